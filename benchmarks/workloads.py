@@ -12,8 +12,10 @@ def submit_roads(run: farm.Run, roads: str, gate: str, runs: int, batch: int = 1
     """Submit a file's roads, `batch` at a time, once `runs` runs are up."""
     points = [json.loads(line)["road_points"] for line in Path(roads).read_text().splitlines()]
     Path(gate, f"run-{run.seed}").touch()
+    if len(list(Path(gate).glob("run-*"))) >= runs:
+        Path(gate, "open").touch()
     deadline = time.monotonic() + 300
-    while len(list(Path(gate).glob("run-*"))) < runs:
+    while not Path(gate, "open").exists():
         if time.monotonic() > deadline:
             raise TimeoutError(f"The farm did not have {runs} runs going at once; it may lack the memory.")
         time.sleep(0.5)

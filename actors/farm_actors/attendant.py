@@ -44,7 +44,8 @@ class Attendant:
     async def _attend(self) -> None:
         member = self._member
         try:
-            member.node = await self._actor.ping.remote()
+            # Only a new actor is asked, since this wait has no deadline and an old one may hang in a drive.
+            member.node = member.node or await self._actor.ping.remote()
             while member.state != "lost":
                 if member.lease:
                     await self._drive(member.lease)

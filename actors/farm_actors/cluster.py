@@ -1,13 +1,11 @@
 """The one place where Ray is started or joined. Ray is imported only once its settings are in force."""
 
 import logging
-import os
 import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, chdir, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +13,20 @@ import psutil
 
 from farm.errors import FarmError, InputError
 from farm.simulators.beamng.spec import RESOURCE as BEAMNG
-from farm_actors import environment
+from farm_actors import environment, patches
 from farm_actors.janitor import Janitor
 from farm_actors.processes import allotted_cpus
 
 _OBJECT_STORE_BYTES = 2**30
 # Prometheus can't have a local farm's throwaway token. Ray's metrics ports are read-only and on loopback.
 _OPEN_METRICS = {"RAY_AUTH_SKIP_METRICS": "1"}
+# Every worker pays for Ray's own statistics, and a local farm may have a hundred on a few cores.
+_FEWER_STATISTICS = {
+    "RAY_event_stats": "0",
+    "RAY_metrics_report_interval_ms": "30000",
+    "RAY_report_worker_backlog_interval_ms": "10000",
+    "REPORTER_UPDATE_INTERVAL_MS": "10000",
+}
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _local = False
 
@@ -107,9 +112,9 @@ def _start(
     try:
         # Ray puts the working folder on its workers' import path, where a user's files would shadow modules.
         with (
-            environment.variables(environment.private_home(folder) | _OPEN_METRICS),
+            environment.variables(environment.private_home(folder) | _OPEN_METRICS | _FEWER_STATISTICS),
             chdir(folder),
-            _own_groups(),
+            patches.for_local_start(jobs_api),
         ):
             _init(
                 address="local",
@@ -129,23 +134,6 @@ def _start(
     finally:
         janitor.watch(set(psutil.Process().children(recursive=True)) - others)
     _local = True
-
-
-@contextmanager
-def _own_groups() -> Iterator[None]:
-    """Start Ray's processes outside our process group.
-
-    `timeout` and shells signal the whole group, and Ray has to outlive the farm's last flush.
-    """
-    from ray._private import services
-
-    usual = services.ConsolePopen
-    if os.name == "posix":
-        services.ConsolePopen = partial(usual, process_group=0)
-    try:
-        yield
-    finally:
-        services.ConsolePopen = usual
 
 
 def _join(stack: ExitStack, address: str) -> None:

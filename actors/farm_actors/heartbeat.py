@@ -1,8 +1,8 @@
 """Notices that an actor has died or frozen."""
 
 import time
+from concurrent.futures import Future
 
-import ray
 from ray.actor import ActorHandle
 from ray.exceptions import RayError
 
@@ -18,9 +18,13 @@ class Heartbeat:
         self.actor = actor
         self.answer: object = None
         self._every_s = every_s
-        self._ping: ray.ObjectRef | None = actor.ping.remote()
+        self._ping: Future[object] | None = actor.ping.remote().future()
         self._answered = False
         self._checked_at = time.monotonic()
+        self._silent_s = 0.0
+
+    def note_life(self) -> None:
+        """Take a sign of life other than an answer."""
         self._silent_s = 0.0
 
     def failure(self) -> str | None:
@@ -30,10 +34,10 @@ class Heartbeat:
         self._checked_at = now
         if self._ping is None:
             if self._silent_s >= self._every_s:
-                self._ping, self._silent_s = self.actor.ping.remote(), 0.0
-        elif ray.wait([self._ping], timeout=0)[0]:
+                self._ping, self._silent_s = self.actor.ping.remote().future(), 0.0
+        elif self._ping.done():
             try:
-                self.answer = ray.get(self._ping)
+                self.answer = self._ping.result()
             except RayError as error:
                 return f"died.\n{error}"
             self._ping, self._answered, self._silent_s = None, True, 0.0

@@ -117,6 +117,10 @@ class MetricsActor:
             totals = self._jobs[job].begin(ticket, afresh)
             return Attempt(ticket, (totals.tests, totals.charged_s, totals.generation_s)) if totals else None
 
+    def put_off_run(self, ticket: Ticket) -> None:
+        """Show a run as pending again, since its attempt never began."""
+        self._monitor.run_put_off(ticket.job, ticket.key)
+
     def stored(self, ticket: Ticket, index: int) -> bytes:
         """Stored tests from `index` to the end of its file, as (points, answer, charged seconds)."""
         from farm.tools.run import answer_of

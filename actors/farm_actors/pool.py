@@ -13,6 +13,7 @@ from farm.campaign.simulator import MAX_INSTANCES, SimulatorSpec
 from farm_actors import cluster, nodes
 from farm_actors.heartbeat import Heartbeat
 from farm_actors.nodes import Node
+from farm_actors.pulse import PING_EVERY_S, Pulses
 from farm_actors.scheduler import PoolView
 from farm_actors.shipping import ship
 from farm_actors.simulator import remote_simulator
@@ -43,6 +44,7 @@ class PoolKeeper:
         self._shipment = ship(needed_by(spec))
         self._footprint = spec.resources() if {"CPU", "GPU"} & spec.resources().keys() else {"CPU": 1.0}
         self._slots: dict[int, _Slot] = {}
+        self._pulses = Pulses()
         self._needed_at = time.monotonic()
         self._demand, self._demanded_at = 0, 0.0
 
@@ -50,7 +52,7 @@ class PoolKeeper:
         """Hand the living actors to a new scheduler."""
         for slot in self._slots.values():
             if slot.heartbeat:
-                scheduler.attach.remote(slot.name, slot.heartbeat.actor)
+                scheduler.attach.remote(slot.name, slot.heartbeat.actor, slot.heartbeat.answer or "")
 
     def tend(self, scheduler: ActorHandle, view: PoolView, alive: list[Node]) -> None:
         """Call a few times a second."""
@@ -80,7 +82,10 @@ class PoolKeeper:
         ids = {None, *(node.id for node in alive)}
         here = next(node.name for node in alive if node.id == nodes.own_id())
         stranded = len(view.parked) == len(self._slots) and self._to_avoid(view, alive)
+        beating = self._pulses.take()
         for slot in list(self._slots.values()):
+            if slot.heartbeat and slot.name in beating:
+                slot.heartbeat.note_life()
             failure = slot.heartbeat and slot.heartbeat.failure()
             gone = slot.pinned_to not in ids
             unneeded = idle and (slot.heartbeat is None or slot.heartbeat.answer != here)
@@ -126,8 +131,9 @@ class PoolKeeper:
     def _fill(self, slot: _Slot, scheduler: ActorHandle, avoid: list[str]) -> None:
         placement = nodes.on(slot.pinned_to) if slot.pinned_to else nodes.off(avoid)
         options = placement | nodes.reserving(self._spec.resources())
-        actor = remote_simulator.options(**options).remote(self._spec, slot.number, self._shipment)
-        slot.heartbeat = Heartbeat(actor, every_s=3.0)
+        pulse_key = self._pulses.key_for(slot.name)
+        actor = remote_simulator.options(**options).remote(self._spec, slot.number, self._shipment, pulse_key)
+        slot.heartbeat = Heartbeat(actor, every_s=PING_EVERY_S)
         scheduler.attach.remote(slot.name, actor)
 
     def _empty(self, slot: _Slot) -> None:

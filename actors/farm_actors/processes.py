@@ -1,4 +1,4 @@
-"""The processes that the farm started, and the CPUs that it may use."""
+"""The processes that the farm started, and the CPUs and memory that it may use."""
 
 import os
 from collections import defaultdict
@@ -48,3 +48,11 @@ def allotted_cpus() -> int:
     if slurm.isdecimal():
         limits.append(int(slurm))
     return max(1, int(min(limits)))
+
+
+def free_memory_share() -> float:
+    """How much of this machine's memory, or its container's, is free, as Ray's memory monitor counts it."""
+    from ray._common.utils import get_system_memory
+    from ray._private.utils import estimate_available_memory
+
+    return estimate_available_memory() / get_system_memory()

@@ -81,11 +81,11 @@ class SchedulerActor:
         """The metrics actor that this scheduler reports to."""
         return self._metrics
 
-    async def attach(self, name: str, actor: ActorHandle) -> None:
-        """Fill a slot with a simulator actor."""
+    async def attach(self, name: str, actor: ActorHandle, node: str = "") -> None:
+        """Fill a slot with a simulator actor, whose node may not be known yet."""
         member = self._policy.pool.member(name)
         self._policy.pool.set_state(member, "starting")
-        member.node = ""
+        member.node = node
         self._attendants[name] = Attendant(
             self._policy, member, actor, self._spec, self._agents, self._changed
         )

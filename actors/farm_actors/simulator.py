@@ -15,13 +15,14 @@ from farm.scheduling.scheduler import Fault
 from farm.simulators.base import Slot
 from farm_actors import nodes
 from farm_actors.environment import restore_user_home
+from farm_actors.pulse import Pulse
 from farm_actors.shipping import Shipment
 
 
 class SimulatorActor:
     """Payloads are pickled by hand, because Ray passes bytes several times faster than objects."""
 
-    def __init__(self, spec: SimulatorSpec, number: int, shipment: Shipment) -> None:
+    def __init__(self, spec: SimulatorSpec, number: int, shipment: Shipment, pulse_key: str) -> None:
         # Imported here, so that the processes which only call this actor don't load Numba.
         from farm.simulators.station import Station
         from farm.simulators.warm_up import warm_up
@@ -35,10 +36,11 @@ class SimulatorActor:
         self._station = Station(spec, Slot(number, self._node, tuple(map(str, ray.get_gpu_ids()))))
         self._agents: dict[str, Convert] = {}
         self._setup = lru_cache(maxsize=256)(self._read_setup)
+        self._pulse = Pulse(pulse_key)
 
-    @ray.method(concurrency_group="health")
     def ping(self) -> str:
         """Answer with the node's name."""
+        self._pulse.note_ping()
         return self._node
 
     def start(self) -> Fault | None:
@@ -70,5 +72,4 @@ class SimulatorActor:
         return convert_setup(Setup.model_validate_json(setup), self._agents.get(job, moved({})))
 
 
-# Pings have a thread of their own, so that a long drive can be told from a frozen process.
-remote_simulator = ray.remote(concurrency_groups={"health": 1})(SimulatorActor)
+remote_simulator = ray.remote(SimulatorActor)

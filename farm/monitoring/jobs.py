@@ -128,6 +128,10 @@ class JobTally:
         run = self._run(key)
         run.set_state("running", run.budget_used_ratio)
 
+    def put_off(self, key: RunKey) -> None:
+        run = self._run(key)
+        run.set_state("pending", run.budget_used_ratio)
+
     def finish(self, key: RunKey, record: RunRecord) -> None:
         run = self._run(key)
         run.note_generation(record.generation_s)

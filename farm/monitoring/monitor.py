@@ -64,6 +64,11 @@ class Monitor:
             if tally := self._jobs.get(job):
                 tally.start(key)
 
+    def run_put_off(self, job: str, key: RunKey) -> None:
+        with self._lock:
+            if tally := self._jobs.get(job):
+                tally.put_off(key)
+
     def run_ended(self, job: str, key: RunKey, record: RunRecord) -> None:
         with self._lock:
             if tally := self._jobs.get(job):

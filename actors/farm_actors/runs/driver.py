@@ -17,7 +17,6 @@ from farm.planning.plan import Plan
 from farm.results.store import shown
 from farm.scheduling.pool import Outage
 from farm_actors import cluster, nodes
-from farm_actors.runs import placement
 from farm_actors.runs.roster import Roster
 from farm_actors.shipping import ship
 from farm_actors.supervisor import find_actors
@@ -54,8 +53,7 @@ class Driver:
         self._roster = Roster(job.id, job.plan, self._ask)
         self._agents = ship(path for setup in self._campaign.setups.values() for path in needed_by(setup))
         self._redo = job.plan.redo
-        self._memory_limit = placement.memory_for_runs()
-        self._limit = 0
+        self._simulators = 0
         self._avoid: list[str] = []
         self._warned: dict[str, str | None] = {}
 
@@ -141,23 +139,18 @@ class Driver:
             raise FarmError(f"The last results could not be written: {unwritten}. {self._advice()}")
 
     def _has_room(self) -> bool:
-        active = len(self._roster.active)
-        if self._stop.is_set() or active >= max(1, self._limit):
-            return False
-        return not active or not placement.memory_is_short()
+        roster = self._roster
+        return not self._stop.is_set() and len(roster.active) < roster.headcount.limit(self._simulators)
 
     def _look(self) -> None:
         view = self._ask(self._actors.scheduler.job_view.remote(self._job.id))
         if view.overdue:
             self._roster.stop(view.overdue)
         if not cluster.is_local():
-            self._memory_limit = placement.memory_for_runs()
             alive = nodes.alive()
             excluded = [node.id for node in alive if node.name in view.excluded_nodes]
             self._avoid = excluded if len(excluded) < len(alive) else []
-        self._limit = self._campaign.parallel_runs or min(
-            placement.runs_to_feed(view.simulators), self._memory_limit
-        )
+        self._simulators = view.simulators
         self._check_pool(view.outage)
         self._check_writing()
         self._show(self._ask(self._actors.metrics.status.remote()))

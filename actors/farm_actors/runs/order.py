@@ -14,7 +14,7 @@ from farm_actors.shipping import Shipment
 
 OUTPUT_FILE = "output"
 
-Ending = RunRecord | Literal["diverged", "disowned"]
+Ending = RunRecord | Literal["diverged", "disowned", "crowded"]
 
 
 class Worker(NamedTuple):
@@ -27,7 +27,10 @@ class Worker(NamedTuple):
 
 
 class Order(NamedTuple):
-    """`own_folder` is the place of `run.dir` in the results, where those are on the shipment's origin."""
+    """`own_folder` is the place of `run.dir` in the results, where those are on the shipment's origin.
+
+    On a node with less than `free_memory_share` free, the task doesn't begin, and answers `crowded`.
+    """
 
     ticket: Ticket
     tool: Tool
@@ -37,6 +40,7 @@ class Order(NamedTuple):
     shipment: Shipment
     own_folder: str | None
     scratch_name: str
+    free_memory_share: float
     scheduler: ActorHandle
     metrics: ActorHandle
 

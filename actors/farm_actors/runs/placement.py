@@ -1,10 +1,8 @@
-"""What a tool's tasks need, where they run, and how many run at once."""
+"""What a tool's tasks need, and where they run."""
 
 import hashlib
 import logging
 from typing import Any, NamedTuple
-
-import psutil
 
 from farm.campaign.simulator import MAX_INSTANCES, SimulatorSpec
 from farm.campaign.tool import Tool
@@ -16,8 +14,6 @@ from farm_actors import cluster, nodes
 from farm_actors.runs.task import generate, generate_in_fresh_process
 
 _log = logging.getLogger("farm")
-_WORKER_BYTES = 150 * 2**20
-_FEWEST_RUNS = 16
 
 
 class Placement(NamedTuple):
@@ -50,24 +46,6 @@ def placement_of(job: str, name: str, tool: Tool, simulator: SimulatorSpec) -> P
     # Old-style tools keep state all over their process, and a worker holds on to its GPU memory.
     is_single_use = tool.gpus or is_old_style(tool)
     return Placement(generate_in_fresh_process if is_single_use else generate, options, group)
-
-
-def memory_for_runs() -> int:
-    """How many generator workers the cluster's memory allows."""
-    if cluster.is_local():
-        return int(0.6 * psutil.virtual_memory().available / _WORKER_BYTES)
-    return int(0.6 * sum(node.resources.get("memory", 0) for node in nodes.alive()) / _WORKER_BYTES)
-
-
-def runs_to_feed(simulators: int) -> int:
-    """Generators mostly wait, but a pool stays busy only if some are ready whenever others are thinking."""
-    return max(_FEWEST_RUNS, simulators + simulators // 2)
-
-
-def memory_is_short() -> bool:
-    """Tools can take far more than a bare worker, so the machine has the last word."""
-    memory = psutil.virtual_memory()
-    return memory.available < 0.1 * memory.total
 
 
 def _is_built_in(tool: Tool) -> bool:

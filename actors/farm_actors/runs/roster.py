@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import ray
-from ray.exceptions import RayError, RayTaskError, RuntimeEnvSetupError
+from ray.exceptions import OutOfMemoryError, RayError, RayTaskError, RuntimeEnvSetupError
 
 from farm.campaign.campaign import RunKey
 from farm.campaign.paths import needed_by
@@ -17,6 +17,7 @@ from farm.planning.plan import Plan
 from farm.results import layout
 from farm.results.records import RunRecord
 from farm.results.store import is_uri
+from farm.scheduling.headcount import Headcount
 from farm.scheduling.runs import Ticket
 from farm_actors import nodes
 from farm_actors.runs.backlog import MAX_LOSSES, Backlog, History
@@ -28,6 +29,8 @@ from farm_actors.shipping import ship
 from farm_actors.supervisor import Actors
 
 _log = logging.getLogger("farm")
+# Ray starts to kill workers at 5%, and runs that have just begun are still growing.
+FREE_MEMORY_SHARE = 0.15
 
 
 class _Task(NamedTuple):
@@ -49,6 +52,8 @@ class Roster:
         self._histories: defaultdict[RunKey, History] = defaultdict(History)
         self.active: dict[ray.ObjectRef, _Task] = {}
         self.backlog = Backlog((), {})
+        self.headcount = Headcount(campaign.parallel_runs, time.monotonic)
+        self._said_crowded = False
 
     def carry_on(self, actors: Actors, unfinished: list[RunKey]) -> None:
         """Begin, or begin again with new actors."""
@@ -117,6 +122,8 @@ class Roster:
                 "crashed", f"The tool's packages could not be installed.\n{str(error)[-4000:]}"
             )
         except RayError as error:
+            if isinstance(error, OutOfMemoryError):
+                self._note_shortage()
             if ending is None:
                 printed = reap(closed.worker, task.scratch_name) if closed.worker else ""
                 cause = (
@@ -134,6 +141,9 @@ class Roster:
                 ticket, node, ending._replace(generation_s=max(ending.generation_s, closed.generation_s))
             )
             return
+        if ending == "crowded":
+            self._put_off(ticket)
+            return
         if ending == "diverged":
             self._histories[ticket.key].afresh = True
             message = "It did not repeat its stored tests, so they move to superseded/ and it starts afresh."
@@ -142,6 +152,20 @@ class Roster:
         _log.warning(message, extra=about(self._campaign.name, ticket.key, node))
         self._actors.metrics.log.remote(ticket, node, "warning", [message])
         self.backlog.put_first(ticket.key)
+
+    def _put_off(self, ticket: Ticket) -> None:
+        history = self._histories[ticket.key]
+        history.attempts -= 1
+        history.started_at = history.started_at if history.attempts else None
+        self._actors.metrics.put_off_run.remote(ticket)
+        self.backlog.put_first(ticket.key)
+        self._note_shortage()
+
+    def _note_shortage(self) -> None:
+        self.headcount.note_shortage(len(self.active))
+        if not self._said_crowded:
+            self._said_crowded = True
+            _log.warning("Memory is short, so fewer runs go at once, and simulators may be idle.")
 
     def _record_end(self, ticket: Ticket, node: str, record: RunRecord) -> None:
         history = self._histories[ticket.key]
@@ -168,6 +192,8 @@ class Roster:
             shipment=self._shipment.only(needed_by(tool)),
             own_folder=None if is_uri(location) else f"{location}/{layout.own_folder(key)}",
             scratch_name=f"run-{uuid.uuid4().hex[:12]}",
+            # One run has to go on, or the job would never end.
+            free_memory_share=FREE_MEMORY_SHARE if self.active else 0.0,
             scheduler=self._actors.scheduler,
             metrics=self._actors.metrics,
         )

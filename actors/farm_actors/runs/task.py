@@ -26,19 +26,21 @@ from farm.tools.run import Run
 from farm.tools.stopwatch import Stopwatch
 from farm_actors import nodes
 from farm_actors.environment import restore_user_home
-from farm_actors.processes import kill_all
+from farm_actors.processes import free_memory_share, kill_all
 from farm_actors.runs.link import SchedulerLink
 from farm_actors.runs.order import OUTPUT_FILE, Ending, Order, Worker, scratch_folder
 from farm_actors.runs.output import Output
 from farm_actors.runs.overstay import overstay
 
-_WATCH_EVERY_S = 0.25
+_WATCH_EVERY_S = 0.5
 _FARM_FOLDER = f"{Path(farm.__file__).parent}{os.sep}"
 _MAX_ERROR = 20_000
 _MAX_KEPT_FILE = 500 * 2**20
 
 
 def _generate(order: Order) -> Ending:
+    if order.free_memory_share and free_memory_share() < order.free_memory_share:
+        return "crowded"
     restore_user_home()
     scratch = scratch_folder(order.scratch_name)
     scratch.mkdir(parents=True)

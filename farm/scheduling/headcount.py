@@ -1,0 +1,34 @@
+"""How many of a job's runs go at once."""
+
+import math
+from collections.abc import Callable
+
+_FEWEST_RUNS = 16
+_RETRY_EVERY_S = 15.0
+_GROWTH = 1.1
+
+
+class Headcount:
+    """Enough to feed the pool, or the `fixed` number; fewer for a while when memory has run short.
+
+    What a tool needs can't be known beforehand, so the limit is found by trying.
+    """
+
+    def __init__(self, fixed: int | None, clock: Callable[[], float]) -> None:
+        self._fixed, self._clock = fixed, clock
+        self._ceiling: int | None = None
+        self._changed_at = 0.0
+
+    def limit(self, simulators: int) -> int:
+        """At least one."""
+        # Generators mostly wait, but a pool stays busy only if some are ready whenever others are thinking.
+        wanted = self._fixed or max(_FEWEST_RUNS, simulators + simulators // 2)
+        if self._ceiling is None:
+            return wanted
+        if self._ceiling < wanted and self._clock() - self._changed_at >= _RETRY_EVERY_S:
+            self._ceiling, self._changed_at = math.ceil(self._ceiling * _GROWTH), self._clock()
+        return min(wanted, self._ceiling)
+
+    def note_shortage(self, running: int) -> None:
+        """A run found no memory, while this many others were going or about to."""
+        self._ceiling, self._changed_at = max(1, running), self._clock()
