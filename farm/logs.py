@@ -2,10 +2,11 @@
 
 import json
 import logging
-import re
 import sys
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
+
+from farm.wording import printable
 
 if TYPE_CHECKING:
     from farm.campaign.campaign import RunKey
@@ -14,11 +15,6 @@ if TYPE_CHECKING:
 def about(campaign: str, key: "RunKey", node: str) -> dict[str, Any]:
     """The `extra` of a log record that concerns one run."""
     return {"run": {"campaign": campaign, **key._asdict(), "node": node}}
-
-
-def printable(text: str) -> str:
-    """A user's text, without the control codes that a terminal would obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
 
 
 def configure(as_json: bool, verbose: bool = False) -> None:

@@ -11,6 +11,7 @@ from farm.oracle.judge import judge
 from farm.oracle.trace import Samples, Trace
 from farm.simulators.builtin.profile import Profile
 from farm.simulators.builtin.simulator import BuiltinSimulator
+from farm.wording import one_line
 
 _HEADINGS = (
     "tests",
@@ -67,8 +68,9 @@ def table(figures: dict[str, Figures]) -> str:
     rows: list[tuple[str, ...]] = [("source", *_HEADINGS)]
     for source, values in figures.items():
         cells = zip(astuple(values), _FORMATS, strict=True)
-        name = source if source.isprintable() else repr(source)
-        rows.append((name, *("-" if value is None else format(value, spec) for value, spec in cells)))
+        rows.append(
+            (one_line(source), *("-" if value is None else format(value, spec) for value, spec in cells))
+        )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, tuple("-" * width for width in widths))
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

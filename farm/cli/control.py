@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from farm.cli import options as flag
-from farm.logs import printable
+from farm.wording import printable
 
 OptionalJob = Annotated[str | None, Argument(metavar="[JOB]", help="Needed where the farm has several.")]
 

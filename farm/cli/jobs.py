@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from farm.cli import options as flag
 from farm.errors import FarmError
-from farm.logs import printable
+from farm.wording import printable
 
 if TYPE_CHECKING:
     from farm.service.client import Client

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from farm.wording import one_line
+
 if TYPE_CHECKING:
     from farm.regression.case import Case
     from farm.regression.evaluation.trial import Call, Evaluation
@@ -217,8 +219,6 @@ def _seconds(flag: str, written: str) -> float:
 
 
 def _print_forecasts(forecasts: list["Forecast"], as_json: bool) -> None:
-    from farm.cli.roads import printable as printable
-
     if not as_json:
         print(" rank  failure  seconds  id")
     for rank, (test_id, chance, seconds) in enumerate(forecasts, 1):
@@ -229,12 +229,11 @@ def _print_forecasts(forecasts: list["Forecast"], as_json: bool) -> None:
             }
             print(json.dumps({"id": test_id, "rank": rank} | figures))
         else:
-            print(f"{rank:5}  {chance:7.1%}  {seconds:7.1f}  {printable(test_id)}")
+            print(f"{rank:5}  {chance:7.1%}  {seconds:7.1f}  {one_line(test_id)}")
     sys.stdout.flush()
 
 
 def _print_standings(calls: list["Call"], as_json: bool) -> None:
-    from farm.cli.roads import printable as printable
     from farm.regression.evaluation.report import means_table
     from farm.regression.evaluation.standings import MEASURES, Standings
 
@@ -246,7 +245,7 @@ def _print_standings(calls: list["Call"], as_json: bool) -> None:
             table = means_table(standings)
             lines = [[table.title, *(column.title for column in table.columns[1:])]]
             lines += [
-                [printable(c.show(v)) for c, v in zip(table.columns, row, strict=True)] for row in table.rows
+                [one_line(c.show(v)) for c, v in zip(table.columns, row, strict=True)] for row in table.rows
             ]
             widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
             for name, *cells in lines:

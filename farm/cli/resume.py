@@ -32,9 +32,9 @@ def resume(
     from farm.campaign.flags import changed, tools_from_flags
     from farm.campaign.loading import load_campaign
     from farm.cli.terminal import Terminal
-    from farm.logs import printable
     from farm.planning.resuming import plan_resume
     from farm.results.folder import ResultsFolder
+    from farm.wording import printable
     from farm_actors.campaign import Options
 
     results = ResultsFolder.open(folder)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from farm.wording import one_line
+
 if TYPE_CHECKING:
     from farm.campaign.setup import Setup
 
@@ -39,7 +41,7 @@ def validate(
         if as_json:
             print(json.dumps({"id": entry.id, "valid": valid, "reason": reason}))
         else:
-            print(f"{printable(entry.id):{width}}  {word:7}  {reason}".rstrip())
+            print(f"{one_line(entry.id):{width}}  {word:7}  {reason}".rstrip())
     _summarise(counts, f"on a {setup.map_size} m map")
 
 
@@ -102,17 +104,11 @@ def _setup(**flags: Any) -> "Setup":
 def _table_row(line: dict[str, Any], width: int) -> str:
     risk, max_oob = ("-" if line[name] is None else f"{line[name]:.3f}" for name in ("risk", "max_oob"))
     figures = f"{risk:>7}  {max_oob:>7}  {line['duration_s']:10.1f}"
-    return f"{printable(line['id']):{width}}  {line['outcome']:7}  {figures}  {line['reason']}"
+    return f"{one_line(line['id']):{width}}  {line['outcome']:7}  {figures}  {line['reason']}"
 
 
 def _id_width(ids: list[str]) -> int:
     return min(max(2, *map(len, ids)), 60)
-
-
-def printable(text: str) -> str:
-    """An id can't break its line, steer the terminal, or fail in the console's code page."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return (text if text.isprintable() else repr(text)).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _summarise(counts: Counter[str], where: str, to_stdout: bool = False) -> None:

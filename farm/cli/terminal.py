@@ -12,11 +12,11 @@ from rich.table import Table
 from rich.text import Text
 
 from farm.cli.progress import ProgressDisplay
-from farm.logs import printable
 from farm.planning.plan import Plan
 from farm.results.layout import MANIFEST
 from farm.results.store import Store, shown
 from farm.results.summary import Results
+from farm.wording import one_line
 
 _log = logging.getLogger("farm")
 
@@ -69,9 +69,9 @@ def print_summary(location: str) -> None:
     for column in table.columns:
         column.overflow = "fold"
     for tool, setup, runs, done, *counts in results.summary.itertuples(index=False):
-        table.add_row(Text(printable(tool)), Text(printable(setup)), f"{done}/{runs}", *map(str, counts))
+        table.add_row(Text(one_line(tool)), Text(one_line(setup)), f"{done}/{runs}", *map(str, counts))
     console = Console(width=None if sys.stdout.isatty() else 500, highlight=False)
-    console.print(Text(f"Simulator: {printable(results.simulator)}. Totals over all repetitions:"))
+    console.print(Text(f"Simulator: {one_line(results.simulator)}. Totals over all repetitions:"))
     console.print(table)
     store = Store(location)
     print(f"Results: {store}")

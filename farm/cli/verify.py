@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from farm.cli.options import RayAddress
+from farm.wording import one_line
 
 if TYPE_CHECKING:
     from farm.analysis.verification import Failure
@@ -132,8 +133,6 @@ def _print_totals(rows: list[Row]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from farm.report.figure import printable
-
     totals: dict[tuple[str, str], Counter[str]] = {}
     for row in rows:
         totals.setdefault((row["tool"], row["setup"]), Counter())[row["verdict"]] += 1
@@ -141,7 +140,7 @@ def _print_totals(rows: list[Row]) -> None:
     title = f"Found on {rows[0]['found_on']}, driven again on {rows[0]['simulator']}"
     table = Table("tool", "setup", *numbers, title=title, title_justify="left", box=None)
     for names, counts in totals.items():
-        table.add_row(*map(printable, names), str(counts.total()), *(str(counts[word]) for word in _VERDICTS))
+        table.add_row(*map(one_line, names), str(counts.total()), *(str(counts[word]) for word in _VERDICTS))
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 

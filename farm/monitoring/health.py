@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from farm.monitoring.jobs import RECENT_S, JobTally
 from farm.monitoring.pool import NodeTally, PoolTally
-from farm.monitoring.wording import count_of, duration, size
+from farm.wording import count_of, duration, size
 
 # The alerting rules are built from the same limits.
 STALLED_AFTER_S = 900

@@ -8,7 +8,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from farm.oracle.lane import Lane
-from farm.oracle.trace import COLUMNS, Samples, Trace
+from farm.oracle.trace import Samples, Trace
 from farm.results.records import Outcome
 from farm.roads.road import Road
 
@@ -59,22 +59,13 @@ def judge(road: Road, setup: "Setup", trace: Trace) -> Verdict:
     outcome, reason = _ENDINGS[ending]
     kept = count - 1 if ending >= _NOT_FINITE else count
 
-    judged = _head(trace, kept)
+    judged = trace.head(kept)
     judged.oob_percentage = shares[:kept]
     judged.oob_distance = distances = oracle._lane.oob_distance(judged.x, judged.y)
     if not kept:
         return Verdict(outcome, reason.format(count), False, None, None, 0.0, judged)
     figures = float(shares[:kept].max()), float(distances.min()), float(judged.t[-1])
     return Verdict(outcome, reason.format(count), ending == _OBE, *figures, judged)
-
-
-def _head(trace: Trace, count: int) -> Trace:
-    """Like `Trace.head`, without checking the columns' shapes a second time."""
-    head = Trace.__new__(Trace)
-    vars(head).update(
-        {name: None if (values := getattr(trace, name)) is None else values[:count] for name in COLUMNS}
-    )
-    return head
 
 
 class Oracle:

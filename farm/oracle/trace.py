@@ -58,7 +58,12 @@ class Trace:
 
     def head(self, count: int) -> "Trace":
         """The first `count` observations."""
-        return Trace(**{name: values[:count] for name, values in self.columns().items()})
+        # Made without `__init__`: checking the shapes again would be a good part of judging a drive.
+        head = Trace.__new__(Trace)
+        vars(head).update(
+            {name: None if (values := getattr(self, name)) is None else values[:count] for name in COLUMNS}
+        )
+        return head
 
 
 COLUMNS = tuple(field.name for field in fields(Trace))

@@ -7,6 +7,7 @@ from farm.campaign.budget import TYPICAL_TEST_S
 from farm.campaign.simulator import BuiltinSpec
 from farm.planning.plan import Plan
 from farm.results.manifest import planned_runs
+from farm.wording import duration
 
 # With the built-in simulator a test's cost is mostly messages and the generator, per CPU.
 _BUILTIN_TEST_S = 0.006
@@ -46,9 +47,9 @@ def estimate(plan: Plan) -> Estimate:
 def describe_estimate(plan: Plan) -> str:
     """The estimate in words."""
     campaign, cost = plan.campaign, estimate(plan)
-    duration = _in_words(cost.longest_s)
-    if _in_words(cost.shortest_s) != duration:
-        duration += f", or down to {_in_words(cost.shortest_s)} if the tools submit batches"
+    takes = duration(cost.longest_s)
+    if duration(cost.shortest_s) != takes:
+        takes += f", or down to {duration(cost.shortest_s)} if the tools submit batches"
     return "\n".join(
         [
             f"Campaign {campaign.name} is valid. Nothing was run or written.",
@@ -56,12 +57,6 @@ def describe_estimate(plan: Plan) -> str:
             f"Simulator:     {campaign.simulator.label} × {cost.simulators} (set with --instances)",
             f"Tests:         about {cost.tests}",
             f"Machine-hours: about {cost.machine_hours:.4g}, at {cost.test_s:g} s a test",
-            f"Duration:      about {duration}, start-up and generation time aside",
+            f"Duration:      about {takes}, start-up and generation time aside",
         ]
     )
-
-
-def _in_words(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

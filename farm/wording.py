@@ -1,4 +1,7 @@
-"""Amounts as people read them."""
+"""Amounts as people read them, and users' text as a terminal may show it."""
+
+import re
+import sys
 
 
 def duration(seconds: float) -> str:
@@ -17,3 +20,14 @@ def size(byte_count: int) -> str:
 
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """A message of any number of lines, without the control codes that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
+
+
+def one_line(name: str) -> str:
+    """A name or id that can't break its line, steer the terminal, or fail in the console's code page."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return (name if name.isprintable() else repr(name)).encode(encoding, "backslashreplace").decode(encoding)
