@@ -4,6 +4,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pandas as pd
+import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -12,7 +13,8 @@ from farm.campaign.loading import load_campaign
 from farm.cli.terminal import Terminal
 from farm.planning.plan import plan_campaign
 from farm_actors.campaign import Options, run_campaign
-from tests.support.farms import stored_runs, stored_tests, write_campaign
+from farm_actors.runs import roster
+from tests.support.farms import CPUS, stored_runs, stored_tests, wait_until, write_campaign
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
@@ -165,6 +167,40 @@ def test_tools_get_their_resources_and_never_share_a_process(tmp_path):
     assert seen[0][0] != seen[1][0]
     assert [row[1] for row in seen] == ["0", "0"]
     assert float(seen[0][3]) < float(seen[1][2]), "the one GPU was used by both at once"
+
+
+def test_workers_of_finished_runs_end_even_if_the_tool_keeps_its_run(tmp_path):
+    source = """
+        import os, pathlib, time
+        kept = []
+        def search(run):
+            kept.append(run)
+            pathlib.Path(f"worker-{os.getpid()}").touch()
+            while len(list(pathlib.Path().glob("worker-*"))) < 4:
+                time.sleep(0.1)
+            run.execute([(10, 10), (60, 40), (150, 90)])
+    """
+    (tmp_path / "tool.py").write_text(dedent(source))
+    campaign = write_campaign(tmp_path, instances=1, repetitions=4, tools={"t": "tool.py:search"})
+
+    farm.run(campaign, tmp_path / "out", quiet=True)
+
+    workers = [int(marker.name.split("-")[1]) for marker in tmp_path.glob("worker-*")]
+    assert len(workers) == 4
+    # Ray keeps an idle worker for each CPU.
+    wait_until(lambda: sum(map(psutil.pid_exists, workers)) <= CPUS, timeout=20)
+
+
+def test_runs_go_one_at_a_time_while_memory_is_short(tmp_path, undisturbed, monkeypatch, caplog):
+    monkeypatch.setattr(roster, "FREE_MEMORY_SHARE", 1.0)
+
+    results = farm.run(write_campaign(tmp_path, instances=1), tmp_path / "out", quiet=True)
+
+    first, second = results.runs.sort_values("started_at").itertuples()
+    assert first.ended_at <= second.started_at
+    assert (first.attempts, second.attempts) == (1, 1)
+    assert stored_tests(results.location) == undisturbed
+    assert caplog.text.count("Memory is short") == 1
 
 
 def test_tool_that_needs_what_the_simulators_hold_is_refused(tmp_path):

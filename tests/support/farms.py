@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 
+CPUS = 2
 KEY = ["tool", "setup", "repetition", "index"]
 FARM = [sys.executable, "-P", "-m", "farm"]
 

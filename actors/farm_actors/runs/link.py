@@ -45,6 +45,11 @@ class SchedulerLink:
         self.refusals += len(answers) < len(roads)
         return Reply(answers, self.remaining)
 
+    def hang_up(self) -> None:
+        """Later roads, from threads that the generator left behind, are refused."""
+        self.refusals += 1
+        del self._submit
+
     def ask(self, call: ray.ObjectRef) -> Any:
         """Wait for an actor's pickled answer."""
         try:

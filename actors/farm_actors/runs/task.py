@@ -1,13 +1,14 @@
 """The generator task: one attempt at one run."""
 
 import faulthandler
+import gc
 import os
 import shutil
 import sys
 import tempfile
 import threading
 import traceback
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import dropwhile
 from pathlib import Path
 
@@ -45,8 +46,8 @@ def _generate(order: Order) -> Ending:
     scratch = scratch_folder(order.scratch_name)
     scratch.mkdir(parents=True)
     try:
-        with Output(scratch / OUTPUT_FILE) as output:
-            return _Attempt(order, scratch, output).carry_out()
+        with Output(scratch / OUTPUT_FILE) as output, closing(_Attempt(order, scratch, output)) as attempt:
+            return attempt.carry_out()
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
@@ -79,6 +80,12 @@ class _Attempt:
         self._over.set()
         watchdog.join()
         return self._wrap_up(self._verdict(record))
+
+    def close(self) -> None:
+        """Drop the actors' handles, even if the tool keeps `run`: Ray never ends a worker that has one."""
+        self._link.hang_up()
+        del self._order
+        gc.collect()
 
     def _call_generator(self) -> RunRecord:
         order = self._order
