@@ -35,7 +35,7 @@ available_node_types:
 
 file_mounts:
   ~/sdc-farm/dist: ./dist
-  ~/sdc-farm/ray-node.sh: ./deploy/ray-node.sh
+  ~/sdc-farm/deploy: ./deploy
 
 setup_commands:
   - test -d ~/sdc-farm/venv || python3.11 -m venv ~/sdc-farm/venv
@@ -48,10 +48,10 @@ worker_setup_commands: []
 # ray-node.sh ends the one node that it started before, by process id, and no other Ray on the machine.
 head_start_ray_commands:
   - >-
-    RAY_AUTH_MODE=token bash ~/sdc-farm/ray-node.sh ~/sdc-farm/ray.pid
+    RAY_AUTH_MODE=token bash ~/sdc-farm/deploy/ray-node.sh ~/sdc-farm/ray.pid
     --head --port=6379 --object-manager-port=8076 --dashboard-host=127.0.0.1
     --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
   - >-
-    RAY_AUTH_MODE=token BNG_HOME=/opt/beamng bash ~/sdc-farm/ray-node.sh ~/sdc-farm/ray.pid
+    RAY_AUTH_MODE=token BNG_HOME=/opt/beamng bash ~/sdc-farm/deploy/ray-node.sh ~/sdc-farm/ray.pid
     --address=$RAY_HEAD_IP:6379 --object-manager-port=8076

@@ -3,6 +3,6 @@
 import subprocess
 import sys
 
-for name in ("geometry", "sparseness", "monitoring", "throughput", "scale", "competition"):
+for name in ("geometry", "sparseness", "monitoring", "throughput", "virtual_pool", "scale", "competition"):
     print(f"\n== {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

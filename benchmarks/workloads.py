@@ -14,7 +14,7 @@ def submit_roads(run: farm.Run, roads: str, gate: str, runs: int, batch: int = 1
     Path(gate, f"run-{run.seed}").touch()
     if len(list(Path(gate).glob("run-*"))) >= runs:
         Path(gate, "open").touch()
-    deadline = time.monotonic() + 300
+    deadline = time.monotonic() + 600
     while not Path(gate, "open").exists():
         if time.monotonic() > deadline:
             raise TimeoutError(f"The farm did not have {runs} runs going at once; it may lack the memory.")

@@ -93,14 +93,3 @@ def call_everywhere(function: Callable[..., Any], *args: Any) -> dict[str, Any]:
     """Call a function on each node; the results go by node name."""
     calls = {node.name: call_on(node.id, function, *args) for node in alive()}
     return {name: ray.get(call) for name, call in calls.items()}
-
-
-def are_coming() -> bool:
-    """Whether the autoscaler is starting nodes."""
-    from ray.autoscaler.v2.sdk import get_cluster_status
-
-    try:
-        status = get_cluster_status(ray.get_runtime_context().gcs_address, timeout=5)
-    except ray.exceptions.RpcError:
-        return False
-    return bool(status.pending_launches or status.pending_nodes)

@@ -11,6 +11,7 @@ from ray.actor import ActorHandle
 from farm.campaign.paths import needed_by
 from farm.campaign.simulator import MAX_INSTANCES, SimulatorSpec
 from farm_actors import cluster, nodes
+from farm_actors.autoscaler import Demand
 from farm_actors.heartbeat import Heartbeat
 from farm_actors.nodes import Node
 from farm_actors.pulse import PING_EVERY_S, Pulses
@@ -21,7 +22,6 @@ from farm_actors.simulator import remote_simulator
 # After this long without a job, other nodes are freed, so that the autoscaler can stop them.
 IDLE_RELEASE_S = 600.0
 _LONGEST_BACKOFF_S = 15.0
-_DEMAND_EVERY_S = 5.0
 
 
 @dataclass
@@ -46,7 +46,7 @@ class PoolKeeper:
         self._slots: dict[int, _Slot] = {}
         self._pulses = Pulses()
         self._needed_at = time.monotonic()
-        self._demand, self._demanded_at = 0, 0.0
+        self._demand = Demand(self._footprint)
 
     def introduce(self, scheduler: ActorHandle) -> None:
         """Hand the living actors to a new scheduler."""
@@ -65,8 +65,8 @@ class PoolKeeper:
         for slot in self._slots.values():
             if slot.heartbeat is None and now >= slot.not_before:
                 self._fill(slot, scheduler, self._to_avoid(view, alive))
-        if not self._spec.fixed_instances() and now - self._demanded_at > _DEMAND_EVERY_S:
-            self._ask_autoscaler(min(view.demand, MAX_INSTANCES))
+        if not self._spec.fixed_instances() and not cluster.is_local():
+            self._demand.update(min(view.demand, MAX_INSTANCES))
 
     def close(self, patience_s: float) -> None:
         """End every actor, giving its simulator a moment to shut down in good order."""
@@ -76,7 +76,7 @@ class PoolKeeper:
         ray.wait([actor.stop.remote() for actor in actors], num_returns=len(actors), timeout=patience_s)
         for slot in self._slots.values():
             self._empty(slot)
-        self._ask_autoscaler(0)
+        self._demand.withdraw()
 
     def _retire(self, scheduler: ActorHandle, view: PoolView, alive: list[Node], idle: bool) -> None:
         ids = {None, *(node.id for node in alive)}
@@ -140,11 +140,3 @@ class PoolKeeper:
         if slot.heartbeat:
             ray.kill(slot.heartbeat.actor)
             slot.heartbeat = None
-
-    def _ask_autoscaler(self, demand: int) -> None:
-        self._demanded_at = time.monotonic()
-        if demand != self._demand and not cluster.is_local():
-            from ray.autoscaler.sdk import request_resources
-
-            request_resources(bundles=[self._footprint] * demand)
-            self._demand = demand

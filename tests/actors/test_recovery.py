@@ -82,6 +82,15 @@ def test_killed_or_frozen_process_changes_no_test(tmp_path, undisturbed, monkeyp
     assert len(drives(tmp_path)) - DRIVES <= begun - stored + IN_FLIGHT
 
 
+def test_drive_longer_than_the_silence_limit_is_no_freeze(tmp_path, monkeypatch):
+    monkeypatch.setattr(heartbeat, "SILENCE_LIMIT_S", 6.0)
+    campaign = write_campaign(tmp_path, seconds=13, budget="1 tests", repetitions=1, instances=1)
+
+    tests = farm.run(campaign, tmp_path / "out", quiet=True).tests
+
+    assert (tests.attempts.tolist(), len(drives(tmp_path))) == ([1], 1)
+
+
 def test_drive_past_its_deadline_is_retried_and_then_an_error(tmp_path):
     source = """
         import time, farm

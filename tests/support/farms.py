@@ -29,7 +29,7 @@ class Slow(farm.BuiltinSimulator):
             with open(self.log, "a") as log:
                 print(os.getpid(), file=log)
         time.sleep(self.seconds)
-        while os.path.exists("hold"):
+        while self.log and os.path.exists(os.path.join(os.path.dirname(self.log), "hold")):
             time.sleep(0.05)
         return super().drive(road, setup)
 """

@@ -17,6 +17,7 @@ from farm.planning.plan import Plan
 from farm.results.store import shown
 from farm.scheduling.pool import Outage
 from farm_actors import cluster, nodes
+from farm_actors.autoscaler import nodes_are_coming
 from farm_actors.runs.roster import Roster
 from farm_actors.shipping import ship
 from farm_actors.supervisor import find_actors
@@ -162,7 +163,7 @@ class Driver:
             return
         needs = ", ".join(f"{name} {amount:g}" for name, amount in spec.resources().items()) or "a CPU"
         cause = outage.cause or f"No node has room for one; each needs {needs}."
-        out_of_time = outage.seconds > spec.wait_timeout and (cluster.is_local() or not nodes.are_coming())
+        out_of_time = outage.seconds > spec.wait_timeout and (cluster.is_local() or not nodes_are_coming())
         if not self._job.patient and (outage.hopeless or out_of_time):
             raise FarmError(f"No simulator is left. {cause}\n{self._advice()}")
         self._warn("pool", f"Waiting for a simulator. {cause.splitlines()[0]}")
