@@ -15,6 +15,13 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under `make test`, the heavy clusters of tests/actors run one after another, beside everything else."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("actors" if item.path.parent.name == "actors" else "rest"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_state_folder(tmp_path_factory):
     """Keeps the farms of tests apart from any that the user is running."""

@@ -9,11 +9,13 @@ from contextlib import ExitStack
 import pandas as pd
 import pytest
 
+from farm_actors import cluster
 from tests.support.farms import (
     FARM,
     SLOW_SIMULATOR,
     background,
     count_stored,
+    farm_here,
     kill_family,
     stored_tests,
     wait_until,
@@ -50,9 +52,7 @@ def write_author(folder, shape, gate):
 
 
 @pytest.mark.timeout(900)
-def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(
-    tmp_path, tmp_path_factory, hosts, farm_cli
-):
+def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(tmp_path, tmp_path_factory, hosts):
     gate = tmp_path_factory.mktemp("everywhere") / "gate"
     env = os.environ | {"RAY_AUTH_TOKEN": secrets.token_hex(16), "FARM_ADDRESS": "http://10.77.0.1:8470"}
     head, log = hosts["head"], tmp_path / "log"
@@ -90,9 +90,9 @@ def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(
         wait_until(lambda: "Ray runtime started" in log.with_name("head-node.log").read_text())
         join("one")
         server = start("head", *serve)
-        wait_until(lambda: working_nodes() == {"one"})
+        wait_until(lambda: working_nodes() == {"one"}, every=1)
         doomed = join("two")
-        wait_until(lambda: working_nodes() == {"one", "two"})
+        wait_until(lambda: working_nodes() == {"one", "two"}, every=1)
 
         endless = laptop("submit", "--generator", "random", "--budget", "100h").strip()
         flags = [write_author(tmp_path / f"author{shape}", shape, gate) for shape in (50, 70)]
@@ -101,10 +101,10 @@ def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(
         kill_family(doomed.pid)
         laptop("pause", jobs[0])
         assert "cancelled" in laptop("cancel", endless)
-        wait_until(lambda: working_nodes() == {"one"})
+        wait_until(lambda: working_nodes() == {"one"}, every=1)
         server.kill()
         start("head", *serve)
-        wait_until(working_nodes)
+        wait_until(working_nodes, every=1)
         assert "paused" in laptop("status", jobs[0])
         laptop("continue", jobs[0])
         gate.touch()
@@ -113,8 +113,10 @@ def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(
         for job in jobs:
             laptop("fetch", job, "--wait", "--out", tmp_path / job)
 
-    for job, given in zip(jobs, flags, strict=True):
-        assert farm_cli("run", *given, "--out", tmp_path / f"local-{job}").returncode == 0
+    with cluster.connect():
+        for job, given in zip(jobs, flags, strict=True):
+            farm_here("run", *given, "--instances", 1, "--out", tmp_path / f"local-{job}")
+    for job in jobs:
         assert stored_tests(tmp_path / job) == stored_tests(tmp_path / f"local-{job}")
         assert count_stored(tmp_path / job) == 80
     assert {node for job in jobs for node in pd.read_parquet(tmp_path / job / "tests").node} == {"one", "two"}

@@ -1,6 +1,7 @@
-"""Results in object storage, and a tool in an environment of its own."""
+"""Results in object storage, shards, and a tool in an environment of its own."""
 
 import os
+import re
 import socket
 import subprocess
 import zipfile
@@ -11,7 +12,7 @@ import farm
 from farm.results import lock
 from farm.results.folder import ResultsFolder
 from farm.results.writer import ResultsWriter
-from tests.support.farms import wait_until, write_campaign
+from tests.support.farms import count_stored, farm_here, stored_tests, wait_until, write_campaign
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
@@ -54,6 +55,18 @@ def test_results_go_to_s3_which_one_writer_holds_at_a_time(tmp_path, bucket, und
         ResultsWriter(folder.location, folder.manifest)
     with pytest.raises(farm.InputError, match="already exists"):
         farm.run(write_campaign(tmp_path), f"{bucket}/trial")
+
+
+def test_shards_merge_into_the_unsharded_campaign_even_if_one_has_no_run(tmp_path, undisturbed):
+    campaign, shards = write_campaign(tmp_path, seconds=0, instances=1), [tmp_path / n for n in "213"]
+    for shard in shards:
+        farm_here("run", campaign, "--shard", f"{shard.name}/3", "--out", shard)
+
+    table = farm_here("merge", *shards, "--out", tmp_path / "all")
+
+    assert [count_stored(shard) for shard in shards] == [24, 24, 0]
+    assert stored_tests(tmp_path / "all") == undisturbed
+    assert re.search(r"adaptive +plain +2/2 +48 +12", table)
 
 
 def test_tool_gets_its_own_packages_and_no_other_tool_does(tmp_path):

@@ -1,4 +1,4 @@
-"""The `farm` command in a process of its own: signals, resuming, shards and what it connects to."""
+"""The `farm` command in a process of its own: signals, resuming and what it connects to."""
 
 import os
 import re
@@ -62,22 +62,6 @@ def test_campaign_survives_each_way_of_being_stopped(tmp_path, undisturbed, farm
     assert stored_tests(out) == undisturbed
     assert len(drives(tmp_path)) - before == 36 - valid
     assert "0 of 2 runs are left" in farm_cli("resume", out).stderr
-
-
-def test_shards_merge_into_the_unsharded_campaign(tmp_path, undisturbed, farm_cli):
-    campaign = write_campaign(tmp_path, seconds=0, instances=1)
-    for number in (1, 2):
-        assert (
-            farm_cli("run", campaign, "--shard", f"{number}/2", "--out", tmp_path / str(number)).returncode
-            == 0
-        )
-
-    merged = farm_cli("merge", tmp_path / "2", tmp_path / "1", "--out", tmp_path / "all")
-
-    assert merged.returncode == 0
-    assert count_stored(tmp_path / "1") == 24
-    assert stored_tests(tmp_path / "all") == undisturbed
-    assert re.search(r"adaptive +plain +2/2 +48 +12", merged.stdout)
 
 
 def test_local_run_binds_and_connects_to_loopback_only(tmp_path, program):

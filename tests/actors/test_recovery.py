@@ -79,16 +79,9 @@ def test_killed_or_frozen_process_changes_no_test(tmp_path, undisturbed, monkeyp
     assert begun < DRIVES, "the fault came too late to matter"
     assert stored_tests(tmp_path / "out") == undisturbed
     assert set(stored_runs(tmp_path / "out").status) == {"done"}
+    # The other simulator's long drive is not taken for a freeze.
+    assert len(set(drives(tmp_path))) == (3 if title == "SimulatorActor" else 2)
     assert len(drives(tmp_path)) - DRIVES <= begun - stored + IN_FLIGHT
-
-
-def test_drive_longer_than_the_silence_limit_is_no_freeze(tmp_path, monkeypatch):
-    monkeypatch.setattr(heartbeat, "SILENCE_LIMIT_S", 6.0)
-    campaign = write_campaign(tmp_path, seconds=13, budget="1 tests", repetitions=1, instances=1)
-
-    tests = farm.run(campaign, tmp_path / "out", quiet=True).tests
-
-    assert (tests.attempts.tolist(), len(drives(tmp_path))) == ([1], 1)
 
 
 def test_drive_past_its_deadline_is_retried_and_then_an_error(tmp_path):
@@ -160,25 +153,27 @@ def test_full_disk_holds_the_campaign_until_there_is_room(tmp_path, small_disk, 
     assert len(drives(tmp_path)) == DRIVES
 
 
-@pytest.mark.parametrize("control", ["pause", "drain"])
-def test_pause_and_drain_stop_the_driving_until_they_are_undone(tmp_path, undisturbed, farm_cli, control):
+def test_pause_and_drain_stop_the_driving_until_they_are_undone(tmp_path, undisturbed, farm_cli):
     out = tmp_path / "out"
 
-    def hold():
-        node = pd.read_parquet(out / "tests").node[0]
-        commands = {"pause": (["pause"], ["continue"]), "drain": (["drain", node], ["drain", node, "--undo"])}
-        stop, go = commands[control]
+    def hold(stop, go, shown):
         assert farm_cli(*stop, "--farm", out).returncode == 0
         try:
             time.sleep(1)
             before = len(drives(tmp_path))
             time.sleep(2)
             assert len(drives(tmp_path)) == before < DRIVES
-            assert {"pause": "paused", "drain": "drained"}[control] in farm_cli("status").stdout
+            assert shown in farm_cli("status").stdout
         finally:
             assert farm_cli(*go).returncode == 0
+        wait_until(lambda: len(drives(tmp_path)) > before)
 
-    run_with(hold, write_campaign(tmp_path, seconds=0.3), out)
+    def hold_both_ways():
+        node = pd.read_parquet(out / "tests").node[0]
+        hold(["pause"], ["continue"], "paused")
+        hold(["drain", node], ["drain", node, "--undo"], "drained")
+
+    run_with(hold_both_ways, write_campaign(tmp_path, seconds=0.3, instances=1), out)
 
     assert stored_tests(out) == undisturbed
     assert len(drives(tmp_path)) == DRIVES

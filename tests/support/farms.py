@@ -10,6 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+import pyarrow.parquet as pq
+from typer.testing import CliRunner
+
+from farm.cli.main import app
 
 CPUS = 2
 KEY = ["tool", "setup", "repetition", "index"]
@@ -65,6 +69,13 @@ def write_campaign(folder, *, seconds=0.05, budget="24 tests", repetitions=2, in
     return folder / "campaign.yaml"
 
 
+def farm_here(*args):
+    """The `farm` command in this process, so that it uses a cluster that is up. Gives its output."""
+    done = CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
 def drives(folder):
     """The process id of each drive that has begun."""
     log = folder / "drives"
@@ -80,18 +91,18 @@ def stored_tests(location):
 
 
 def count_stored(location):
-    return len(stored_tests(location)) if Path(location, "tests", "schema.parquet").exists() else 0
+    return sum(pq.ParquetFile(file).metadata.num_rows for file in Path(location).glob("tests/[!.]*.parquet"))
 
 
 def stored_runs(location):
     return pd.read_parquet(Path(location, "runs")).set_index("tool")
 
 
-def wait_until(condition, timeout=180):
+def wait_until(condition, timeout=180, every=0.1):
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < deadline, "the awaited condition never held"
-        time.sleep(0.1)
+        time.sleep(every)
     return result
 
 
