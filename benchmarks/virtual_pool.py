@@ -25,7 +25,7 @@ ROUNDS = 5
 
 
 class Figures(NamedTuple):
-    """The scheduler actor takes a snapshot once a second, for the dashboards."""
+    """Snapshots are for the dashboards."""
 
     busy: float
     decision_s: float

@@ -125,8 +125,12 @@ def _start(
                 include_dashboard=jobs_api,
                 dashboard_port=_free_port() if jobs_api else None,
                 _temp_dir=str(folder),
-                # Only Ray's own dashboard reads task events, and they cost a tenth of every call.
-                _system_config={"task_events_report_interval_ms": 0},
+                _system_config={
+                    # Only Ray's own dashboard reads task events, and they cost a tenth of every call.
+                    "task_events_report_interval_ms": 0,
+                    # Ray would start one run's worker at a time. All at once could outrun the memory.
+                    "max_pending_lease_requests_per_scheduling_category": min(cpus, 8),
+                },
             )
     except Exception as error:
         # Ray raises a bare Exception when its node isn't up within 30 s.

@@ -13,16 +13,19 @@ from farm.scheduling.scheduler import Scheduler
 
 _SEND_EVERY_S = 0.1
 _SNAPSHOT_EVERY_S = 1.0
+# Snapshots of a pool of thousands come less often, so that they take no more of the scheduler than this.
+_SNAPSHOT_SHARE = 0.05
 # With this many events unsent, generators wait for their answers, which keeps memory flat.
 _BACKLOG = 2000
 
 
 class Outbox:
-    """`each_second` is called after every snapshot, so that the scheduler acts on lifted holds."""
+    """`after_snapshot` is called about once a second, so that the scheduler acts on lifted holds."""
 
-    def __init__(self, policy: Scheduler, metrics: ActorHandle, each_second: Callable[[], None]) -> None:
-        self._policy, self._metrics, self._each_second = policy, metrics, each_second
+    def __init__(self, policy: Scheduler, metrics: ActorHandle, after_snapshot: Callable[[], None]) -> None:
+        self._policy, self._metrics, self._after_snapshot = policy, metrics, after_snapshot
         self._sending = asyncio.Lock()
+        self._snapshot_s = 0.0
         self._task = asyncio.create_task(self._keep_sending())
 
     async def room(self) -> None:
@@ -36,7 +39,10 @@ class Outbox:
             events, self._policy.events = self._policy.events, []
             if not events and not snapshot:
                 return
+            started = time.thread_time()
             message = pickle.dumps((events, self._policy.snapshot() if snapshot else None))
+            if snapshot:
+                self._snapshot_s = time.thread_time() - started
             unwritable = await self._metrics.record.remote(message)
         for job, share in self._policy.shares.jobs.items():
             (share.holds.add if job in unwritable else share.holds.discard)("unwritable")
@@ -49,8 +55,10 @@ class Outbox:
                 due = time.monotonic() >= snapshot_at
                 await self.drain(snapshot=due)
                 if due:
-                    snapshot_at = time.monotonic() + _SNAPSHOT_EVERY_S
-                    self._each_second()
+                    snapshot_at = time.monotonic() + max(
+                        _SNAPSHOT_EVERY_S, self._snapshot_s / _SNAPSHOT_SHARE
+                    )
+                    self._after_snapshot()
         # The metrics actor is dead, so drives are wasted until this scheduler is replaced with it.
         for share in self._policy.shares.jobs.values():
             share.holds.add("unwritable")

@@ -3,6 +3,7 @@ from farm.scheduling.headcount import Headcount
 
 def test_there_are_more_runs_than_simulators_unless_a_number_is_given():
     assert [Headcount(None, lambda: 0).limit(simulators) for simulators in (0, 2, 64)] == [16, 16, 96]
+    assert [Headcount(None, lambda: 0, only_computing=True).limit(size) for size in (2, 64)] == [4, 96]
     assert Headcount(3, lambda: 0).limit(64) == 3
 
 

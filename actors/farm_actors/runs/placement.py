@@ -4,7 +4,8 @@ import hashlib
 import logging
 from typing import Any, NamedTuple
 
-from farm.campaign.simulator import MAX_INSTANCES, SimulatorSpec
+from farm.campaign.campaign import Campaign
+from farm.campaign.simulator import MAX_INSTANCES, BuiltinSpec, SimulatorSpec
 from farm.campaign.tool import Tool
 from farm.errors import InputError
 from farm.tools.inspection import is_old_style
@@ -46,6 +47,15 @@ def placement_of(job: str, name: str, tool: Tool, simulator: SimulatorSpec) -> P
     # Old-style tools keep state all over their process, and a worker holds on to its GPU memory.
     is_single_use = tool.gpus or is_old_style(tool)
     return Placement(generate_in_fresh_process if is_single_use else generate, options, group)
+
+
+def is_only_computing(campaign: Campaign) -> bool:
+    """Whether the campaign is known to wait for nothing but CPUs: no user's code, and no clock."""
+    return (
+        isinstance(campaign.simulator, BuiltinSpec)
+        and all(map(_is_built_in, campaign.tools.values()))
+        and all(setup.budget.kind != "wall" for setup in campaign.setups.values())
+    )
 
 
 def _is_built_in(tool: Tool) -> bool:

@@ -22,7 +22,7 @@ from farm.scheduling.runs import Ticket
 from farm_actors import nodes
 from farm_actors.runs.backlog import MAX_LOSSES, Backlog, History
 from farm_actors.runs.order import Ending, Order
-from farm_actors.runs.placement import placement_of
+from farm_actors.runs.placement import is_only_computing, placement_of
 from farm_actors.runs.reaping import reap
 from farm_actors.scheduler import Closed
 from farm_actors.shipping import ship
@@ -52,7 +52,7 @@ class Roster:
         self._histories: defaultdict[RunKey, History] = defaultdict(History)
         self.active: dict[ray.ObjectRef, _Task] = {}
         self.backlog = Backlog((), {})
-        self.headcount = Headcount(campaign.parallel_runs, time.monotonic)
+        self.headcount = Headcount(campaign.parallel_runs, time.monotonic, is_only_computing(campaign))
         self._said_crowded = False
 
     def carry_on(self, actors: Actors, unfinished: list[RunKey]) -> None:
