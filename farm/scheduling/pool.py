@@ -14,7 +14,7 @@ _CREDIT_PER_DRIVE = 0.25
 _STARTS_BEFORE_DOUBT = 2
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Lease:
     """Roads that one simulator is driving."""
 
@@ -23,7 +23,7 @@ class Lease:
     started_at: float
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Member:
     """One slot of the pool."""
 

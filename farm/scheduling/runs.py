@@ -32,7 +32,7 @@ class Drive:
     failed_on: tuple[str, ...] = ()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class ActiveRun:
     """`pending` is the batch that the generator waits for; `queue` is the part of it not yet sent out."""
 
