@@ -25,7 +25,7 @@ class Outbox:
     def __init__(self, policy: Scheduler, metrics: ActorHandle, after_snapshot: Callable[[], None]) -> None:
         self._policy, self._metrics, self._after_snapshot = policy, metrics, after_snapshot
         self._sending = asyncio.Lock()
-        self._snapshot_s = 0.0
+        self._snapshot_every_s = _SNAPSHOT_EVERY_S
         self._task = asyncio.create_task(self._keep_sending())
 
     async def room(self) -> None:
@@ -42,7 +42,8 @@ class Outbox:
             started = time.thread_time()
             message = pickle.dumps((events, self._policy.snapshot() if snapshot else None))
             if snapshot:
-                self._snapshot_s = time.thread_time() - started
+                cost_s = time.thread_time() - started
+                self._snapshot_every_s = max(_SNAPSHOT_EVERY_S, cost_s / _SNAPSHOT_SHARE)
             unwritable = await self._metrics.record.remote(message)
         for job, share in self._policy.shares.jobs.items():
             (share.holds.add if job in unwritable else share.holds.discard)("unwritable")
@@ -55,9 +56,7 @@ class Outbox:
                 due = time.monotonic() >= snapshot_at
                 await self.drain(snapshot=due)
                 if due:
-                    snapshot_at = time.monotonic() + max(
-                        _SNAPSHOT_EVERY_S, self._snapshot_s / _SNAPSHOT_SHARE
-                    )
+                    snapshot_at = time.monotonic() + self._snapshot_every_s
                     self._after_snapshot()
         # The metrics actor is dead, so drives are wasted until this scheduler is replaced with it.
         for share in self._policy.shares.jobs.values():
