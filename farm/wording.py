@@ -1,7 +1,6 @@
 """Amounts as people read them, and users' text as a terminal may show it."""
 
 import re
-import sys
 
 
 def duration(seconds: float) -> str:
@@ -28,6 +27,5 @@ def printable(text: str) -> str:
 
 
 def one_line(name: str) -> str:
-    """A name or id that can't break its line, steer the terminal, or fail in the console's code page."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return (name if name.isprintable() else repr(name)).encode(encoding, "backslashreplace").decode(encoding)
+    """A name or id that can't break its line or steer the terminal."""
+    return name if name.isprintable() else repr(name)

@@ -1,5 +1,6 @@
 """The `farm` command: its sub-commands, and how errors become exit statuses."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -83,6 +84,9 @@ def _farm(
 
 def main() -> None:
     """Run the command line. Exit status: 0 done, 1 broke, 2 bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A user's names may have letters that the console's code page lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="farm")
     except BrokenPipeError:

@@ -136,3 +136,13 @@ def test_bad_command_line_exits_with_2_and_one_line_before_anything_starts(
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_name_that_the_console_cannot_show_is_escaped(tmp_path, farm_cli, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    (tmp_path / "c.yaml").write_text("name: Zo\u00eb\ntools: {r: random}", encoding="utf-8")
+
+    done = farm_cli("run", tmp_path / "c.yaml", "--dry-run")
+
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Campaign Zo\\xeb is valid" in done.stdout
