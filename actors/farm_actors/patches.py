@@ -9,6 +9,8 @@ from functools import partial
 @contextmanager
 def for_local_start(jobs_api: bool) -> Iterator[None]:
     """Hold this around `ray.init`."""
+    from unittest.mock import patch
+
     from ray._private import services
     from ray._private.node import Node
 
@@ -17,19 +19,9 @@ def for_local_start(jobs_api: bool) -> Iterator[None]:
     unneeded = ["start_monitor", "start_log_monitor", *([] if jobs_api else ["start_api_server"])]
     with ExitStack() as stack:
         for name in unneeded:
-            stack.enter_context(_replaced(Node, name, lambda *args, **options: None))
+            stack.enter_context(patch.object(Node, name, lambda *args, **options: None))
         if os.name == "posix":
             # `timeout` and shells signal our whole process group, and Ray has to outlive the last flush.
             apart = partial(services.ConsolePopen, process_group=0)
-            stack.enter_context(_replaced(services, "ConsolePopen", apart))
+            stack.enter_context(patch.object(services, "ConsolePopen", apart))
         yield
-
-
-@contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    usual = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, usual)
