@@ -60,6 +60,12 @@ def sampled(campaign: dict[str, Any]) -> list[Sample]:
     return sampler.samples
 
 
+def cpu_ms_per_test(samples: list[Sample], actor: str) -> float:
+    """An actor's CPU time from the first sample to the last, idling included."""
+    first, last = samples[0], samples[-1]
+    return 1000 * (last.cpu_s[actor] - first.cpu_s[actor]) / (last.tests - first.tests)
+
+
 def _find_actors() -> Iterator[tuple[str, psutil.Process]]:
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.geometry import RECORDED
-from benchmarks.harness import WORKLOADS, Sample, sampled
+from benchmarks.harness import WORKLOADS, Sample, cpu_ms_per_test, sampled
 from farm.scheduling.headcount import Headcount
 from farm_actors import cluster
 
@@ -24,13 +24,12 @@ def main(sizes: list[int]) -> None:
         samples, drives = _run(size)
         start = max(log[0, 0] for log in drives)
         steady = [sample for sample in samples if sample.at > start and not sample.ended]
-        first, last = steady[0], steady[-1]
+        last = steady[-1]
         window_s = last.at - start
         busy = sum(np.diff(np.clip(log, start, last.at)).sum() for log in drives) / (size * window_s)
         print(f"{size} one-second simulators through Ray: {busy:.2%} busy over {window_s:.0f} s")
-        for name, cpu_s in last.cpu_s.items():
-            cpu_ms = 1000 * (cpu_s - first.cpu_s[name]) / (last.tests - first.tests)
-            print(f"  {name} actor: {cpu_ms:.2f} ms CPU a test, idling included")
+        for name in last.cpu_s:
+            print(f"  {name} actor: {cpu_ms_per_test(steady, name):.2f} ms CPU a test, idling included")
 
 
 def _run(size: int) -> tuple[list[Sample], list[np.ndarray]]:

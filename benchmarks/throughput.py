@@ -12,7 +12,7 @@ from statistics import median
 import numpy as np
 
 from benchmarks.geometry import RECORDED
-from benchmarks.harness import WORKLOADS, Sample, sampled
+from benchmarks.harness import WORKLOADS, Sample, cpu_ms_per_test, sampled
 from farm_actors import cluster
 
 RUNS = 16
@@ -39,12 +39,9 @@ def main(tests: int = 20_000, roads: Path = RECORDED, batch: int = 1) -> None:
     print(f"time per test, last tenth over first: {_rate(steady[:tenth]) / _rate(steady[-tenth:]):.2f}")
     for name in steady[-1].memory_bytes:
         early, peak = (max(s.memory_bytes[name] for s in part) / 2**20 for part in (steady[:tenth], steady))
-        cpu_ms = (
-            1000 * (steady[-1].cpu_s[name] - steady[0].cpu_s[name]) / (steady[-1].tests - steady[0].tests)
-        )
         print(
             f"{name} actor: peak {early:.0f} MB in the first tenth, {peak:.0f} MB in all; "
-            f"{cpu_ms:.2f} ms CPU a test"
+            f"{cpu_ms_per_test(steady, name):.2f} ms CPU a test"
         )
 
 
