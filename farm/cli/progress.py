@@ -10,7 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from farm.wording import count_of, duration, printable
+from farm.wording import count_of, duration
 
 Status = dict[str, Any]
 
@@ -95,7 +95,7 @@ def print_status(status: Status) -> None:
 
 def _text(words: str, style: str = "") -> Text:
     """Users' names may hold Rich's markup or a terminal's escape codes; neither may take effect."""
-    return Text(printable(words).replace("\n", " "), style)
+    return Text("".join(letter if letter.isprintable() else " " for letter in words), style)
 
 
 def _subject(problem: Status) -> tuple[str, str | None]:
