@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import pandas as pd
@@ -72,6 +74,11 @@ def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(tmp_path
         status = json.loads(laptop("status", "--json", check=False) or "{}")
         return {s["node"] for s in status.get("simulators", ()) if s["state"] in ("idle", "busy")}
 
+    def autoscaler_status():
+        command = [*head.prefix, sys.executable, "-m", "ray.scripts.scripts", "status"]
+        command.append(f"--address={head.ip}:6379")
+        return subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+
     def stored(job):
         return count_stored(tmp_path / "state" / "jobs" / job / "results")
 
@@ -95,6 +102,7 @@ def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(tmp_path
         wait_until(lambda: working_nodes() == {"one", "two"}, every=1)
 
         endless = laptop("submit", "--generator", "random", "--budget", "100h").strip()
+        wait_until(lambda: re.search(r"'CPU': 1\S*: \d+ from request_resources", autoscaler_status()))
         flags = [write_author(tmp_path / f"author{shape}", shape, gate) for shape in (50, 70)]
         jobs = [laptop("submit", *given).strip() for given in flags]
         wait_until(lambda: all(stored(job) >= 16 for job in jobs))
