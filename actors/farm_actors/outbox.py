@@ -20,7 +20,7 @@ _BACKLOG = 2000
 
 
 class Outbox:
-    """`after_snapshot` is called about once a second, so that the scheduler acts on lifted holds."""
+    """`after_snapshot` is called after every snapshot, so that the scheduler acts on lifted holds."""
 
     def __init__(self, policy: Scheduler, metrics: ActorHandle, after_snapshot: Callable[[], None]) -> None:
         self._policy, self._metrics, self._after_snapshot = policy, metrics, after_snapshot
