@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 
-from farm.simulators.warm_up import warm_up
+from farm.driving.simulators.warm_up import warm_up
 
 ORIGINAL_S = 225 * 3600
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from farm.calibration.figures import auc, measure, table, track_of
-from farm.calibration.reading import read_recordings
-from farm.calibration.recording import Recording, by_source
-from farm.calibration.split import split
-from farm.oracle.judge import judge
-from farm.simulators.builtin.profile import load_profile
-from farm.simulators.builtin.simulator import BuiltinSimulator
+from farm.driving.calibration.figures import auc, measure, table, track_of
+from farm.driving.calibration.reading import read_recordings
+from farm.driving.calibration.recording import Recording, by_source
+from farm.driving.calibration.split import split
+from farm.driving.oracle.judge import judge
+from farm.driving.simulators.builtin.profile import load_profile
+from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 
 RECORDED = Path(__file__).resolve().parents[2] / "shared" / "data" / "recorded"
 

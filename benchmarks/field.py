@@ -6,7 +6,7 @@ It uses the preset's own seeds, so `farm run sbst21` gives the same tests.
 import pandas as pd
 
 from benchmarks.generator_runs import measure
-from farm.campaign.loading import load_campaign
+from farm.driving.campaign.loading import load_campaign
 
 # Mean roads submitted and invalid, from the report of the SBST 2021 tool competition.
 PUBLISHED = {

@@ -4,15 +4,15 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from farm.analysis.coverage import coverage
-from farm.analysis.distinct import count_distinct
-from farm.analysis.sparseness import sparseness
-from farm.campaign.setup import Setup
-from farm.campaign.simulator import SimulatorSpec
-from farm.roads.points import unpack_points
-from farm.tools.loading import installed_generator
-from farm.tools.rehearsal import rehearse
-from farm.tools.run import Result, Run
+from farm.driving.checking.rehearsal import rehearse
+from farm.driving.generator.run import Result, Run
+from farm.driving.measures.coverage import coverage
+from farm.driving.measures.distinct import count_distinct
+from farm.driving.measures.sparseness import sparseness
+from farm.driving.roads.points import unpack_points
+from farm.driving.setup import Setup
+from farm.driving.simulators.spec import SimulatorSpec
+from farm.driving.user_code.loading import installed_generator
 
 
 def measure(tool: str, setup: Setup, seed: int, simulator: SimulatorSpec) -> dict[str, Any]:

@@ -13,10 +13,10 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from benchmarks.generator_runs import measure
-from farm.analysis.statistics import holm
-from farm.campaign.setup import Setup
-from farm.campaign.simulator import SimulatorSpec, parse_simulator
-from farm.simulators.builtin.profile import Profile, load_profile
+from farm.driving.setup import Setup
+from farm.driving.simulators.builtin.profile import Profile, load_profile
+from farm.driving.simulators.spec import SimulatorSpec, parse_simulator
+from farm.engine.statistics import holm
 
 TOOLS = ("apex", "random", "frenetic", "deeper", "gabexploit", "gabexplore", "swat")
 SETUPS: dict[str, dict[str, Any]] = {

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import splev, splprep
 
-from farm.campaign.setup import Setup
-from farm.formats.roads import read_roads
-from farm.oracle.judge import judge
-from farm.roads.validity import validate
-from farm.simulators.builtin.simulator import BuiltinSimulator
+from farm.driving.oracle.judge import judge
+from farm.driving.road_files.roads import read_roads
+from farm.driving.roads.validity import validate
+from farm.driving.setup import Setup
+from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 
 RECORDED = Path(__file__).resolve().parents[2] / "shared" / "data" / "recorded" / "roads.jsonl"
 ROUNDS = 9

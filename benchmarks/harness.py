@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from farm.campaign.loading import load_campaign
-from farm.planning.plan import plan_campaign
-from farm_actors.campaign import Options, run_campaign
+from farm.driving.campaign.loading import load_campaign
+from farm.engine.planning.plan import plan_campaign
+from farm_actors.jobs.one_off import Options, run_campaign
 
 WORKLOADS = Path(__file__).with_name("workloads.py")
 

@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 
-from farm.campaign.campaign import Campaign
-from farm.monitoring.monitor import Monitor
-from farm.monitoring.server import MonitorServer
-from farm.results.records import Finding, TestRecord
-from farm.scheduling.snapshot import SimulatorView, Snapshot
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.records import Finding, TestRecord
+from farm.driving.scheduling.snapshot import SimulatorView, Snapshot
+from farm.operations.monitoring.monitor import Monitor
+from farm.operations.monitoring.server import MonitorServer
 
 CAMPAIGN = Campaign.model_validate(
     {"tools": {f"tool-{i}": "random" for i in range(10)}, "setups": {"s": {"budget": "1000000 tests"}}}

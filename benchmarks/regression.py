@@ -13,8 +13,10 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from farm.calibration.reading import read_recordings
-from farm.calibration.split import split
+from farm.driving.calibration.reading import read_recordings
+from farm.driving.calibration.split import split
+from farm.driving.roads.points import Points
+from farm.driving.roads.spline import chord_positions
 from farm.regression.case import Case, RegressionTool
 from farm.regression.evaluation.metrics import order_metrics
 from farm.regression.evaluation.splits import SplitPlan
@@ -23,8 +25,6 @@ from farm.regression.tools.baselines import SharpestFirst
 from farm.regression.tools.farm_tool import FarmTool
 from farm.regression.wire.client import RemoteTool
 from farm.regression.wire.server import start_server
-from farm.roads.points import Points
-from farm.roads.spline import chord_positions
 
 RECORDED = Path(__file__).resolve().parents[2] / "shared" / "data" / "recorded"
 

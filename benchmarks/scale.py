@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks.geometry import RECORDED
 from benchmarks.harness import WORKLOADS, Sample, cpu_ms_per_test, sampled
-from farm.scheduling.headcount import Headcount
-from farm_actors import cluster
+from farm.engine.scheduling.run_limit import RunLimit
+from farm_actors.cluster.start import connect
 
 TESTS_PER_RUN = 40
 
@@ -34,8 +34,8 @@ def main(sizes: list[int]) -> None:
 
 def _run(size: int) -> tuple[list[Sample], list[np.ndarray]]:
     """With as many runs as the farm has going at once. Gives each simulator's (begin, end) times too."""
-    runs = Headcount(None, time.monotonic).limit(size)
-    with cluster.connect(), tempfile.TemporaryDirectory() as gate:
+    runs = RunLimit(None, time.monotonic).limit(size)
+    with connect(), tempfile.TemporaryDirectory() as gate:
         params = {"roads": str(RECORDED), "gate": gate, "runs": runs}
         simulator = {
             "kind": f"{WORKLOADS.with_name('steady_simulator.py')}:Steady",

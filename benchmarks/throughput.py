@@ -13,14 +13,14 @@ import numpy as np
 
 from benchmarks.geometry import RECORDED
 from benchmarks.harness import WORKLOADS, Sample, cpu_ms_per_test, sampled
-from farm_actors import cluster
+from farm_actors.cluster.start import connect
 
 RUNS = 16
 
 
 def main(tests: int = 20_000, roads: Path = RECORDED, batch: int = 1) -> None:
     """Print the rate and the ratio, and how time per test and memory move as the tests pile up."""
-    with cluster.connect(), tempfile.TemporaryDirectory() as gate:
+    with connect(), tempfile.TemporaryDirectory() as gate:
         baseline = _bare_calls_per_s()
         params = {"roads": str(roads), "gate": gate, "runs": RUNS, "batch": batch}
         samples = sampled(

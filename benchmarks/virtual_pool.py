@@ -10,14 +10,15 @@ import time
 from itertools import count
 from typing import NamedTuple
 
-from farm.campaign.campaign import RunKey
-from farm.campaign.setup import Setup
-from farm.results.records import Finding
-from farm.scheduling.fair_share import JobShare
-from farm.scheduling.ledger import Ledger
-from farm.scheduling.pool import Lease
-from farm.scheduling.runs import ActiveRun, Ticket
-from farm.scheduling.scheduler import Scheduler
+from farm.driving.records import Finding
+from farm.driving.scheduling.fair_share import JobShare
+from farm.driving.scheduling.ledger import Ledger
+from farm.driving.scheduling.pool import Lease
+from farm.driving.scheduling.runs import ActiveRun
+from farm.driving.scheduling.scheduler import Scheduler
+from farm.driving.setup import Setup
+from farm.engine.campaign.runs import RunKey
+from farm.engine.recovery.attempts import AttemptId
 
 SIZES = (100, 1000, 10_000)
 DECISIONS = 100_000
@@ -53,9 +54,10 @@ def _measure(size: int) -> Figures:
         member = policy.pool.member(str(number))
         member.node = str(number // 4)
         policy.pool.set_state(member, "idle")
-    tickets = (Ticket("job", RunKey("t", "s", n), n) for n in range(size + size // 2))
+    attempt_ids = (AttemptId("job", RunKey("t", "s", n), n) for n in range(size + size // 2))
     agenda: list[tuple[float, int, ActiveRun | Lease]] = [
-        (0.0, next(order), policy.open_run(ticket, setup, Ledger(setup), 0, "")) for ticket in tickets
+        (0.0, next(order), policy.open_run(attempt_id, setup, Ledger(setup), 0, ""))
+        for attempt_id in attempt_ids
     ]
     busy_s, policy_s, decisions = 0.0, 0.0, 0
     while decisions < DECISIONS:

@@ -4,47 +4,47 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from farm.campaign.setup import Setup as Setup
+    from farm.core.errors import BudgetExhausted as BudgetExhausted
+    from farm.core.errors import FarmError as FarmError
+    from farm.core.errors import InputError as InputError
+    from farm.driving.agents.agent import Camera as Camera
+    from farm.driving.agents.agent import CarState as CarState
+    from farm.driving.agents.agent import Controls as Controls
+    from farm.driving.generator.run import Result as Result
+    from farm.driving.generator.run import Run as Run
+    from farm.driving.oracle.judge import Oracle as Oracle
+    from farm.driving.oracle.trace import Trace as Trace
+    from farm.driving.results.summary import Results as Results
+    from farm.driving.road_files.roads import read_roads as read_roads
+    from farm.driving.roads.builders import bezier_road as bezier_road
+    from farm.driving.roads.builders import catmull_rom_road as catmull_rom_road
+    from farm.driving.roads.builders import fit_into_map as fit_into_map
+    from farm.driving.roads.builders import road_from_curvatures as road_from_curvatures
+    from farm.driving.roads.road import Road as Road
+    from farm.driving.setup import Setup as Setup
+    from farm.driving.simulators.builtin.simulator import BuiltinSimulator as BuiltinSimulator
     from farm.entry import run as run
-    from farm.errors import BudgetExhausted as BudgetExhausted
-    from farm.errors import FarmError as FarmError
-    from farm.errors import InputError as InputError
-    from farm.formats.roads import read_roads as read_roads
-    from farm.oracle.judge import Oracle as Oracle
-    from farm.oracle.trace import Trace as Trace
-    from farm.results.summary import Results as Results
-    from farm.roads.builders import bezier_road as bezier_road
-    from farm.roads.builders import catmull_rom_road as catmull_rom_road
-    from farm.roads.builders import fit_into_map as fit_into_map
-    from farm.roads.builders import road_from_curvatures as road_from_curvatures
-    from farm.roads.road import Road as Road
-    from farm.simulators.agent import Camera as Camera
-    from farm.simulators.agent import CarState as CarState
-    from farm.simulators.agent import Controls as Controls
-    from farm.simulators.builtin.simulator import BuiltinSimulator as BuiltinSimulator
-    from farm.tools.run import Result as Result
-    from farm.tools.run import Run as Run
 
 _HOMES = {
-    "BudgetExhausted": "farm.errors",
-    "BuiltinSimulator": "farm.simulators.builtin.simulator",
-    "Camera": "farm.simulators.agent",
-    "CarState": "farm.simulators.agent",
-    "Controls": "farm.simulators.agent",
-    "FarmError": "farm.errors",
-    "InputError": "farm.errors",
-    "Oracle": "farm.oracle.judge",
-    "Result": "farm.tools.run",
-    "Results": "farm.results.summary",
-    "Road": "farm.roads.road",
-    "Run": "farm.tools.run",
-    "Setup": "farm.campaign.setup",
-    "Trace": "farm.oracle.trace",
-    "bezier_road": "farm.roads.builders",
-    "catmull_rom_road": "farm.roads.builders",
-    "fit_into_map": "farm.roads.builders",
-    "read_roads": "farm.formats.roads",
-    "road_from_curvatures": "farm.roads.builders",
+    "BudgetExhausted": "farm.core.errors",
+    "BuiltinSimulator": "farm.driving.simulators.builtin.simulator",
+    "Camera": "farm.driving.agents.agent",
+    "CarState": "farm.driving.agents.agent",
+    "Controls": "farm.driving.agents.agent",
+    "FarmError": "farm.core.errors",
+    "InputError": "farm.core.errors",
+    "Oracle": "farm.driving.oracle.judge",
+    "Result": "farm.driving.generator.run",
+    "Results": "farm.driving.results.summary",
+    "Road": "farm.driving.roads.road",
+    "Run": "farm.driving.generator.run",
+    "Setup": "farm.driving.setup",
+    "Trace": "farm.driving.oracle.trace",
+    "bezier_road": "farm.driving.roads.builders",
+    "catmull_rom_road": "farm.driving.roads.builders",
+    "fit_into_map": "farm.driving.roads.builders",
+    "read_roads": "farm.driving.road_files.roads",
+    "road_from_curvatures": "farm.driving.roads.builders",
     "run": "farm.entry",
 }
 

@@ -4,11 +4,11 @@ import os
 import signal
 from typing import Any
 
-from farm.campaign.loading import load_campaign
 from farm.cli.terminal import Terminal
-from farm.planning.plan import plan_campaign
-from farm.results.summary import Results
-from farm_actors.campaign import Options, run_campaign
+from farm.driving.campaign.loading import load_campaign
+from farm.driving.results.summary import Results
+from farm.engine.planning.plan import plan_campaign
+from farm_actors.jobs.one_off import Options, run_campaign
 
 
 def run(

@@ -34,11 +34,11 @@ def calibrate(
 
     from dataclasses import asdict
 
-    from farm.calibration.calibrate import calibrate as fit_and_measure
-    from farm.calibration.figures import table
-    from farm.calibration.reading import read_recordings
-    from farm.simulators.builtin.parameters import Parameters
-    from farm.simulators.builtin.profile import Profile, load_profile
+    from farm.driving.calibration.calibrate import calibrate as fit_and_measure
+    from farm.driving.calibration.figures import table
+    from farm.driving.calibration.reading import read_recordings
+    from farm.driving.simulators.builtin.parameters import Parameters
+    from farm.driving.simulators.builtin.profile import Profile, load_profile
 
     start = Profile(Parameters()) if from_scratch else load_profile()
     recordings = read_recordings(recorded, any_simulator)
@@ -57,7 +57,7 @@ def calibrate(
 
 def _check_destination(out: Path, force: bool) -> None:
     """Before the fit, which takes minutes."""
-    from farm.errors import InputError
+    from farm.core.errors import InputError
 
     if out.is_dir():
         raise InputError(f"{out}: this is a folder; give --out a file name.")

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 if TYPE_CHECKING:
-    from farm.campaign.campaign import Campaign
-    from farm.campaign.setup import Setup
-    from farm.campaign.tool import Tool
-    from farm.tools.checking import Check
+    from farm.driving.campaign.campaign import Campaign
+    from farm.driving.checking.checks import Check
+    from farm.driving.generator.tool import Tool
+    from farm.driving.setup import Setup
 
 
 def check(
@@ -36,9 +36,9 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON per tool.")] = False,
 ) -> None:
     """Try a generator briefly in this process, or each tool of a campaign in its own environment."""
-    from farm.campaign.loading import checked, load_campaign
-    from farm.campaign.setup import Setup
-    from farm.errors import InputError
+    from farm.core.errors import InputError
+    from farm.driving.campaign.loading import checked, load_campaign
+    from farm.driving.setup import Setup
 
     limits = checked(Setup, {"budget": budget, "generation_budget": timeout}, "--budget or --timeout")
     with _own_stdout() as out:
@@ -60,7 +60,7 @@ def check(
 
 
 def _names_generator(target: str) -> bool:
-    from farm.campaign.loading import presets
+    from farm.driving.campaign.loading import presets
 
     if ".py:" in target.lower() or target.lower().endswith(".py"):
         return True
@@ -70,8 +70,8 @@ def _names_generator(target: str) -> bool:
 def _tool(generator: str, settings: list[str], root: str | None, python: str | None) -> "Tool":
     import yaml
 
-    from farm.campaign.loading import load_campaign
-    from farm.errors import InputError
+    from farm.core.errors import InputError
+    from farm.driving.campaign.loading import load_campaign
 
     params = {}
     for setting in settings:
@@ -92,9 +92,9 @@ def _tool(generator: str, settings: list[str], root: str | None, python: str | N
 def _check_here(
     tool: "Tool", setup: "Setup", seed: int, post_mortem: bool, report: "Callable[[list[Check]], None]"
 ) -> "Check":
-    from farm.tools.checking import Checker
-    from farm.tools.inspection import check_tool
-    from farm.tools.interpreter import find_python
+    from farm.driving.checking.checks import Checker
+    from farm.driving.generator.inspection import check_tool
+    from farm.driving.generator.interpreter import find_python
 
     check_tool(tool)
     if tool.python:
@@ -124,10 +124,10 @@ def _debug(error: BaseException) -> None:
 
 def _check_campaign(campaign: "Campaign", limits: "Setup") -> "list[Check]":
     import farm
-    from farm.errors import InputError
-    from farm.results.folder import ResultsFolder
-    from farm.tools.checking import Check
-    from farm.tools.inspection import check_tool
+    from farm.core.errors import InputError
+    from farm.driving.checking.checks import Check
+    from farm.driving.generator.inspection import check_tool
+    from farm.driving.results.folder import ResultsFolder
 
     checks = {name: Check(name, "cancelled") for name in campaign.tools}
     startable = {}
@@ -151,7 +151,7 @@ def _check_campaign(campaign: "Campaign", limits: "Setup") -> "list[Check]":
 
 def _shrunken(campaign: "Campaign", tools: "dict[str, Tool]", limits: "Setup") -> "Campaign":
     """One short run a tool, under the first setup, that any machine can hold."""
-    from farm.campaign.simulator import parse_simulator
+    from farm.driving.simulators.spec import parse_simulator
 
     name, setup = next(iter(campaign.setups.items()))
     shorter: dict[str, Any] = {

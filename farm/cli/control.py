@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from farm.cli import options as flag
-from farm.wording import printable
+from farm.core.wording import printable
 
 OptionalJob = Annotated[str | None, Argument(metavar="[JOB]", help="Needed where the farm has several.")]
 
@@ -17,7 +17,7 @@ def drain(
     token_file: flag.TokenFile = None,
 ) -> None:
     """Take a machine out of the pool after its current tests."""
-    from farm.service.client import Client
+    from farm.operations.service.client import Client
 
     Client.find(address, token_file).post("/drain", node=node, undo=undo)
     print(
@@ -29,7 +29,7 @@ def pause(
     job: OptionalJob = None, address: flag.FarmAddress = None, token_file: flag.TokenFile = None
 ) -> None:
     """Hold a job back after its current tests. The wait is not charged."""
-    from farm.service.client import Client
+    from farm.operations.service.client import Client
 
     print(f"Job {Client.find(address, token_file).post('/pause', job=job)['id']} is paused.")
 
@@ -38,6 +38,6 @@ def carry_on(
     job: OptionalJob = None, address: flag.FarmAddress = None, token_file: flag.TokenFile = None
 ) -> None:
     """Let a paused job go on."""
-    from farm.service.client import Client
+    from farm.operations.service.client import Client
 
     print(f"Job {Client.find(address, token_file).post('/pause', job=job, undo=True)['id']} goes on.")

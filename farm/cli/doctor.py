@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from farm.simulators.beamng.doctor.diagnosis import Diagnosis
-    from farm.simulators.beamng.spec import BeamngSpec
+    from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
+    from farm.driving.simulators.beamng.spec import BeamngSpec
 
 _ADVERTISE = """Start its Ray with --resources='{"beamng": 1}'."""
 
@@ -27,7 +27,7 @@ def doctor(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object per finding.")] = False,
 ) -> None:
     """Check that BeamNG.tech is installed and starts. Exits with 1 if a check fails."""
-    from farm.errors import FarmError
+    from farm.core.errors import FarmError
 
     spec = _asked_for(campaign, simulator, home)
     failed, heading = 0, None
@@ -47,9 +47,9 @@ def doctor(
 
 def _asked_for(campaign: str | None, simulator: str | None, home: Path | None) -> "BeamngSpec | None":
     """The BeamNG options that were given, if any were."""
-    from farm.campaign.loading import load_campaign, simulator_from_flag
-    from farm.simulators.beamng.doctor.node import DEFAULTS
-    from farm.simulators.beamng.spec import BeamngSpec
+    from farm.driving.campaign.loading import load_campaign, simulator_from_flag
+    from farm.driving.simulators.beamng.doctor.node import DEFAULTS
+    from farm.driving.simulators.beamng.spec import BeamngSpec
 
     loaded = load_campaign(campaign) if campaign else None
     given = simulator_from_flag(simulator) if simulator else loaded and loaded.simulator
@@ -63,8 +63,8 @@ def _asked_for(campaign: str | None, simulator: str | None, home: Path | None) -
 
 
 def _on_this_machine(spec: "BeamngSpec | None", drive: bool) -> Iterator[tuple[str, "Diagnosis"]]:
-    from farm.simulators.beamng.doctor.diagnosis import Diagnosis
-    from farm.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
+    from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
+    from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
 
     node = socket.gethostname()
     if spec is None and not has_home(DEFAULTS, node):
@@ -75,15 +75,15 @@ def _on_this_machine(spec: "BeamngSpec | None", drive: bool) -> Iterator[tuple[s
 
 
 def _on_cluster(address: str, spec: "BeamngSpec | None", drive: bool) -> Iterator[tuple[str, "Diagnosis"]]:
-    from farm.simulators.beamng.doctor.diagnosis import Diagnosis
-    from farm_actors import cluster
+    from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
+    from farm_actors.cluster.start import connect, on_every_node
 
     attaching = bool(spec and spec.attach)
-    with cluster.connect(address):
-        from farm_actors import nodes
+    with connect(address):
+        from farm_actors.cluster import nodes
 
         # Every node must reach an attached instance, but only one may drive on it at a time.
-        by_node = cluster.on_every_node(_examine_node, spec, drive and not attaching)
+        by_node = on_every_node(_examine_node, spec, drive and not attaching)
         needs = spec.resources() if spec else {}
         has_room = not needs or any(node.room_for(needs) for node in nodes.alive())
     yield from ((node, found) for node in sorted(by_node) for found in by_node[node])
@@ -97,10 +97,10 @@ def _on_cluster(address: str, spec: "BeamngSpec | None", drive: bool) -> Iterato
 
 def _examine_node(spec: "BeamngSpec | None", drive: bool) -> "list[Diagnosis]":
     """Runs on a node of the cluster."""
-    from farm.simulators.beamng.doctor.diagnosis import Diagnosis
-    from farm.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
-    from farm.simulators.beamng.spec import RESOURCE
-    from farm_actors import nodes
+    from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
+    from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
+    from farm.driving.simulators.beamng.spec import RESOURCE
+    from farm_actors.cluster import nodes
 
     node = nodes.own()
     advertised = RESOURCE in node.resources

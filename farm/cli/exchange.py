@@ -27,9 +27,9 @@ def import_results(
     simulator: Annotated[str | None, typer.Option(help="What drove the tests whose files don't say.")] = None,
 ) -> None:
     """Turn other tools' results into a results folder, with its report."""
-    from farm.formats.exchange.importing import import_runs
-    from farm.report.write import write_report
-    from farm.results.folder import ResultsFolder
+    from farm.driving.exchange.importing import import_runs
+    from farm.driving.report.write import write_report
+    from farm.driving.results.folder import ResultsFolder
 
     manifest = import_runs(paths, out, tool, simulator)
     results = ResultsFolder.open(out)
@@ -52,9 +52,9 @@ def export_results(
     ] = Format.COMPETITION,
 ) -> None:
     """Write a results folder in the competition's layout, or its valid roads as OpenDRIVE."""
-    from farm.formats.exchange import competition
-    from farm.formats.exchange.exporting import export_runs
-    from farm.formats.opendrive import writer as opendrive
+    from farm.driving.exchange import competition
+    from farm.driving.exchange.exporting import export_runs
+    from farm.driving.road_files.opendrive import writer as opendrive
 
     if form is Format.COMPETITION:
         done = _count(export_runs(location, out, competition.write_run), "test")

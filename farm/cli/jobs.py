@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from farm.cli import options as flag
-from farm.errors import FarmError
-from farm.wording import printable
+from farm.core.errors import FarmError
+from farm.core.wording import printable
 
 if TYPE_CHECKING:
-    from farm.service.client import Client
+    from farm.operations.service.client import Client
 
 JobId = Annotated[str, Argument(metavar="JOB", help="The id that `farm submit` printed.")]
 
@@ -35,9 +35,9 @@ def submit(
     token_file: flag.TokenFile = None,
 ) -> None:
     """Send a campaign or a generator to a standing farm, and print the job's id."""
-    from farm.campaign.flags import campaign_from_flags, setup_from_flags, tools_from_flags
-    from farm.planning.preflight import check_campaign
-    from farm.service.submission import pack
+    from farm.driving.campaign.flags import campaign_from_flags, setup_from_flags, tools_from_flags
+    from farm.driving.preflight import check_campaign
+    from farm.operations.service.submission import pack
 
     setup = setup_from_flags(budget, repetitions, map_size, oob_tolerance, speed_limit)
     wanted = campaign_from_flags(campaign, tools_from_flags(generator or []), setup, seed)
@@ -56,8 +56,8 @@ def status(
 ) -> None:
     """Show a farm's health, jobs and simulators, or one job."""
     from farm.cli.progress import print_status
-    from farm.service import directory
-    from farm.service.client import Client
+    from farm.operations.service import directory
+    from farm.operations.service.client import Client
 
     if (
         what
@@ -115,8 +115,8 @@ def fetch(
 ) -> None:
     """Download a job's results folder."""
     from farm.cli.terminal import print_summary
-    from farm.results.store import Store
-    from farm.results.writer import require_empty
+    from farm.engine.results.store import Store
+    from farm.engine.results.writer import require_empty
 
     client = _standing_farm(address, token_file)
     state = client.get("/job", job=job)
@@ -133,7 +133,7 @@ def fetch(
 
 
 def _standing_farm(address: str | None, token_file: Path | None) -> "Client":
-    from farm.service.client import Client
+    from farm.operations.service.client import Client
 
     return Client.find(address, token_file, standing=True)
 
@@ -157,7 +157,7 @@ def _job_line(job: dict[str, Any]) -> str:
 
 def _print_folder(folder: str, as_json: bool) -> None:
     from farm.cli.terminal import print_summary
-    from farm.results.summary import Results
+    from farm.driving.results.summary import Results
 
     if as_json:
         results = Results(folder)

@@ -9,7 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from farm.errors import FarmError, InputError
+from farm.core.errors import FarmError, InputError
 
 # Name: (module in this package, function or Typer app, heading in the help).
 COMMANDS = {

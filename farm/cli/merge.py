@@ -12,9 +12,9 @@ def merge(
 ) -> None:
     """Join shards into the results of an unsharded campaign."""
     from farm.cli.terminal import print_summary
-    from farm.planning import merging
-    from farm.report.write import write_report
-    from farm.results.store import shown
+    from farm.driving.report.write import write_report
+    from farm.engine.planning import merging
+    from farm.engine.results.store import shown
 
     unfinished = merging.merge(shards, out)
     write_report(out)

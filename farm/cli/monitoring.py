@@ -37,7 +37,7 @@ def monitoring(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write a Prometheus configuration, alerts, their runbook and a Grafana dashboard."""
-    from farm.monitoring.provisioning import Site, write_files
+    from farm.operations.monitoring.provisioning import Site, write_files
 
     site = Site(metrics_address or (), ray_metrics_address or (), prometheus_url, runbook_url, ray_token_file)
     for path in write_files(out, site, force):

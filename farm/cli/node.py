@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from farm.cli import options as flag
-from farm.errors import FarmError, InputError
+from farm.core.errors import FarmError, InputError
 
 
 def node(
@@ -26,11 +26,11 @@ def node(
     token_file: flag.TokenFile = None,
 ) -> None:
     """Run one Ray node of a lab's cluster in the foreground, with token authentication on."""
-    from farm.service.token import default_path, find_token
-    from farm.simulators.beamng.spec import RESOURCE
-    from farm_actors import cluster
-    from farm_actors.processes import allotted_cpus
-    from farm_actors.signals import stop_on_signal
+    from farm.driving.simulators.beamng.spec import RESOURCE
+    from farm.operations.service.token import default_path, find_token
+    from farm_actors.cluster.processes import allotted_cpus
+    from farm_actors.cluster.signals import stop_on_signal
+    from farm_actors.cluster.start import start_node
 
     if not (token := find_token(token_file)):
         raise InputError(
@@ -48,7 +48,7 @@ def node(
     arguments = [f"--{key}={value}" for key, value in settings.items() if value is not None]
     with (
         stop_on_signal() as stop,
-        cluster.node(arguments if join else ["--head", *arguments], token) as process,
+        start_node(arguments if join else ["--head", *arguments], token) as process,
     ):
         while not stop.wait(0.25):
             if process.poll() is not None:

@@ -10,7 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from farm.wording import count_of, duration
+from farm.core.wording import count_of, duration
 
 Status = dict[str, Any]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from farm.wording import one_line
+from farm.core.wording import one_line
 
 if TYPE_CHECKING:
     from farm.regression.case import Case
@@ -165,7 +165,7 @@ def _run(evaluation: "Evaluation", address: str | None) -> list["Call"]:
     from rich.console import Console
     from rich.progress import Progress
 
-    from farm_actors.evaluation import run_evaluation
+    from farm_actors.jobs.evaluation import run_evaluation
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -193,7 +193,7 @@ def _rank(
 
 
 def _training(train: list[str] | None, where: list[str] | None) -> list["Case"]:
-    from farm.errors import InputError
+    from farm.core.errors import InputError
     from farm.regression.sources import read_labelled
 
     if where and not train:
@@ -209,8 +209,8 @@ def _require_extra() -> None:
 
 def _seconds(flag: str, written: str) -> float:
     """A bare number is seconds."""
-    from farm.campaign.budget import parse_seconds
-    from farm.errors import InputError
+    from farm.core.durations import parse_seconds
+    from farm.core.errors import InputError
 
     try:
         return parse_seconds(f"{written}s" if written.replace(".", "", 1).isdecimal() else written)

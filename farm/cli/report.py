@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from farm.analysis.summary import Summary
+    from farm.driving.measures.summary import Summary
 
 _SCORING, _FILES = "Scoring", "Files"
 
@@ -63,12 +63,12 @@ def report(
     force: Force = False,
 ) -> None:
     """Score campaigns and write report.html."""
-    from farm.analysis.coverage import DEFAULT_AXES, parse_axis
-    from farm.analysis.measures import own_measure
-    from farm.analysis.standings import Scoring
-    from farm.analysis.summary import Summary
-    from farm.errors import InputError
-    from farm.report.export import parse_formats
+    from farm.core.errors import InputError
+    from farm.driving.measures.coverage import DEFAULT_AXES, parse_axis
+    from farm.driving.measures.measures import own_measure
+    from farm.driving.measures.standings import Scoring
+    from farm.driving.measures.summary import Summary
+    from farm.engine.report.export import parse_formats
 
     if formats and export is None:
         raise InputError("--format: it chooses what --export writes; add --export FOLDER.")
@@ -90,11 +90,11 @@ def _write(
     summary: "Summary", out: Path | None, export: Path | None, endings: list[str], force: bool, as_json: bool
 ) -> list[str]:
     """Write the page and the export, and say where."""
-    from farm.errors import FarmError
-    from farm.report.campaign import campaign_page
-    from farm.report.export import exported_files, save
-    from farm.report.page import to_html
-    from farm.report.write import REPORT
+    from farm.core.errors import FarmError
+    from farm.driving.report.campaign import campaign_page
+    from farm.driving.report.write import REPORT
+    from farm.engine.report.export import exported_files, save
+    from farm.engine.report.page import to_html
 
     files, written = {}, []
     if out is None and len(summary.folders) > 1 and not as_json:
@@ -134,11 +134,11 @@ def show(
     force: Force = False,
 ) -> None:
     """Draw one test: its road, the car's trajectory, and its trace against time."""
-    from farm.analysis.runs import read_runs
-    from farm.errors import InputError
-    from farm.report.export import FIGURE_FORMATS, figure_file, save
-    from farm.report.show import draw_test, pick
-    from farm.results.folder import ResultsFolder
+    from farm.core.errors import InputError
+    from farm.driving.measures.runs import read_runs
+    from farm.driving.report.show import draw_test, pick
+    from farm.driving.results.folder import ResultsFolder
+    from farm.engine.report.export import FIGURE_FORMATS, figure_file, save
 
     ending = out.suffix.lower().lstrip(".") if out else "svg"
     if ending not in FIGURE_FORMATS:

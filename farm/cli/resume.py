@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from farm.cli import options as flag
 from farm.cli.run import carry_out
-from farm.errors import InputError
+from farm.core.errors import InputError
 
 
 def resume(
@@ -29,13 +29,13 @@ def resume(
     log_format: flag.Logging = flag.LogFormat.text,
 ) -> None:
     """Finish an interrupted campaign, or extend a finished one. Stored tests are not driven again."""
-    from farm.campaign.flags import changed, tools_from_flags
-    from farm.campaign.loading import load_campaign
     from farm.cli.terminal import Terminal
-    from farm.planning.resuming import plan_resume
-    from farm.results.folder import ResultsFolder
-    from farm.wording import printable
-    from farm_actors.campaign import Options
+    from farm.core.wording import printable
+    from farm.driving.campaign.flags import changed, tools_from_flags
+    from farm.driving.campaign.loading import load_campaign
+    from farm.driving.results.folder import ResultsFolder
+    from farm.engine.planning.resuming import plan_resume
+    from farm_actors.jobs.one_off import Options
 
     results = ResultsFolder.open(folder)
     wanted = load_campaign(campaign) if campaign else results.campaign

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from farm.wording import one_line
+from farm.core.wording import one_line
 
 if TYPE_CHECKING:
-    from farm.campaign.setup import Setup
+    from farm.driving.setup import Setup
 
 Files = Annotated[
     list[str],
@@ -29,8 +29,8 @@ def validate(
     files: Files, map_size: MapSize = None, lane_width: LaneWidth = None, as_json: AsJson = False
 ) -> None:
     """Check roads against the competition's rules."""
-    from farm.formats.roads import read_roads
-    from farm.roads import validity
+    from farm.driving.road_files.roads import read_roads
+    from farm.driving.roads import validity
 
     setup = _setup(map_size=map_size, lane_width_m=lane_width)
     entries = read_roads(*files)
@@ -61,9 +61,9 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Drive roads on the built-in simulator."""
-    from farm.formats.roads import read_roads
-    from farm.formats.simulated import TraceFile, simulate_entry
-    from farm.simulators.builtin.simulator import BuiltinSimulator
+    from farm.driving.exchange.simulated import TraceFile, simulate_entry
+    from farm.driving.road_files.roads import read_roads
+    from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 
     setup = _setup(
         map_size=map_size,
@@ -90,8 +90,8 @@ def simulate(
 def _setup(**flags: Any) -> "Setup":
     from pydantic import ValidationError
 
-    from farm.campaign.setup import Setup
-    from farm.errors import InputError
+    from farm.core.errors import InputError
+    from farm.driving.setup import Setup
 
     try:
         return Setup.model_validate({name: value for name, value in flags.items() if value is not None})

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from farm.cli import options as flag
-from farm.errors import InputError
+from farm.core.errors import InputError
 
 if TYPE_CHECKING:
-    from farm.planning.plan import Plan
-    from farm_actors.campaign import Options
+    from farm.engine.planning.plan import Plan
+    from farm_actors.jobs.one_off import Options
 
 # The old pipeline's defaults, for runs that use its flags.
 _OLD_TOLERANCE = 0.95
@@ -42,15 +42,15 @@ def run(
     ] = False,
 ) -> None:
     """Run a campaign: generators make roads, simulators drive them, and a report compares the tools."""
-    from farm.campaign.flags import (
+    from farm.driving.campaign.flags import (
         campaign_from_flags,
         setup_from_flags,
         simulator_from_flags,
         tools_from_flags,
     )
-    from farm.planning.plan import plan_campaign
-    from farm.tools.inspection import tool_from_old_flags
-    from farm_actors.campaign import Options
+    from farm.driving.generator.inspection import tool_from_old_flags
+    from farm.engine.planning.plan import plan_campaign
+    from farm_actors.jobs.one_off import Options
 
     tools = tools_from_flags(generator or [])
     if module_path or module_name or class_name:
@@ -72,7 +72,7 @@ def run(
         in_file = campaign and not tools and str(error).startswith(("tools.", "setups.", "simulator:"))
         raise InputError(f"{campaign}: {error}" if in_file else str(error)) from None
     if dry_run:
-        from farm.planning.estimate import describe_estimate
+        from farm.driving.campaign.estimate import describe_estimate
 
         print(describe_estimate(plan))
         return
@@ -81,9 +81,9 @@ def run(
 
 def carry_out(plan: "Plan", options: "Options", log_format: flag.LogFormat) -> None:
     """Run a plan in the terminal. A signal ends the command with the shell's usual status."""
-    from farm import logs
     from farm.cli.terminal import Terminal
-    from farm_actors.campaign import run_campaign
+    from farm.core import logs
+    from farm_actors.jobs.one_off import run_campaign
 
     as_json = log_format is flag.LogFormat.json
     logs.configure(as_json)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from farm.cli import options as flag
-from farm.errors import InputError
+from farm.core.errors import InputError
 
 
 def serve(
@@ -31,25 +31,25 @@ def serve(
     """Keep one farm alive for everyone's jobs. Whoever has its token can run code on the cluster."""
     from platformdirs import user_data_path
 
-    from farm import logs
-    from farm.campaign.budget import Budget
-    from farm.campaign.flags import simulator_from_flags
-    from farm.campaign.simulator import BuiltinSpec
-    from farm.planning.preflight import check_simulator
-    from farm.results.store import Store
-    from farm.service.jobs import Terms
-    from farm.service.server import DEFAULT_PORT, ControlServer
-    from farm_actors.campaign import Options
-    from farm_actors.standing.farm import serve_until_stopped
+    from farm.core import logs
+    from farm.driving.campaign.flags import simulator_from_flags
+    from farm.driving.preflight import check_simulator
+    from farm.driving.simulators.spec import BuiltinSpec
+    from farm.engine.campaign.budget import Budget
+    from farm.engine.results.store import Store
+    from farm.operations.service.jobs import FarmSettings
+    from farm.operations.service.server import DEFAULT_PORT, ControlServer
+    from farm_actors.jobs.one_off import Options
+    from farm_actors.jobs.standing.farm import serve_until_stopped
 
     logs.configure(as_json=log_format is flag.LogFormat.json, verbose=True)
     spec = simulator_from_flags(BuiltinSpec(), simulator, instances)
     check_simulator(spec)
     cap = Budget.parse(max_budget) if max_budget else None
-    terms = Terms(spec, Store(results).location if results else None, cap, max_share)
+    settings = FarmSettings(spec, Store(results).location if results else None, cap, max_share)
     token = _token(token_file, [host, metrics_host])
     serve_until_stopped(
-        terms,
+        settings,
         (state or user_data_path("sdc-farm", appauthor=False)).resolve(),
         ControlServer(host, DEFAULT_PORT if port is None else port, token),
         Options(address, metrics_host, metrics_port),
@@ -59,7 +59,7 @@ def serve(
 
 
 def _token(token_file: Path | None, hosts: list[str]) -> str:
-    from farm.service.token import create_token, default_path, find_token
+    from farm.operations.service.token import create_token, default_path, find_token
 
     if token := find_token(token_file):
         return token

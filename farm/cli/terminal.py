@@ -12,11 +12,11 @@ from rich.table import Table
 from rich.text import Text
 
 from farm.cli.progress import ProgressDisplay
-from farm.planning.plan import Plan
-from farm.results.layout import MANIFEST
-from farm.results.store import Store, shown
-from farm.results.summary import Results
-from farm.wording import one_line
+from farm.core.wording import one_line
+from farm.driving.results.summary import Results
+from farm.engine.planning.plan import Plan
+from farm.engine.results.layout import MANIFEST
+from farm.engine.results.store import Store, shown
 
 _log = logging.getLogger("farm")
 
@@ -45,7 +45,7 @@ class Terminal:
         if not Store(self._location).exists(MANIFEST):
             return
         if complete:
-            from farm.report.write import write_report
+            from farm.driving.report.write import write_report
 
             write_report(self._location)
         if self._table:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from farm.cli.options import RayAddress
-from farm.wording import one_line
+from farm.core.wording import one_line
 
 if TYPE_CHECKING:
-    from farm.analysis.verification import Failure
-    from farm.campaign.simulator import SimulatorSpec
+    from farm.driving.measures.verification import Failure
+    from farm.driving.simulators.spec import SimulatorSpec
 
 Row = dict[str, Any]
 
@@ -35,11 +35,11 @@ def verify(
     as_json: Annotated[bool, Option("--json", help="Print a JSON line per failure.")] = False,
 ) -> None:
     """Drive a campaign's failures again, and report which reproduce."""
-    from farm.analysis.runs import matching, read_runs
-    from farm.analysis.verification import failures_of
-    from farm.campaign.loading import simulator_from_flag
-    from farm.errors import InputError
-    from farm.results.folder import ResultsFolder
+    from farm.core.errors import InputError
+    from farm.driving.campaign.loading import simulator_from_flag
+    from farm.driving.measures.runs import matching, read_runs
+    from farm.driving.measures.verification import failures_of
+    from farm.driving.results.folder import ResultsFolder
 
     results = ResultsFolder.open(folder)
     if simulator is None and "imported" in results.manifest:
@@ -74,13 +74,13 @@ def _drive_again(
     from tempfile import TemporaryDirectory
 
     import farm
-    from farm.analysis.runs import read_runs
-    from farm.analysis.verification import verdicts
-    from farm.campaign.loading import load_campaign
-    from farm.planning.preflight import check_campaign
-    from farm.results.folder import ResultsFolder
-    from farm.results.layout import safe_name
-    from farm_actors.cluster import connect
+    from farm.driving.campaign.loading import load_campaign
+    from farm.driving.measures.runs import read_runs
+    from farm.driving.measures.verification import verdicts
+    from farm.driving.preflight import check_campaign
+    from farm.driving.results.folder import ResultsFolder
+    from farm.engine.results.layout import safe_name
+    from farm_actors.cluster.start import connect
 
     by_setup: dict[str, list[Failure]] = {}
     for failure in failures:
@@ -102,7 +102,7 @@ def _campaign(
     failures: "list[Failure]", spec: "SimulatorSpec", times: int, roads_file: Path
 ) -> dict[str, Any]:
     """Write the roads of one setup's failures, and return the campaign that replays them."""
-    from farm.analysis.verification import different_roads
+    from farm.driving.measures.verification import different_roads
 
     roads, run = different_roads(failures), failures[0].run
     lines = (
@@ -120,7 +120,7 @@ def _campaign(
 
 
 def _save(rows: list[Row], simulator: str, path: Path) -> None:
-    from farm.report.table import Column, Table, to_csv
+    from farm.engine.report.table import Column, Table, to_csv
 
     keys = [key for key in rows[0] if key != "simulator"]
     cells = [[" ".join(row[key]) if key == "outcomes" else row[key] for key in keys] for row in rows]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from farm.campaign.setup import Setup
-from farm.roads.points import Points
+from farm.driving.roads.points import Points
+from farm.driving.setup import Setup
 
 
 class Case(NamedTuple):

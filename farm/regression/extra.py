@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from farm.errors import FarmError
+from farm.core.errors import FarmError
 
 _PACKAGES = {"grpc": "grpcio", "google.protobuf": "protobuf", "sklearn": "scikit-learn"}
 

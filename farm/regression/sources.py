@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 from pydantic import ValidationError
 
-from farm.campaign.setup import Setup
-from farm.errors import InputError, suggest
-from farm.formats.folders import is_results_folder
-from farm.formats.roads import RoadEntry, read_roads
-from farm.formats.values import field_name, number
+from farm.core.errors import InputError, suggest
+from farm.driving.road_files.folders import is_results_folder
+from farm.driving.road_files.roads import RoadEntry, read_roads
+from farm.driving.road_files.values import field_name, number
+from farm.driving.setup import Setup
 from farm.regression.case import Case
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def read_labelled(paths: Sequence[str], where: Sequence[str] = ()) -> list[Case]
 
 def labelling_simulator(paths: Sequence[str]) -> str:
     """The simulator that made the labels. Only a results folder says."""
-    from farm.results.folder import ResultsFolder
+    from farm.driving.results.folder import ResultsFolder
 
     names = (
         ResultsFolder.open(path).simulator if is_results_folder(path) else "not stated" for path in paths

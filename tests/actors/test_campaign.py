@@ -9,11 +9,11 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import farm
-from farm.campaign.loading import load_campaign
 from farm.cli.terminal import Terminal
-from farm.planning.plan import plan_campaign
-from farm_actors.campaign import Options, run_campaign
-from farm_actors.runs import roster
+from farm.driving.campaign.loading import load_campaign
+from farm.engine.planning.plan import plan_campaign
+from farm_actors.jobs import tasks as tasks
+from farm_actors.jobs.one_off import Options, run_campaign
 from tests.support.farms import CPUS, stored_runs, stored_tests, wait_until, write_campaign
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
@@ -192,7 +192,7 @@ def test_workers_of_finished_runs_end_even_if_the_tool_keeps_its_run(tmp_path):
 
 
 def test_runs_go_one_at_a_time_while_memory_is_short(tmp_path, undisturbed, monkeypatch, caplog):
-    monkeypatch.setattr(roster, "FREE_MEMORY_SHARE", 1.0)
+    monkeypatch.setattr(tasks, "FREE_MEMORY_SHARE", 1.0)
 
     results = farm.run(write_campaign(tmp_path, instances=1), tmp_path / "out", quiet=True)
 

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import pandas as pd
 import pytest
 
-from farm_actors import cluster
+from farm_actors.cluster.start import connect
 from tests.support.farms import (
     FARM,
     SLOW_SIMULATOR,
@@ -121,7 +121,7 @@ def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(tmp_path
         for job in jobs:
             laptop("fetch", job, "--wait", "--out", tmp_path / job)
 
-    with cluster.connect():
+    with connect():
         for job, given in zip(jobs, flags, strict=True):
             farm_here("run", *given, "--instances", 1, "--out", tmp_path / f"local-{job}")
     for job in jobs:

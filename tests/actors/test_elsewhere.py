@@ -9,9 +9,9 @@ import zipfile
 import pytest
 
 import farm
-from farm.results import lock
-from farm.results.folder import ResultsFolder
-from farm.results.writer import ResultsWriter
+from farm.driving.results.folder import ResultsFolder
+from farm.engine.results import lock
+from farm.engine.results.writer import ResultsWriter
 from tests.support.farms import count_stored, farm_here, stored_tests, wait_until, write_campaign
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")

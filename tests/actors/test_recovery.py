@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import farm
-from farm.service.client import Client
-from farm_actors import heartbeat
+from farm.operations.service.client import Client
+from farm_actors.cluster import heartbeat
 from tests.support.farms import (
     count_stored,
     drives,

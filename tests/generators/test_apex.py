@@ -12,10 +12,10 @@ import pytest
 
 import farm
 import farm_generators
-from farm.analysis.coverage import coverage
-from farm.campaign.simulator import CustomSpec
-from farm.roads.points import unpack_points
-from farm.tools.rehearsal import rehearse
+from farm.driving.checking.rehearsal import rehearse
+from farm.driving.measures.coverage import coverage
+from farm.driving.roads.points import unpack_points
+from farm.driving.simulators.spec import CustomSpec
 from farm_generators import apex, random_roads
 from farm_generators.surrogate.driver_model import DriverModel
 from farm_generators.surrogate.drives import read_drive
@@ -103,7 +103,7 @@ def test_every_submission_is_a_whole_batch():
 
 def test_a_seed_gives_the_same_roads_with_other_linear_algebra():
     script = (
-        "import farm, farm.tools.rehearsal as r, farm_generators.apex as a;"
+        "import farm, farm.driving.checking.rehearsal as r, farm_generators.apex as a;"
         "print([test.road_points for test in r.rehearse(a.search, farm.Setup(budget='30 tests'), 3)])"
     )
     other = os.environ | {"OPENBLAS_NUM_THREADS": "2", "OPENBLAS_CORETYPE": "Nehalem"}
@@ -160,11 +160,11 @@ def test_the_model_predicts_real_beamng_drives_from_a_hundred_others(shared_data
     assert np.std(real - predicted) < 0.5 * np.std(real)
 
 
-def shape_of(road, stations):
+def shape_of(road, runners):
     count = round(road.length_m / STEP_M)
     headings = np.unwrap(np.angle(np.gradient(road.spine @ [1, 1j])))
     at_stations = np.interp(
         np.arange(count + 1) * STEP_M, np.linspace(0, road.length_m, len(headings)), headings
     )
-    genes = np.pad(np.diff(at_stations) / STEP_M, (0, stations - count))
+    genes = np.pad(np.diff(at_stations) / STEP_M, (0, runners - count))
     return Shapes(genes[None], np.array([count]), headings[:1])

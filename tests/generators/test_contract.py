@@ -6,11 +6,11 @@ from functools import partial
 import pytest
 
 import farm
-from farm.campaign.loading import load_campaign
-from farm.roads.points import unpack_points
-from farm.tools.inspection import check_tool
-from farm.tools.loading import installed_generator
-from farm.tools.rehearsal import rehearse
+from farm.driving.campaign.loading import load_campaign
+from farm.driving.checking.rehearsal import rehearse
+from farm.driving.generator.inspection import check_tool
+from farm.driving.roads.points import unpack_points
+from farm.driving.user_code.loading import installed_generator
 
 SEARCHERS = ["apex", "deeper", "frenetic", "gabexploit", "gabexplore", "random", "swat"]
 

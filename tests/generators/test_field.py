@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import farm
-from farm.errors import BudgetExhausted
-from farm.roads.points import unpack_points
-from farm.roads.validity import validate
-from farm.tools.run import Reply, Run
+from farm.core.errors import BudgetExhausted
+from farm.driving.generator.run import Reply, Run
+from farm.driving.roads.points import unpack_points
+from farm.driving.roads.validity import validate
 from farm_generators import deeper, frenetic, gabexploit, gabexplore, swat
 
 PASSED = ("pass", "", 0.0, 1.0, 10.0, None)

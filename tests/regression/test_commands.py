@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from farm.cli.main import app
-from farm.errors import FarmError, InputError
+from farm.core.errors import FarmError, InputError
 from farm.regression.tools.farm_tool import FarmTool
 from farm.regression.wire.client import RemoteTool
 from tests.regression.roads import random_cases, write_cases

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from farm.errors import InputError
+from farm.core.errors import InputError
 from farm.regression.case import Case
 from farm.regression.evaluation.metrics import diversity, order_metrics, selection_metrics
 from farm.regression.evaluation.splits import SplitPlan

@@ -1,8 +1,8 @@
-from farm.campaign.campaign import Campaign
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.checking.rehearsal import rehearse
+from farm.engine.results.manifest import new_manifest
+from farm.engine.results.writer import ResultsWriter
 from farm.regression.sources import labelling_simulator, read_labelled, read_suite
-from farm.results.manifest import new_manifest
-from farm.results.writer import ResultsWriter
-from farm.tools.rehearsal import rehearse
 from tests.regression.roads import bend
 
 ROADS = [bend(0), bend(-0.05), bend(0) + 500]

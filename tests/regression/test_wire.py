@@ -9,7 +9,7 @@ import grpc
 import numpy as np
 import pytest
 
-from farm.errors import FarmError
+from farm.core.errors import FarmError
 from farm.regression.evaluation.entrants import Entrant, parse_entrants
 from farm.regression.evaluation.splits import SplitPlan
 from farm.regression.evaluation.standings import Standings

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from farm.errors import InputError, suggest
+from farm.core.errors import InputError, suggest
 from farm.regression.case import CallFailed, RegressionTool
 from farm.regression.tools.baselines import RandomOrder, SharpestFirst
 from farm.regression.tools.detour import Detour

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from farm.driving.roads.points import Points
 from farm.regression.case import Case
-from farm.roads.points import Points
 
 Metrics = dict[str, float | None]
 

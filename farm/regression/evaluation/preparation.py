@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from farm.errors import InputError
+from farm.core.errors import InputError
 from farm.regression.evaluation.entrants import DEFAULT_TOOLS, parse_entrants
 from farm.regression.evaluation.splits import SplitPlan
 from farm.regression.evaluation.trial import Evaluation

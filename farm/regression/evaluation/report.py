@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from farm.analysis.statistics import compare, estimate
+from farm.engine.report import charts
+from farm.engine.report.page import Item, Page, Part, Section
+from farm.engine.report.palette import Colours, colours_for
+from farm.engine.report.significance import significance_items
+from farm.engine.report.table import Column, Table, Value
+from farm.engine.statistics import compare, estimate
 from farm.regression.evaluation.metrics import durations_s
 from farm.regression.evaluation.splits import WAYS
 from farm.regression.evaluation.standings import MEASURES, Standings
 from farm.regression.evaluation.trial import Call, Evaluation
-from farm.report import charts
-from farm.report.page import Item, Page, Part, Section
-from farm.report.palette import Colours, colours_for
-from farm.report.significance import significance_items
-from farm.report.table import Column, Table, Value
 
 COLUMNS = {
     "auc": Column("AUC", "bar", 3),

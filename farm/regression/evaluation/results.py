@@ -9,11 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from farm.errors import InputError
+from farm.core.errors import InputError
+from farm.engine.report.page import to_html
 from farm.regression.evaluation.metrics import ORDER_METRICS, SELECTION_METRICS
 from farm.regression.evaluation.report import build_page
 from farm.regression.evaluation.trial import Call, Evaluation
-from farm.report.page import to_html
 
 _CALLS = pa.schema(
     [

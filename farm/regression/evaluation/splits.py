@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from farm.errors import InputError
+from farm.core.errors import InputError
 from farm.regression.case import Case
 
 Indices = NDArray[np.intp]

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farm.campaign.setup import Setup
+from farm.driving.roads.points import Points
+from farm.driving.setup import Setup
+from farm.driving.simulators.builtin.graph import GRAPHS
 from farm.regression.case import Case
 from farm.regression.prediction.corners import corners
 from farm.regression.prediction.experts import Experts, Floats, Labels
@@ -15,8 +17,6 @@ from farm.regression.prediction.geometry import measure_shape
 from farm.regression.prediction.learner import Learner, sample_by_outcome, scaling
 from farm.regression.prediction.shape import curvature, standard_spine, usable_points
 from farm.regression.prediction.simulation import DANGERS, TRAITS, Conditions, Drive, Simulation
-from farm.roads.points import Points
-from farm.simulators.builtin.graph import GRAPHS
 
 _USUAL = Conditions(Setup())
 # With their prior probabilities: the generation track's setup first, then SDC-Scissor's and the regression

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farm.campaign.setup import Setup
+from farm.driving.roads.points import Points
+from farm.driving.roads.road import Road, interpolate
+from farm.driving.roads.spline import lay_edges
+from farm.driving.setup import Setup
+from farm.driving.simulators.builtin.course import Course, lane_coordinates
+from farm.driving.simulators.builtin.graph import Graph, coarsen
+from farm.driving.simulators.builtin.profile import load_profile
 from farm.regression.prediction.shape import as_places, as_points
-from farm.roads.points import Points
-from farm.roads.road import Road, interpolate
-from farm.roads.spline import lay_edges
-from farm.simulators.builtin.course import Course, lane_coordinates
-from farm.simulators.builtin.graph import Graph, coarsen
-from farm.simulators.builtin.profile import load_profile
 
 # BeamNG.AI cuts bends differently as a road turns on the map, alike every quarter turn. Most generators start
 # their roads along an axis, which the shape's first metre gives to within about a degree.

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial import KDTree
 
+from farm.driving.roads.points import Points
+from farm.driving.roads.road import interpolate
 from farm.regression.case import CallFailed, Case
 from farm.regression.prediction.shape import as_places, usable_points
-from farm.roads.points import Points
-from farm.roads.road import interpolate
 
 ARCS = 6
 MIN_SHARE, MAX_SHARE = 0.05, 0.4

@@ -8,7 +8,7 @@ from typing import Any
 
 import grpc
 
-from farm.errors import FarmError
+from farm.core.errors import FarmError
 from farm.regression.case import Case, RegressionTool
 from farm.regression.wire import schema
 

@@ -1,0 +1,190 @@
+"""The one place where Ray is started or joined. Ray is imported only once its settings are in force."""
+
+import logging
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, chdir, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from farm.core.errors import FarmError, InputError
+from farm.driving.simulators.beamng.spec import RESOURCE as BEAMNG
+from farm_actors.cluster import environment, ray_internals
+from farm_actors.cluster.cleanup import CleanupProcess
+from farm_actors.cluster.processes import allotted_cpus
+
+_OBJECT_STORE_BYTES = 2**30
+# Prometheus can't have a local farm's throwaway token. Ray's metrics ports are read-only and on loopback.
+_OPEN_METRICS = {"RAY_AUTH_SKIP_METRICS": "1"}
+# Every worker pays for Ray's own statistics, and a local farm may have a hundred on a few cores.
+_FEWER_STATISTICS = {
+    "RAY_event_stats": "0",
+    "RAY_metrics_report_interval_ms": "30000",
+    "RAY_report_worker_backlog_interval_ms": "10000",
+    "REPORTER_UPDATE_INTERVAL_MS": "10000",
+}
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_local = False
+
+
+def is_local() -> bool:
+    """Whether this process started Ray, in which case there is one node and no autoscaler."""
+    return _local
+
+
+@contextmanager
+def connect(
+    address: str | None = None,
+    *,
+    cpus: int | None = None,
+    gpus: int | None = None,
+    token: str | None = None,
+    jobs_api: bool = False,
+) -> Iterator[None]:
+    """Join the cluster at `address`, or start a one-node cluster on loopback and end it afterwards.
+
+    Inside another `connect`, or where the caller has started Ray, it does nothing.
+    """
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield
+        return
+    several_nodes = address is not None and address.rpartition(":")[0] not in _LOOPBACK
+    settings = environment.ray_settings(several_nodes)
+    with (
+        environment.private_folder() as (folder, cleanup),
+        environment.variables(settings),
+        ExitStack() as stack,
+    ):
+        if token or address is None:
+            stack.enter_context(environment.variables(environment.token_settings(folder, token)))
+        _import_ray(several_nodes)
+        if address is None:
+            _start(stack, folder, cleanup, cpus or allotted_cpus(), gpus, jobs_api)
+        else:
+            _join(stack, address)
+        yield
+
+
+@contextmanager
+def start_node(arguments: list[str], token: str) -> Iterator[subprocess.Popen[bytes]]:
+    """Run one node of a cluster of several, given the arguments of `ray start`, and end it afterwards."""
+    with environment.private_folder() as (folder, cleanup):
+        settings = environment.ray_settings(several_nodes=True) | environment.private_home(folder)
+        command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *arguments]
+        with environment.variables({**settings, **environment.token_settings(folder, token)}):
+            process = subprocess.Popen(command, cwd=folder, stdout=sys.stderr)
+        cleanup.watch([psutil.Process(process.pid)])
+        try:
+            yield process
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=10)
+
+
+def on_every_node(function: Callable[..., Any], *args: Any) -> dict[str, Any]:
+    """Call a function once on each node of the connected cluster; the results go by node name."""
+    from farm_actors.cluster import nodes
+
+    return nodes.call_everywhere(function, *args)
+
+
+def _import_ray(several_nodes: bool) -> None:
+    from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader, Config
+
+    # A notebook may have imported Ray already, or used another cluster, and Ray reads its settings once.
+    ray_constants.ENABLE_RAY_CLUSTER = several_nodes
+    Config.initialize("")
+    AuthenticationTokenLoader.instance().reset_cache()
+
+
+def _start(
+    stack: ExitStack, folder: Path, cleanup: CleanupProcess, cpus: int, gpus: int | None, jobs_api: bool
+) -> None:
+    global _local
+    others = set(psutil.Process().children(recursive=True))
+    stack.callback(_shut_down)
+    try:
+        # Ray puts the working folder on its workers' import path, where a user's files would shadow modules.
+        with (
+            environment.variables(environment.private_home(folder) | _OPEN_METRICS | _FEWER_STATISTICS),
+            chdir(folder),
+            ray_internals.for_local_start(jobs_api),
+        ):
+            _init(
+                address="local",
+                num_cpus=cpus,
+                num_gpus=gpus,
+                resources={BEAMNG: 1},
+                object_store_memory=min(_OBJECT_STORE_BYTES, psutil.virtual_memory().available // 8),
+                include_dashboard=jobs_api,
+                dashboard_port=_free_port() if jobs_api else None,
+                _temp_dir=str(folder),
+                _system_config={
+                    # Only Ray's own dashboard reads task events, and they cost a tenth of every call.
+                    "task_events_report_interval_ms": 0,
+                    # Ray would start one run's worker at a time. All at once could outrun the memory.
+                    "max_pending_lease_requests_per_scheduling_category": min(cpus, 8),
+                },
+            )
+    except Exception as error:
+        # Ray raises a bare Exception when its node isn't up within 30 s.
+        raise FarmError(f"Ray did not start; is the machine overloaded? {error}") from error
+    finally:
+        cleanup.watch(set(psutil.Process().children(recursive=True)) - others)
+    _local = True
+
+
+def _join(stack: ExitStack, address: str) -> None:
+    if address != "auto":
+        _require_listener(address)
+    stack.callback(_shut_down)
+    try:
+        _init(address=address)
+    except (ConnectionError, RuntimeError, ValueError) as error:
+        raise FarmError(f"Could not join the Ray cluster at {address} from this machine: {error}") from None
+
+
+def _require_listener(address: str) -> None:
+    """Ray would try a wrong address for many minutes."""
+    host, _, port = address.rpartition(":")
+    if "/" in address or not host or not port.isdecimal() or int(port) > 65535:
+        raise InputError(
+            f"--address {address}: write a Ray head as HOST:PORT, or auto. "
+            "A standing farm's URL is for `farm submit`."
+        )
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise FarmError(f"No Ray head answers at {address}: {error}") from None
+
+
+def _init(**options: Any) -> None:
+    import ray
+
+    from farm_actors.cluster.signals import handlers_kept
+
+    with handlers_kept():
+        ray.init(logging_level=logging.ERROR, log_to_driver=False, namespace="farm", **options)
+    # Ray prints each worker's death to the terminal; the farm reports it itself, with its context.
+    worker = ray._private.worker.global_worker
+    worker.threads_stopped.set()
+    worker.gcs_error_subscriber.close()
+
+
+def _shut_down() -> None:
+    global _local
+    import ray
+
+    _local = False
+    ray.shutdown()
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

@@ -1,0 +1,190 @@
+"""The metrics actor: the only writer of results, and the source of `/metrics` and the live page."""
+
+import os
+import pickle
+import threading
+import time
+import traceback
+from contextlib import suppress
+from itertools import count
+from typing import Any, Literal, NamedTuple
+
+import ray
+
+from farm.core.errors import FarmError
+from farm.driving.scheduling.events import Charged, Trouble
+from farm.engine.campaign.runs import RunKey
+from farm.engine.recovery.attempts import AttemptId
+from farm.engine.results.runs import RunRecord
+from farm_actors.cluster.environment import restore_user_home
+
+_FLUSH_EVERY_S = 2.0
+
+
+class Attempt(NamedTuple):
+    """A new attempt at a run; `stored` has the tests, charged seconds and generation seconds so far."""
+
+    attempt_id: AttemptId
+    stored: tuple[int, float, float]
+
+
+class MetricsActor:
+    """While it writes, calls wait: that is how it pushes back on the scheduler."""
+
+    def __init__(
+        self, simulator: str, expire_after_s: float | None, storage_variables: dict[str, str]
+    ) -> None:
+        # Imported here, so that the processes which only call this actor don't load Arrow.
+        from farm.operations.monitoring.monitor import Monitor
+        from farm.operations.monitoring.recorder import Recorder
+
+        restore_user_home()
+        os.environ.update(storage_variables)
+        self._monitor = Monitor(simulator, expire_after_s=expire_after_s)
+        self._jobs: dict[str, Recorder] = {}
+        self._attempts = count(1)
+        self._lock = threading.Lock()
+        threading.Thread(target=self._keep_flushing, daemon=True).start()
+
+    @ray.method(concurrency_group="health")
+    def ping(self) -> None:
+        """Answer."""
+
+    @ray.method(concurrency_group="health")
+    def status(self) -> dict[str, Any]:
+        """The state that `/status.json` shows."""
+        return self._monitor.status()
+
+    @ray.method(concurrency_group="health")
+    def scrape_age_s(self) -> float | None:
+        """How long ago `/metrics` was last fetched."""
+        at = self._server.last_scrape_at
+        return None if at is None else time.monotonic() - at
+
+    def listen(self, host: str, ports: list[int]) -> int | OSError:
+        """Serve on the first free port."""
+        from farm.operations.monitoring.server import MonitorServer
+
+        for port in ports:
+            try:
+                self._server = MonitorServer(self._monitor, host, port)
+            except OSError as error:
+                refusal = error
+            else:
+                return self._server.port
+        return refusal
+
+    def open_job(
+        self, job: str, location: str, manifest: dict[str, Any], redo: list[RunKey]
+    ) -> list[RunKey] | Exception:
+        """Take a results folder, unless this job has it already, and return the runs still to do."""
+        from farm.operations.monitoring.recorder import Recorder
+
+        with self._lock:
+            try:
+                if job not in self._jobs:
+                    self._jobs[job] = Recorder(job, location, manifest, redo, self._monitor)
+            except (FarmError, OSError) as error:
+                return error
+            return list(self._jobs[job].unfinished)
+
+    def close_job(self, job: str, status: Literal["done", "cancelled", "failed"]) -> str | None:
+        """Flush and let go of the folder. Returns why the last results could not be written, if so."""
+        with self._lock:
+            if not (recorder := self._jobs.pop(job, None)):
+                return None
+            recorder.flush()
+            self._monitor.job_closed(job, "failed" if recorder.trouble else status)
+            recorder.release()
+            return recorder.trouble.message if recorder.trouble else None
+
+    def flush(self, job: str) -> tuple[str, float] | None:
+        """Write a job's results now, and return its `write_trouble`."""
+        with self._lock:
+            self._jobs[job].flush()
+        return self.write_trouble(job)
+
+    @ray.method(concurrency_group="health")
+    def write_trouble(self, job: str) -> tuple[str, float] | None:
+        """Why a job's results can't be written, and for how many seconds."""
+        trouble = self._jobs[job].trouble
+        return (trouble.message, trouble.seconds) if trouble else None
+
+    def begin_run(self, job: str, key: RunKey, afresh: bool) -> Attempt | None:
+        """With `afresh`, what is stored is superseded first. None while results can't be written."""
+        attempt_id = AttemptId(job, key, next(self._attempts))
+        with self._lock:
+            totals = self._jobs[job].begin(attempt_id, afresh)
+            return (
+                Attempt(attempt_id, (totals.tests, totals.charged_s, totals.generation_s)) if totals else None
+            )
+
+    def put_off_run(self, attempt_id: AttemptId) -> None:
+        """Show a run as pending again, since its attempt never began."""
+        self._monitor.run_put_off(attempt_id.job, attempt_id.key)
+
+    def stored(self, attempt_id: AttemptId, index: int) -> bytes:
+        """Stored tests from `index` to the end of its file, as (points, answer, charged seconds)."""
+        from farm.driving.generator.run import answer_of
+
+        records = self._jobs[attempt_id.job].folder.records_around(attempt_id.key, index)
+        rows = [(r.road_points, answer_of(r.finding), r.charged_s) for r in records if r.number >= index]
+        return pickle.dumps(rows)
+
+    def end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int:
+        """Note how a run ended, and return its number of tests."""
+        with self._lock:
+            return self._jobs[attempt_id.job].end(attempt_id, node, record)
+
+    def log(self, attempt_id: AttemptId, node: str, level: str, messages: list[str]) -> None:
+        """Add to a run's log."""
+        with self._lock, suppress(OSError):
+            if recorder := self._jobs.get(attempt_id.job):
+                recorder.log(attempt_id, node, level, messages)
+
+    def keep_file(self, attempt_id: AttemptId, name: str, data: bytes) -> None:
+        """Store a file of a run's `run.dir`."""
+        if recorder := self._jobs.get(attempt_id.job):
+            recorder.keep_file(attempt_id, name, data)
+
+    def note(self, message: str) -> None:
+        """Show one of the farm's own troubles on the live page."""
+        self._monitor.error(message)
+
+    def record(self, message: bytes) -> list[str]:
+        """Take the scheduler's events and snapshot, and return the jobs whose results can't be written."""
+        events, snapshot = pickle.loads(message)
+        for event in events:
+            if isinstance(event, Charged):
+                self._store(event)
+            else:
+                self._report(event)
+        if snapshot:
+            self._monitor.snapshot(snapshot)
+        return [job for job, recorder in self._jobs.items() if recorder.trouble]
+
+    def _store(self, event: Charged) -> None:
+        with self._lock:
+            if recorder := self._jobs.get(event.attempt_id.job):
+                recorder.add(*event)
+
+    def _report(self, trouble: Trouble) -> None:
+        job, key, _ = trouble.attempt_id or (None, None, None)
+        self._monitor.error(trouble.message, job, key, trouble.node or None)
+        if trouble.attempt_id:
+            self.log(trouble.attempt_id, trouble.node, "warning", [trouble.message])
+
+    def _keep_flushing(self) -> None:
+        try:
+            while True:
+                time.sleep(_FLUSH_EVERY_S)
+                with self._lock:
+                    for recorder in self._jobs.values():
+                        recorder.flush()
+        finally:
+            # An actor that has stopped writing must not look alive; its replacement recovers.
+            traceback.print_exc()
+            os._exit(1)
+
+
+remote_metrics = ray.remote(num_cpus=0, concurrency_groups={"health": 1})(MetricsActor)

@@ -1,0 +1,225 @@
+"""The scheduler actor: the policy of `farm.scheduling`, on an event loop."""
+
+import asyncio
+import pickle
+import time
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+import ray
+from ray.actor import ActorHandle
+
+from farm.driving.generator.run import answer_of
+from farm.driving.roads.points import pack_points
+from farm.driving.scheduling.fair_share import JobShare
+from farm.driving.scheduling.ledger import Ledger
+from farm.driving.scheduling.pool import Outage
+from farm.driving.scheduling.runs import ActiveRun
+from farm.driving.scheduling.scheduler import Scheduler
+from farm.driving.setup import Setup
+from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.recovery.attempts import AttemptId
+from farm_actors.cluster.shipping import ShippedFiles
+from farm_actors.driving.outbox import Outbox
+from farm_actors.driving.simulator_connection import SimulatorConnection
+from farm_actors.jobs.messages import Ending, Worker
+
+
+class Closed(NamedTuple):
+    """What is known of a run's attempt. `ending` is set if it ended itself, or has to be stopped."""
+
+    worker: Worker | None = None
+    ending: Ending | None = None
+    generation_s: float = 0.0
+
+
+class JobView(NamedTuple):
+    """What a job's driver needs to know."""
+
+    overdue: list[AttemptId]
+    simulators: int
+    outage: Outage | None
+    excluded_nodes: list[str]
+
+
+class PoolView(NamedTuple):
+    """What the pool's keeper needs to know. `lost` has each slot's count of failed starts.
+
+    `parked` has the slots that rest on an excluded node.
+    """
+
+    lost: dict[str, int]
+    parked: list[str]
+    demand: int
+    jobs: int
+    excluded: dict[str, Literal["drained", "quarantined"]]
+
+
+class SchedulerActor:
+    """A run is called by its attempt's number, which no other attempt at any run has."""
+
+    def __init__(self, spec: SimulatorSpec, metrics: ActorHandle) -> None:
+        # Imported here, so that the processes which only call this actor don't load Numba.
+        from farm.driving.scheduling.rejection import rejection
+
+        # Loading the compiled rules takes a while, and must not look like a freeze later.
+        rejection(pack_points([(10, 10), (50, 50)]), Setup())
+        self._spec, self._metrics = spec, metrics
+        self._policy = Scheduler(rejection, time.monotonic)
+        self._outbox = Outbox(self._policy, metrics, self._wake_all)
+        self._connections: dict[str, SimulatorConnection] = {}
+        self._agents: dict[str, ShippedFiles] = {}
+        self._runs: dict[int, ActiveRun] = {}
+        self._known: dict[int, Closed] = {}
+        self._replies: dict[ActiveRun, asyncio.Future[bytes | None]] = {}
+        self._paused: set[str] = set()
+        self._stepping = False
+
+    async def ping(self) -> None:
+        """Answer."""
+
+    async def metrics_actor(self) -> ActorHandle:
+        """The metrics actor that this scheduler reports to."""
+        return self._metrics
+
+    async def attach(self, name: str, actor: ActorHandle, node: str = "") -> None:
+        """Fill a slot with a simulator actor, whose node may not be known yet."""
+        member = self._policy.pool.member(name)
+        self._policy.pool.set_state(member, "starting")
+        member.node = node
+        self._connections[name] = SimulatorConnection(
+            self._policy, member, actor, self._spec, self._agents, self._changed
+        )
+
+    async def detach(self, name: str, failure: str | None, forget: bool) -> None:
+        """Stop using a slot's actor, because of a failure or because it isn't needed."""
+        if connection := self._connections.pop(name, None):
+            connection.dismiss()
+        if member := self._policy.pool.members.get(name):
+            if member.state != "lost" and (failure or member.lease):
+                self._policy.lose(member, failure or f"Simulator {name} was let go.")
+            if forget:
+                self._policy.pool.remove(member)
+        self._changed()
+
+    async def pool_view(self) -> PoolView:
+        """Also keeps the outage's clock."""
+        pool, jobs = self._policy.pool, len(self._policy.shares.jobs)
+        pool.outage(wanted=jobs > 0)
+        lost = {name: member.failed_starts for name, member in pool.members.items() if member.state == "lost"}
+        parked = [name for name, member in pool.members.items() if member.state in ("drained", "quarantined")]
+        return PoolView(lost, parked, pool.size - len(pool.idle) + self._policy.queued, jobs, pool.excluded)
+
+    async def set_excluded(self, node: str, why: Literal["drained", "quarantined"] | None) -> None:
+        """Take a node out of the pool, or with None take it back."""
+        if why:
+            self._policy.pool.exclude(node, why)
+        else:
+            self._policy.pool.include(node)
+        self._wake_all()
+
+    async def set_paused(self, job: str, paused: bool) -> None:
+        """A paused job's drives finish, and no new ones start. The job need not be open yet."""
+        (self._paused.add if paused else self._paused.discard)(job)
+        if share := self._policy.shares.jobs.get(job):
+            (share.holds.add if paused else share.holds.discard)("paused")
+        self._changed()
+
+    async def open_job(self, job: str, max_share: float, agents: ShippedFiles) -> None:
+        """Admit a job. Runs that an earlier driver of it left are dropped."""
+        await self._close_runs_of(job)
+        self._policy.shares.jobs.setdefault(job, JobShare()).max_share = max_share
+        if agents.entries:
+            self._agents[job] = agents
+        await self.set_paused(job, job in self._paused)
+
+    async def close_job(self, job: str) -> None:
+        """Forget a job, once the metrics actor has all its tests."""
+        await self._close_runs_of(job)
+        self._policy.shares.jobs.pop(job, None)
+        self._agents.pop(job, None)
+        await self._outbox.drain(snapshot=True)
+
+    async def job_view(self, job: str) -> JobView:
+        """Runs that are overdue get their ending here; the driver stops them."""
+        overdue = [run for run in self._policy.overdue() if run.attempt_id.job == job]
+        for run in overdue:
+            await self.note_ending(run.attempt_id.attempt, run.silent_ending(time.monotonic()))
+        pool = self._policy.pool
+        return JobView(
+            [run.attempt_id for run in overdue], len(pool.members), pool.outage(True), list(pool.excluded)
+        )
+
+    async def open_run(
+        self, attempt_id: AttemptId, setup: Setup, stored: tuple[int, float, float], worker: Worker
+    ) -> None:
+        """`stored` has the tests, charged seconds and generation seconds of earlier attempts."""
+        if attempt_id.job in self._policy.shares.jobs:
+            tests, charged_s, generation_s = stored
+            ledger = Ledger(setup, tests, charged_s)
+            self._runs[attempt_id.attempt] = self._policy.open_run(
+                attempt_id, setup, ledger, generation_s, worker.node
+            )
+            self._known[attempt_id.attempt] = Closed(worker)
+
+    async def submit(self, request: bytes) -> bytes | None:
+        """From (attempt, roads, generation seconds) to (answers, remaining); None if the run is closed."""
+        attempt, roads, generation_s = pickle.loads(request)
+        if not (run := self._runs.get(attempt)):
+            return None
+        reply = self._replies[run] = asyncio.get_running_loop().create_future()
+        self._policy.submit(run, roads, generation_s)
+        self._changed()
+        answers = await reply
+        await self._outbox.room()
+        return answers
+
+    async def note_ending(self, attempt: int, ending: Ending) -> None:
+        """Keep the last word of a run whose process is about to be killed."""
+        if (known := self._known.get(attempt)) and not known.ending:
+            self._known[attempt] = known._replace(ending=ending)
+
+    async def close_runs(self, attempts: list[int]) -> list[Closed]:
+        """Forget runs, once the metrics actor has all their tests."""
+        closed = [self._close(attempt) for attempt in attempts]
+        await self._outbox.drain()
+        return closed
+
+    async def _close_runs_of(self, job: str) -> None:
+        await self.close_runs([attempt for attempt, run in self._runs.items() if run.attempt_id.job == job])
+
+    def _close(self, attempt: int) -> Closed:
+        if not (run := self._runs.pop(attempt, None)):
+            return Closed()
+        self._policy.close_run(run)
+        self._answer(run, None)
+        return self._known.pop(attempt)._replace(generation_s=run.generation_s)
+
+    def _changed(self) -> None:
+        # Deferred, so that roads which arrive together leave together.
+        if not self._stepping:
+            self._stepping = True
+            asyncio.get_running_loop().call_soon(self._step)
+
+    def _step(self) -> None:
+        self._stepping = False
+        for lease in self._policy.assign():
+            self._connections[lease.member.name].wake()
+        for run, findings in self._policy.answered:
+            self._answer(
+                run, pickle.dumps(([answer_of(finding) for finding in findings], run.ledger.remaining))
+            )
+        self._policy.answered.clear()
+
+    def _answer(self, run: ActiveRun, answer: bytes | None) -> None:
+        with suppress(KeyError, asyncio.InvalidStateError):
+            self._replies.pop(run).set_result(answer)
+
+    def _wake_all(self) -> None:
+        for connection in self._connections.values():
+            connection.wake()
+        self._changed()
+
+
+# Every run waits in a call of its own.
+remote_scheduler = ray.remote(num_cpus=0, max_concurrency=1_000_000)(SchedulerActor)

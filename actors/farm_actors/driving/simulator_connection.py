@@ -1,0 +1,103 @@
+"""The scheduler actor's dealings with one simulator actor."""
+
+import asyncio
+import pickle
+from collections.abc import Callable
+from functools import lru_cache
+
+from ray.actor import ActorHandle
+from ray.exceptions import RayError, RayTaskError
+
+from farm.driving.scheduling.pool import Lease, Member
+from farm.driving.scheduling.scheduler import Scheduler
+from farm.driving.setup import Setup
+from farm.driving.simulators.spec import SimulatorSpec
+from farm_actors.cluster.shipping import ShippedFiles
+
+
+class SimulatorConnection:
+    """Starts the simulator, hands it its leases under a deadline, and reports it lost. Then it is done."""
+
+    def __init__(
+        self,
+        policy: Scheduler,
+        member: Member,
+        actor: ActorHandle,
+        spec: SimulatorSpec,
+        agents: dict[str, ShippedFiles],
+        changed: Callable[[], None],
+    ) -> None:
+        self._policy, self._member, self._actor, self._spec = policy, member, actor, spec
+        self._agents, self._changed = agents, changed
+        self._has_agents_of: set[str] = set()
+        self._wake = asyncio.Event()
+        self._task = asyncio.create_task(self._attend())
+
+    def wake(self) -> None:
+        """Call when the policy has changed this simulator's state."""
+        self._wake.set()
+
+    def dismiss(self) -> None:
+        """Stop attending; whatever the actor still answers is dropped."""
+        self._task.cancel()
+
+    async def _attend(self) -> None:
+        member = self._member
+        try:
+            # Only a new actor is asked, since this wait has no deadline and an old one may hang in a drive.
+            member.node = member.node or await self._actor.ping.remote()
+            while member.state != "lost":
+                if member.lease:
+                    await self._drive(member.lease)
+                elif member.state == "starting":
+                    await self._start()
+                else:
+                    await self._rest()
+        except TimeoutError:
+            doing = "drive" if member.lease else "start"
+            deadline = self._spec.test_timeout if member.lease else self._spec.start_timeout
+            self._lose(f"Simulator {member.name} did not {doing} within its deadline of {deadline:g} s.")
+        except RayError as error:
+            self._lose(
+                f"Simulator {member.name} died.\n{error.cause if isinstance(error, RayTaskError) else error}"
+            )
+
+    async def _start(self) -> None:
+        member = self._member
+        if member.node not in self._policy.pool.excluded:
+            async with asyncio.timeout(self._spec.start_timeout):
+                fault = await self._actor.start.remote()
+            if fault:
+                self._lose(f"Simulator {member.name} could not start: {fault.message}", fault.final)
+                return
+        self._policy.pool.set_state(member, "idle")
+        self._changed()
+
+    async def _drive(self, lease: Lease) -> None:
+        roads = [(drive.run.attempt_id.job, _as_json(drive.run.setup), drive.road) for drive in lease.drives]
+        for job in {job for job, _, _ in roads if job in self._agents} - self._has_agents_of:
+            self._actor.receive.remote(job, self._agents[job])
+            self._has_agents_of.add(job)
+        async with asyncio.timeout(self._spec.test_timeout):
+            reply = await self._actor.drive.remote(pickle.dumps(roads))
+        self._policy.complete(lease, *pickle.loads(reply))
+        self._changed()
+
+    async def _rest(self) -> None:
+        member, pool = self._member, self._policy.pool
+        self._wake.clear()
+        if member.state != "idle":
+            # Out of the pool: free the machine for whoever is going to look at it.
+            await self._actor.stop.remote()
+        await self._wake.wait()
+        if member.state in ("drained", "quarantined") and member.node not in pool.excluded:
+            pool.set_state(member, "starting")
+
+    def _lose(self, message: str, final: bool = False) -> None:
+        self._policy.lose(self._member, message, final)
+        self._changed()
+
+
+@lru_cache(maxsize=1024)
+def _as_json(setup: Setup) -> str:
+    return setup.model_dump_json()

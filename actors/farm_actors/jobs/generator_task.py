@@ -1,0 +1,181 @@
+"""The generator task: one attempt at one run."""
+
+import faulthandler
+import gc
+import os
+import shutil
+import sys
+import tempfile
+import threading
+import traceback
+from contextlib import closing, suppress
+from itertools import dropwhile
+from pathlib import Path
+
+import psutil
+import ray
+from ray.exceptions import RayError
+
+import farm
+from farm.core.errors import BudgetExhausted, InputError
+from farm.driving.campaign.paths import convert_tool
+from farm.driving.generator.launch import launch
+from farm.driving.generator.replay import ReplayLink, StoredTest
+from farm.driving.generator.run import Run
+from farm.driving.generator.stopwatch import Stopwatch
+from farm.driving.scheduling.ledger import Ledger
+from farm.engine.results.runs import RunRecord
+from farm_actors.cluster import nodes
+from farm_actors.cluster.environment import restore_user_home
+from farm_actors.cluster.processes import free_memory_share, kill_all
+from farm_actors.jobs.messages import OUTPUT_FILE, Ending, RunRequest, Worker, scratch_folder
+from farm_actors.jobs.output import Output
+from farm_actors.jobs.overstay import overstay
+from farm_actors.jobs.scheduler_link import SchedulerLink
+
+_WATCH_EVERY_S = 0.5
+_FARM_FOLDER = f"{Path(farm.__file__).parent}{os.sep}"
+_MAX_ERROR = 20_000
+_MAX_KEPT_FILE = 500 * 2**20
+
+
+def _generate(request: RunRequest) -> Ending:
+    if request.free_memory_share and free_memory_share() < request.free_memory_share:
+        return "crowded"
+    restore_user_home()
+    scratch = scratch_folder(request.scratch_name)
+    scratch.mkdir(parents=True)
+    try:
+        with Output(scratch / OUTPUT_FILE) as output, closing(_Attempt(request, scratch, output)) as attempt:
+            return attempt.carry_out()
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+# Recovery is by replay, so Ray's own retries are off.
+generate = ray.remote(max_retries=0)(_generate)
+generate_in_fresh_process = ray.remote(max_retries=0, max_calls=1)(_generate)
+
+
+class _Attempt:
+    def __init__(self, request: RunRequest, scratch: Path, output: Output) -> None:
+        self._request, self._scratch, self._output = request, scratch, output
+        self._node = nodes.own()
+        tests, charged_s, generation_s = request.stored
+        remaining = Ledger(request.setup, tests, charged_s).remaining
+        self._link = SchedulerLink(request.scheduler, request.attempt_id.attempt, generation_s, remaining)
+        self._replay = ReplayLink(self._link, request.setup, tests, self._fetch)
+        self._stopwatch = Stopwatch()
+        self._thread = threading.get_ident()
+        self._over = threading.Event()
+
+    def carry_out(self) -> Ending:
+        request = self._request
+        worker = Worker(self._node.id, self._node.name, os.getpid(), psutil.Process().create_time())
+        ray.get(request.scheduler.open_run.remote(request.attempt_id, request.setup, request.stored, worker))
+        faulthandler.enable(2)
+        watchdog = threading.Thread(target=self._watch, daemon=True)
+        watchdog.start()
+        record = self._call_generator()
+        self._over.set()
+        watchdog.join()
+        return self._wrap_up(self._verdict(record))
+
+    def close(self) -> None:
+        """Drop the actors' handles, even if the tool keeps `run`: Ray never ends a worker that has one."""
+        self._link.hang_up()
+        del self._request
+        gc.collect()
+
+    def _call_generator(self) -> RunRecord:
+        request = self._request
+        run = Run(request.setup, request.seed, self._replay, self._make_dir, self._stopwatch)
+        before, tempfile.tempdir = tempfile.tempdir, str(self._scratch)
+        try:
+            launch(convert_tool(request.tool, request.files.unpack()), run)
+        except BudgetExhausted:
+            return RunRecord("done")
+        except SystemExit as stop:
+            return RunRecord("done") if stop.code in (0, None) else RunRecord("crashed", _traceback_of(stop))
+        except BaseException as error:
+            return RunRecord("crashed", _traceback_of(error))
+        finally:
+            tempfile.tempdir = before
+        return RunRecord("done")
+
+    def _verdict(self, record: RunRecord) -> Ending:
+        if self._link.abandoned:
+            return "abandoned"
+        if self._replay.diverged or (self._replay.replaying and record.status == "done"):
+            return "diverged"
+        return record._replace(generation_s=self._link.generation_s + self._stopwatch.elapsed_s)
+
+    def _wrap_up(self, ending: Ending) -> Ending:
+        kill_all(psutil.Process().children(recursive=True))
+        with suppress(RayError):
+            self._send_files()
+            self._send_output(final=True)
+        return ending
+
+    def _watch(self) -> None:
+        """Stop a generator that overstays. Doing it from here keeps the stack, which shows where it hangs."""
+        while not self._over.wait(_WATCH_EVERY_S):
+            with suppress(RayError):
+                self._send_output()
+            record = overstay(self._request.setup, self._link, self._replay, self._stopwatch)
+            if record:
+                stack = "".join(
+                    _users_part(traceback.extract_stack(sys._current_frames()[self._thread])).format()
+                )
+                error = f"Traceback (most recent call last):\n{stack}{record.error}"
+                ending = self._wrap_up(self._verdict(record._replace(error=error)))
+                with suppress(RayError):
+                    ray.get(
+                        self._request.scheduler.note_ending.remote(self._request.attempt_id.attempt, ending)
+                    )
+                shutil.rmtree(self._scratch, ignore_errors=True)
+                os._exit(1)
+
+    def _fetch(self, index: int) -> list[StoredTest]:
+        return self._link.ask(self._request.metrics.stored.remote(self._request.attempt_id, index))
+
+    def _make_dir(self) -> Path:
+        request = self._request
+        is_here = request.own_folder and request.files.origin == self._node.id
+        folder = Path(request.own_folder) if request.own_folder and is_here else self._scratch / "dir"
+        # A restarted generator must find what it found the first time, and will write its files again.
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def _send_files(self) -> None:
+        folder = self._scratch / "dir"
+        for path in sorted(folder.rglob("*")):
+            name = path.relative_to(folder).as_posix()
+            if path.is_file() and path.stat().st_size > _MAX_KEPT_FILE:
+                print(f"{name} is not kept: it has over {_MAX_KEPT_FILE // 2**20} MB.", file=sys.stderr)
+            elif path.is_file():
+                ray.get(
+                    self._request.metrics.keep_file.remote(self._request.attempt_id, name, path.read_bytes())
+                )
+
+    def _send_output(self, final: bool = False) -> None:
+        if lines := self._output.new_lines(final):
+            ray.get(
+                self._request.metrics.log.remote(self._request.attempt_id, self._node.name, "info", lines)
+            )
+
+
+def _traceback_of(error: BaseException) -> str:
+    if isinstance(error, InputError) and error.__suppress_context__ and not error.__cause__:
+        return str(error)
+    report = traceback.TracebackException.from_exception(error)
+    report.stack = _users_part(report.stack)
+    return "".join(report.format()).strip()[-_MAX_ERROR:].encode(errors="backslashreplace").decode()
+
+
+def _users_part(stack: traceback.StackSummary) -> traceback.StackSummary:
+    """Without the frames of Ray and of the farm above the generator's."""
+    called = max((n for n, frame in enumerate(stack) if frame.name == "_call_generator"), default=-1) + 1
+    frames = list(dropwhile(lambda frame: frame.filename.startswith(_FARM_FOLDER), stack[called:]))
+    return traceback.StackSummary.from_list(frames or stack[called:])

@@ -1,0 +1,50 @@
+"""What a generator task is told, and what it answers."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ray.actor import ActorHandle
+
+from farm.driving.generator.tool import Tool
+from farm.driving.setup import Setup
+from farm.engine.recovery.attempts import AttemptId
+from farm.engine.results.runs import RunRecord
+from farm_actors.cluster import nodes
+from farm_actors.cluster.shipping import ShippedFiles
+
+OUTPUT_FILE = "output"
+
+Ending = RunRecord | Literal["diverged", "abandoned", "crowded"]
+
+
+class Worker(NamedTuple):
+    """The process that a run is in."""
+
+    node_id: str
+    node: str
+    pid: int
+    started_at: float
+
+
+class RunRequest(NamedTuple):
+    """`own_folder` is the place of `run.dir` in the results, where those are on the origin of `files`.
+
+    On a node with less than `free_memory_share` free, the task doesn't begin, and answers `crowded`.
+    """
+
+    attempt_id: AttemptId
+    tool: Tool
+    setup: Setup
+    seed: int
+    stored: tuple[int, float, float]
+    files: ShippedFiles
+    own_folder: str | None
+    scratch_name: str
+    free_memory_share: float
+    scheduler: ActorHandle
+    metrics: ActorHandle
+
+
+def scratch_folder(name: str) -> Path:
+    """An attempt's temporary folder on this node."""
+    return nodes.session_folder() / name

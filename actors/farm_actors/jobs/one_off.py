@@ -1,0 +1,116 @@
+"""One campaign on a farm of its own: what `farm run` and `farm.run` do."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from farm.core.errors import FarmError
+from farm.engine.planning.plan import Plan
+from farm.operations.monitoring import discovery
+from farm.operations.service.server import ControlServer
+from farm_actors.cluster.signals import StopRequest, stop_on_signal
+from farm_actors.cluster.start import connect
+
+if TYPE_CHECKING:
+    from farm_actors.driving.supervisor import Supervisor
+
+_log = logging.getLogger("farm")
+_LINGER_S = 20.0
+_USUAL_LOADING_S = 3.0
+
+
+@dataclass(frozen=True)
+class Options:
+    """`linger_s` is how long `/metrics` stays up afterwards; by default, until its next scrape."""
+
+    address: str | None = None
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = None
+    linger_s: float | None = None
+
+
+class Observer(Protocol):
+    """Whoever watches the campaign."""
+
+    def started(self, page_url: str) -> None:
+        """The actors are up."""
+
+    def progress(self, job: str) -> AbstractContextManager[Callable[[dict[str, Any]], None]]:
+        """Give a function that takes the farm's status, for as long as the job runs."""
+
+    def ended(self, complete: bool) -> None:
+        """The results are written."""
+
+
+def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None:
+    """Return the number of the signal that stopped the campaign, if one did."""
+    with stop_on_signal() as stop, warm_cluster(options.address, stop):
+        from farm_actors.driving.supervisor import Listening, Supervisor
+        from farm_actors.jobs.driver import Driver, Job
+
+        if stop.is_set():
+            return stop.signal_number
+        listening = Listening(options.metrics_host, options.metrics_port)
+        job_id = plan.manifest["id"][:8]
+        with (
+            Supervisor(plan.campaign.simulator, listening) as supervisor,
+            ControlServer.for_one_job(supervisor, job_id, plan.location),
+        ):
+            observer.started(supervisor.page_url)
+            with observer.progress(job_id) as show, _hurry_unless_done(supervisor, stop):
+                end = Driver(Job(job_id, supervisor.id, plan), stop, show).run()
+            ended_at = time.monotonic()
+            observer.ended(complete=end == "done")
+            if end != "done":
+                return stop.signal_number
+            with suppress(FarmError):
+                _linger(supervisor, options, ended_at, stop)
+    return None
+
+
+@contextmanager
+def warm_cluster(address: str | None, stop: StopRequest, **settings: Any) -> Iterator[None]:
+    """Connect, and meanwhile compile the kernels here, so that every worker finds them in the cache."""
+    compiling = threading.Thread(target=_compile, daemon=True)
+    compiling.start()
+    with connect(address, **settings):
+        compiling.join(_USUAL_LOADING_S)
+        if compiling.is_alive():
+            _log.warning("Compiling the simulator and the rules; this happens once after an install.")
+        while compiling.is_alive() and not stop.is_set():
+            compiling.join(0.2)
+        yield
+
+
+def _compile() -> None:
+    from farm.driving.simulators.warm_up import warm_up
+
+    warm_up()
+
+
+@contextmanager
+def _hurry_unless_done(supervisor: "Supervisor", stop: StopRequest) -> Iterator[None]:
+    """Simulators that are in mid-drive won't shut down soon, so they aren't waited for."""
+    patience_s, supervisor.patience_s = supervisor.patience_s, 0.5
+    yield
+    if not stop.is_set():
+        supervisor.patience_s = patience_s
+
+
+def _linger(supervisor: "Supervisor", options: Options, ended_at: float, stop: StopRequest) -> None:
+    """A short campaign can end between two scrapes, and Prometheus would never see its final values."""
+    if options.linger_s is not None:
+        stop.wait(options.linger_s)
+        return
+    if options.metrics_port is None and supervisor.scrape_age_s() is None and not discovery.is_followed():
+        return
+    _log.info("Waiting up to %g s for a last scrape of /metrics.", _LINGER_S)
+    while (since_end_s := time.monotonic() - ended_at) < _LINGER_S and not stop.wait(0.25):
+        age_s = supervisor.scrape_age_s()
+        if age_s is not None and age_s < since_end_s:
+            stop.wait(1.0)  # For that answer to arrive whole.
+            return

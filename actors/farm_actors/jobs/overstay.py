@@ -1,0 +1,37 @@
+"""When a generator that is still going has to be stopped."""
+
+import time
+
+from farm.driving.generator.replay import ReplayLink
+from farm.driving.generator.stopwatch import Stopwatch
+from farm.driving.setup import Setup
+from farm.engine.results.runs import RunRecord
+from farm_actors.jobs.scheduler_link import SchedulerLink
+
+# After `BudgetExhausted` a generator may save its work; one that keeps submitting isn't doing that.
+_WRAP_UP_S = 30.0
+_GRACE_S = 2.0
+
+
+def overstay(setup: Setup, link: SchedulerLink, replay: ReplayLink, stopwatch: Stopwatch) -> RunRecord | None:
+    """How the run ends if it must end now, else None."""
+    if link.abandoned or replay.diverged:
+        return RunRecord("cancelled")
+    if link.refused_at is not None:
+        allowed_s = _GRACE_S if link.refusals > 1 else min(_WRAP_UP_S, setup.generation_budget)
+        if time.monotonic() - link.refused_at > allowed_s:
+            return RunRecord("done", "The generator went on after BudgetExhausted, and was stopped.")
+        return None
+    if not stopwatch.begun:
+        return None
+    if (
+        setup.budget.kind == "wall"
+        and stopwatch.elapsed_s > link.remaining + _GRACE_S
+        and not replay.replaying
+    ):
+        return RunRecord("done", "The generator went on after its budget, and was stopped.")
+    if stopwatch.elapsed_s + (0.0 if replay.replaying else link.generation_s) > setup.generation_budget:
+        return RunRecord(
+            "timeout", f"The generator used up its generation budget of {setup.generation_budget:g} s."
+        )
+    return None

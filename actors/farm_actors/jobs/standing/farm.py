@@ -1,0 +1,46 @@
+"""`farm serve`: keeps the actors alive and takes jobs until it is told to stop."""
+
+import logging
+from pathlib import Path
+
+from farm.engine.results.lock import FolderLock
+from farm.engine.results.store import Store
+from farm.operations.service.jobs import FarmSettings, JobStore
+from farm.operations.service.routes import job_routes
+from farm.operations.service.server import ControlServer
+from farm_actors.cluster.signals import stop_on_signal
+from farm_actors.jobs.one_off import Options, warm_cluster
+
+_log = logging.getLogger("farm")
+# How long a finished job's series stay on /metrics.
+_EXPIRE_AFTER_S = 900.0
+
+
+def serve_until_stopped(
+    settings: FarmSettings, state: Path, server: ControlServer, options: Options, token: str | None
+) -> None:
+    """Jobs that are unfinished at the end resume at the next start with the same `state`."""
+    store = JobStore(state / "jobs", settings)
+    lock = FolderLock(Store(state), "another standing farm is using this folder")
+    lock.acquire()
+    with stop_on_signal() as stop, warm_cluster(options.address, stop, token=token, jobs_api=True):
+        from farm_actors.driving.supervisor import Listening, Supervisor
+        from farm_actors.jobs.standing.launcher import JobLauncher
+
+        listening = Listening(options.metrics_host, options.metrics_port, _EXPIRE_AFTER_S)
+        with Supervisor(settings.simulator, listening) as supervisor:
+            supervisor.patience_s = 2.0
+            launcher = JobLauncher(store, settings, supervisor)
+            server.routes |= job_routes(store, launcher)
+            with server:
+                _log.info(
+                    "Taking jobs at %s on simulator %s; kept in %s",
+                    server.url,
+                    settings.simulator.label,
+                    state,
+                )
+                _log.info("Live page: %s (metrics at %smetrics)", supervisor.page_url, supervisor.page_url)
+                while not stop.wait(0.25):
+                    launcher.tend()
+            launcher.stop_all()
+    lock.release()

@@ -1,0 +1,185 @@
+"""Starts each job's driver as a Ray job, and starts it again if it is lost."""
+
+import logging
+import shlex
+import sys
+import threading
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray.job_submission import JobSubmissionClient
+
+from farm.core.errors import FarmError
+from farm.engine.planning.resuming import comparable
+from farm.operations.service.jobs import ENDED, FarmSettings, JobFolder, JobStatus, JobStore
+from farm_actors.cluster import nodes
+from farm_actors.driving.supervisor import Supervisor
+
+_log = logging.getLogger("farm")
+_MAX_RUNNING = 16
+_ASK_RAY_EVERY_S = 2.0
+_STOP_PATIENCE_S = 15.0
+# A driver that is lost this often, each time soon after its start, will always be.
+_MAX_QUICK_LOSSES = 3
+_QUICK_S = 60.0
+
+
+@dataclass
+class _Open:
+    """A job that has not ended. `submission` is Ray's id for its present driver."""
+
+    folder: JobFolder
+    submission: str | None = None
+    started_at: float = 0.0
+    asked_at: float = 0.0
+    cancelled_at: float | None = None
+    losses: int = 0
+
+
+class JobLauncher:
+    """`tend` is for one thread; the other methods answer requests on any."""
+
+    def __init__(self, store: JobStore, settings: FarmSettings, supervisor: Supervisor) -> None:
+        self._store, self._settings, self._supervisor = store, settings, supervisor
+        self.status, self.drain = supervisor.status, supervisor.drain
+        self._open: dict[str, _Open] = {}
+        self._lock = threading.Lock()
+        try:
+            self._ray = JobSubmissionClient()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise FarmError(
+                f"Ray's Jobs API does not answer; the head needs its dashboard on. {error}"
+            ) from None
+        for job in store.all():
+            if job.read()["status"] not in ENDED:
+                self._take_again(job)
+
+    def take(self, job: JobFolder) -> None:
+        """Queue a job."""
+        with self._lock:
+            self._open[job.id] = _Open(job)
+        _log.info("Job %s (%s) is queued.", job.id, job.read()["campaign"])
+
+    def cancel(self, job: JobFolder) -> None:
+        """Have a job stop, unless it has ended."""
+        with self._lock:
+            if job.id in self._open:
+                job.update(cancelled=True)
+                job.stop_path.touch()
+                self._open[job.id].cancelled_at = time.monotonic()
+
+    def pause(self, job: str, paused: bool) -> None:
+        """Hold a job back, also across a restart, or let it go on."""
+        with self._lock:
+            self._store.find(job).update(paused=paused)
+        self._supervisor.pause(job, paused)
+
+    def progress_of(self, job: str) -> dict[str, Any]:
+        """What the live page shows of a job, if anything."""
+        with suppress(FarmError):
+            return next((shown for shown in self.status()["jobs"] if shown["id"] == job), {})
+        return {}
+
+    def tend(self) -> None:
+        """Call a few times a second."""
+        with self._lock:
+            jobs = list(self._open.values())
+        for job in jobs:
+            try:
+                if job.submission:
+                    self._watch(job, job.submission)
+                elif job.cancelled_at:
+                    self._end(job, "cancelled")
+                elif sum(other.submission is not None for other in jobs) < _MAX_RUNNING:
+                    self._start(job)
+            except (OSError, RuntimeError, FarmError) as error:
+                _log.warning("Job %s: %s", job.folder.id, error)
+                time.sleep(1.0)
+
+    def stop_all(self) -> None:
+        """Have every driver flush and end. Their jobs stay unfinished."""
+        running = [job for job in self._open.values() if job.submission]
+        for job in running:
+            with suppress(OSError):
+                job.folder.stop_path.touch()
+        deadline = time.monotonic() + _STOP_PATIENCE_S
+        for job in running:
+            while not self._last_word(job) and time.monotonic() < deadline:
+                time.sleep(0.1)
+            self._kill(job.submission)
+
+    def _take_again(self, job: JobFolder) -> None:
+        record, campaign = job.read(), job.plan().campaign
+        self._kill(record.get("submission"))
+        self.take(job)
+        here = campaign.model_copy(update={"simulator": self._settings.simulator})
+        if record.get("cancelled"):
+            self.cancel(job)
+        elif comparable(here) != comparable(campaign):
+            self._end(self._open[job.id], "failed", "The farm was restarted with another simulator.")
+        elif record.get("paused"):
+            self._supervisor.pause(job.id, True)
+
+    def _start(self, job: _Open) -> None:
+        folder, submission = job.folder, f"farm-{job.folder.id}-{uuid.uuid4().hex[:8]}"
+        order = {
+            "submission": submission,
+            "farm": self._supervisor.id,
+            "address": ray.get_runtime_context().gcs_address,
+            "max_share": self._settings.max_share,
+        }
+        with self._lock:
+            if job.cancelled_at:
+                return
+            folder.stop_path.unlink(missing_ok=True)
+            folder.write("order", order)
+            folder.update(status="running", submission=submission)
+        self._ray.submit_job(
+            entrypoint=shlex.join(
+                [sys.executable, "-P", "-m", "farm_actors.jobs.standing.job_main", str(folder.path)]
+            ),
+            submission_id=submission,
+            entrypoint_label_selector=nodes.on(nodes.own_id())["label_selector"],
+        )
+        job.submission, job.started_at = submission, time.monotonic()
+
+    def _watch(self, job: _Open, submission: str) -> None:
+        now, gone = time.monotonic(), False
+        if now - job.asked_at > _ASK_RAY_EVERY_S:
+            job.asked_at, gone = now, self._ray.get_job_status(submission).is_terminal()
+        word = self._last_word(job)
+        if word and (word["status"] != "cancelled" or job.cancelled_at):
+            self._end(job, word["status"], word["error"])
+        elif job.cancelled_at and (gone or now - job.cancelled_at > _STOP_PATIENCE_S):
+            self._kill(submission)
+            self._end(job, "cancelled")
+        elif gone:
+            job.submission = None
+            job.losses = job.losses + 1 if now - job.started_at < _QUICK_S else 1
+            _log.warning("The driver of job %s was lost.", job.folder.id)
+            if job.losses >= _MAX_QUICK_LOSSES:
+                cause = self._ray.get_job_info(submission).message
+                self._end(job, "failed", f"The job's driver was lost {job.losses} times. {cause}")
+
+    def _end(self, job: _Open, status: JobStatus, error: str | None = None) -> None:
+        if status != "done":
+            self._supervisor.end_job(job.folder.id, "failed" if status == "failed" else "cancelled")
+        with self._lock:
+            job.folder.update(status=status, error=error)
+            del self._open[job.folder.id]
+        _log.info("Job %s ended as %s. %s", job.folder.id, status, error or "")
+
+    def _kill(self, submission: str | None) -> None:
+        if submission:
+            # Ray may have been restarted, and not know the job.
+            with suppress(OSError, RuntimeError):
+                self._ray.stop_job(submission)
+
+    @staticmethod
+    def _last_word(job: _Open) -> dict[str, Any] | None:
+        word = job.folder.read("end")
+        return word if word.get("submission") == job.submission else None

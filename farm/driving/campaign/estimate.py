@@ -1,0 +1,62 @@
+"""`farm run --dry-run`: what a campaign will roughly cost."""
+
+import os
+from typing import NamedTuple
+
+from farm.core.wording import duration
+from farm.driving.simulators.spec import BuiltinSpec
+from farm.engine.campaign.budget import TYPICAL_TEST_S
+from farm.engine.planning.plan import Plan
+from farm.engine.results.manifest import planned_runs
+
+# With the built-in simulator a test's cost is mostly messages and the generator, per CPU.
+_BUILTIN_TEST_S = 0.006
+
+
+class Estimate(NamedTuple):
+    """`shortest_s` holds if tools submit batches that fill the pool, and `longest_s` if single roads."""
+
+    runs: int
+    tests: int
+    simulators: int
+    test_s: float
+    machine_hours: float
+    shortest_s: float
+    longest_s: float
+
+
+def estimate(plan: Plan) -> Estimate:
+    """Assumes the competition's 48 s a test, in simulated time and on any simulator but the built-in one."""
+    campaign = plan.campaign
+    is_builtin = isinstance(campaign.simulator, BuiltinSpec)
+    test_s = _BUILTIN_TEST_S if is_builtin else TYPICAL_TEST_S
+    simulators = campaign.simulator.fixed_instances() or ((os.cpu_count() or 1) if is_builtin else 1)
+    tests = []
+    for key in planned_runs(plan.manifest):
+        setup = campaign.setups[key.setup]
+        simulated_s = TYPICAL_TEST_S - 30 + setup.test_charge_s
+        cost = {"tests": 1.0, "simulated": simulated_s, "wall": test_s}[setup.budget.kind]
+        tests.append(setup.budget.amount / cost)
+    total_s = sum(tests) * test_s
+    longest_s = max(total_s / simulators, max(tests, default=0) * test_s)
+    return Estimate(
+        len(tests), round(sum(tests)), simulators, test_s, total_s / 3600, total_s / simulators, longest_s
+    )
+
+
+def describe_estimate(plan: Plan) -> str:
+    """The estimate in words."""
+    campaign, cost = plan.campaign, estimate(plan)
+    takes = duration(cost.longest_s)
+    if duration(cost.shortest_s) != takes:
+        takes += f", or down to {duration(cost.shortest_s)} if the tools submit batches"
+    return "\n".join(
+        [
+            f"Campaign {campaign.name} is valid. Nothing was run or written.",
+            f"Runs:          {cost.runs} ({len(campaign.tools)} tools, {len(campaign.setups)} setups)",
+            f"Simulator:     {campaign.simulator.label} × {cost.simulators} (set with --instances)",
+            f"Tests:         about {cost.tests}",
+            f"Machine-hours: about {cost.machine_hours:.4g}, at {cost.test_s:g} s a test",
+            f"Duration:      about {takes}, start-up and generation time aside",
+        ]
+    )

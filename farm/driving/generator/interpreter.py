@@ -1,0 +1,138 @@
+"""Runs a tool in a Python of its own, as a subprocess of its task."""
+
+import json
+import os
+import queue
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import psutil
+
+from farm.core.errors import FarmError, InputError
+from farm.driving.generator.services import Services
+from farm.driving.guest.client import MARK
+
+_CLIENT = Path(__file__).parents[1] / "guest" / "__main__.py"
+# These would hand the farm's own libraries to another Python.
+_NOT_INHERITED = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
+_EXIT_GRACE_S = 3.0
+_POLL_S = 0.2
+
+
+def find_python(given: str) -> Path:
+    """The interpreter that a path, a command or an environment's folder names."""
+    path = Path(given).expanduser()
+    inside = ["bin/python", "Scripts/python.exe", "python.exe"]
+    for candidate in [path / name for name in inside] if path.is_dir() else [path]:
+        if found := shutil.which(candidate):
+            # Not resolved: a virtual environment's Python is a link, and works only under its own name.
+            return Path(found).absolute()
+    raise InputError(f"python: there is no '{given}' on this machine. It is not shipped with the tool.")
+
+
+def run_in_python(python: Path, job: dict[str, Any], services: Services) -> None:
+    """Serve the client until the tool ends, then end as the tool did. Leaves no process behind."""
+    process = _start(python)
+    requests: queue.Queue[bytes] = queue.Queue()
+    readers = [_read(process.stdout, requests.put), _read(process.stderr, requests.put)]
+    family: list[psutil.Process] = []
+    try:
+        ending = _serve(process, requests, job, services)
+        family = _descendants(process)
+        _send(process, {"value": None})
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_EXIT_GRACE_S)
+    finally:
+        _kill(process, family + _descendants(process))
+        for reader in readers:
+            reader.join(1.0)
+    if "error" in ending:
+        raise FarmError(f"The tool raised in {python}:\n{ending['error'].rstrip()}")
+    if "code" in ending:
+        raise SystemExit(ending["code"])
+
+
+def _start(python: Path) -> subprocess.Popen[bytes]:
+    environment = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    environment = {"PYTHONHASHSEED": "0", "MPLBACKEND": "agg"} | environment
+    environment["PYTHONIOENCODING"] = "utf-8"
+    environment["PATH"] = os.pathsep.join([str(python.parent), os.environ.get("PATH", "")])
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(
+            [python, "-u", _CLIENT], stdin=pipe, stdout=pipe, stderr=pipe, env=environment
+        )
+    except OSError as error:
+        raise InputError(f"python: {python} can't be started: {error.strerror}.") from None
+
+
+def _read(stream: IO[bytes] | None, on_request: Callable[[bytes], None]) -> threading.Thread:
+    def read() -> None:
+        assert stream is not None
+        with stream:
+            for line in iter(stream.readline, b""):
+                output, mark, request = line.partition(MARK)
+                sys.stderr.write(output.decode(errors="replace"))
+                if mark:
+                    on_request(request)
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    return thread
+
+
+def _serve(
+    process: subprocess.Popen[bytes], requests: queue.Queue[bytes], job: dict[str, Any], services: Services
+) -> dict[str, Any]:
+    """Answer requests until the one that says how the tool ended."""
+    has_started = False
+    while True:
+        try:
+            request, arguments = json.loads(requests.get(timeout=_POLL_S))
+        except queue.Empty:
+            # The pipes don't tell: the tool's own children may hold them open.
+            if process.poll() is None:
+                continue
+            hint = "" if has_started else " It must be Python 3.6 or later."
+            raise FarmError(
+                f"The tool's Python ended with status {process.returncode}; its output is in the log.{hint}"
+            ) from None
+        has_started = True
+        if request == "end":
+            return arguments
+        try:
+            answer = {"value": job if request == "job" else services(request, **arguments)}
+        except (InputError, TypeError) as error:
+            answer = {"error": str(error)}
+        _send(process, answer)
+
+
+def _send(process: subprocess.Popen[bytes], answer: dict[str, Any]) -> None:
+    assert process.stdin is not None
+    with suppress(OSError):  # `_serve` reports its death.
+        process.stdin.write(json.dumps(answer).encode() + b"\n")
+        process.stdin.flush()
+
+
+def _descendants(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
+    if process.poll() is None:
+        with suppress(psutil.Error):
+            return psutil.Process(process.pid).children(recursive=True)
+    return []
+
+
+def _kill(process: subprocess.Popen[bytes], family: list[psutil.Process]) -> None:
+    process.kill()
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+    process.wait()
+    assert process.stdin is not None
+    with suppress(OSError):
+        process.stdin.close()

@@ -1,0 +1,59 @@
+"""A generator entered under a name, with its parameters and needs."""
+
+from importlib.metadata import entry_points
+from itertools import product
+from math import prod
+from typing import Any, ClassVar
+
+from pydantic import ByteSize, Field, JsonValue, field_validator, model_validator
+
+from farm.core.errors import InputError
+from farm.engine.campaign.section import Section
+
+MAX_GRID = 1000
+
+
+class Tool(Section):
+    """`generator` is an installed generator's name or `FILE.py:OBJECT`."""
+
+    shorthand: ClassVar[str | None] = "generator"
+
+    generator: str = Field(min_length=1)
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+    grid: dict[str, list[JsonValue]] = Field(default_factory=dict)
+    # The folder that is importable and shipped, where that is not the generator's own.
+    root: str | None = None
+    pip: list[str] | str | None = None
+    python: str | None = None
+    cpus: float = Field(0, ge=0)
+    gpus: float = Field(0, ge=0)
+    memory: ByteSize | None = None
+
+    @field_validator("generator")
+    @classmethod
+    def _in_any_case(cls, generator: str) -> str:
+        """An installed generator's name may be written in any letter case."""
+        if not generator.isidentifier() or generator.islower():
+            return generator
+        installed = entry_points(group="sdc_farm.generators").names
+        return generator if generator in installed else generator.lower()
+
+    @model_validator(mode="after")
+    def _check_grid(self) -> "Tool":
+        size = prod(len(values) for values in self.grid.values())
+        if not 1 <= size <= MAX_GRID:
+            raise InputError(f"The grid has {size} combinations; it needs 1 to {MAX_GRID}.")
+        return self
+
+    def expand(self, name: str) -> list[tuple[str, "Tool"]]:
+        """One named tool per combination of the grid."""
+        if not self.grid:
+            return [(name, self)]
+        tools = []
+        for values in product(*self.grid.values()):
+            choice: dict[str, Any] = dict(zip(self.grid, values, strict=True))
+            label = ",".join(f"{key}={value}" for key, value in choice.items())
+            tools.append(
+                (f"{name}[{label}]", self.model_copy(update={"params": self.params | choice, "grid": {}}))
+            )
+        return tools

@@ -1,0 +1,110 @@
+"""Sorts the runs of one or more results folders into groups that may be compared."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from farm.driving.measures.runs import StoredRun, read_runs
+from farm.driving.results.folder import ResultsFolder
+from farm.driving.setup import Setup
+
+
+@dataclass
+class Contest:
+    """Tools under one setup on one simulator. `name` is the setup's, with more where two share it."""
+
+    name: str
+    simulator: str
+    setup_name: str
+    setup: Setup
+    runs: dict[str, list[StoredRun]] = field(default_factory=dict)
+
+    def all_runs(self) -> list[StoredRun]:
+        """Every tool's runs."""
+        return [run for runs in self.runs.values() for run in runs]
+
+
+def gather(folders: Sequence[ResultsFolder]) -> tuple[list[Contest], list[str]]:
+    """The contests, and a sentence for everything that was pooled, renamed or kept apart."""
+    labels = folder_labels(folders)
+    contests: dict[tuple[str, ...], Contest] = {}
+    notes: list[str] = []
+    for folder in folders:
+        entries: dict[tuple[tuple[str, ...], str], list[StoredRun]] = {}
+        for run in read_runs(folder):
+            conditions = _conditions(run)
+            contests.setdefault(conditions, Contest(run.key.setup, run.simulator, run.key.setup, run.setup))
+            entries.setdefault((conditions, run.key.tool), []).append(run)
+        for (conditions, _), runs in entries.items():
+            notes += _enter(contests[conditions], runs, labels)
+    notes += _name_apart(list(contests.values()), labels)
+    return list(contests.values()), list(dict.fromkeys(notes))
+
+
+def folder_labels(folders: Iterable[ResultsFolder]) -> dict[str, str]:
+    """A short name for each location: its last part, or all of it where that is not enough."""
+    shown = {folder.location: str(folder.store).replace("\\", "/") for folder in folders}
+    names = Counter(PurePosixPath(path).name for path in shown.values())
+    return {
+        location: PurePosixPath(path).name if names[PurePosixPath(path).name] == 1 else path
+        for location, path in shown.items()
+    }
+
+
+def _conditions(run: StoredRun) -> tuple[str, ...]:
+    """What must be equal for two runs to be compared. The size of the pool and its paths don't matter."""
+    spec = run.folder.manifest["campaign"]["simulator"]
+    model = json.dumps([spec.get("profile"), spec.get("params") or None], sort_keys=True)
+    return run.simulator, model, run.key.setup, run.setup.model_dump_json(exclude={"repetitions"})
+
+
+def _enter(contest: Contest, runs: list[StoredRun], labels: dict[str, str]) -> list[str]:
+    """Enter one folder's runs of one tool."""
+    tool, label = runs[0].key.tool, labels[runs[0].folder.location]
+    earlier = contest.runs.get(tool)
+    if earlier is None:
+        contest.runs[tool] = runs
+        return []
+    other = labels[earlier[0].folder.location]
+    repeated = {run.key for run in runs} & {run.key for run in earlier}
+    if not repeated and _identity(runs[0]) == _identity(earlier[0]):
+        contest.runs[tool] = sorted(earlier + runs, key=lambda run: run.key.repetition)
+        return [f"{other} and {label} hold different repetitions of one campaign, which are pooled."]
+    name = _unused(f"{tool} ({label})", contest.runs)
+    contest.runs[name] = runs
+    return [f"Both {other} and {label} have a tool named {tool}. They are not pooled: the second is {name}."]
+
+
+def _identity(run: StoredRun) -> tuple[object, ...]:
+    """Shards agree on this. The digest stands for the generator, whose path may differ between machines."""
+    folder, tool = run.folder, run.key.tool
+    source = folder.manifest.get("sources", {}).get(tool) or folder.manifest.get("id")
+    return folder.campaign.name, folder.campaign.seed, source, folder.campaign.tools[tool].params
+
+
+def _name_apart(contests: list[Contest], labels: dict[str, str]) -> list[str]:
+    notes = []
+    if len(simulators := dict.fromkeys(contest.simulator for contest in contests)) > 1:
+        notes.append(
+            f"The results come from different simulators ({', '.join(simulators)}) and are not pooled."
+        )
+    for name in dict.fromkeys(contest.setup_name for contest in contests):
+        namesakes = [contest for contest in contests if contest.setup_name == name]
+        if len(namesakes) == 1:
+            continue
+        by_simulator = len({contest.simulator for contest in namesakes}) == len(namesakes)
+        if not by_simulator:
+            notes.append(f"The setups named {name} differ in their settings or simulator and are not pooled.")
+        for contest in namesakes:
+            detail = contest.simulator if by_simulator else labels[contest.all_runs()[0].folder.location]
+            contest.name = _unused(f"{name} ({detail})", [other.name for other in contests])
+    return notes
+
+
+def _unused(name: str, taken: Iterable[str]) -> str:
+    names = set(taken)
+    while name in names:
+        name += "'"
+    return name

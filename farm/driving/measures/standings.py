@@ -1,0 +1,108 @@
+"""A contest scored: each run's measures, each tool's means, and the tools' order."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from farm.core.errors import InputError, suggest
+from farm.driving.measures import scores
+from farm.driving.measures.contests import Contest
+from farm.driving.measures.coverage import DEFAULT_AXES, Axis, filled_cells
+from farm.driving.measures.measures import Measure, built_in_measures
+from farm.driving.measures.runs import StoredRun
+from farm.engine.statistics import Comparison, Floats, compare
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How runs are scored. With `partial`, runs that aren't `done` count as far as they got."""
+
+    axes: Sequence[Axis] = DEFAULT_AXES
+    own_measures: Sequence[Measure] = ()
+    rank_by: str = "coverage"
+    partial: bool = False
+
+    def __post_init__(self) -> None:
+        if len({axis.feature for axis in self.axes}) < len(self.axes):
+            raise InputError("--axis: a feature is given twice.")
+        taken = [measure.key for measure in built_in_measures(self.axes)]
+        taken += ["tool", "setup", "simulator", "folders", "rank", "runs", "scored_runs", "pooled_coverage"]
+        for measure in self.own_measures:
+            if measure.key.lower() in taken:
+                raise InputError(f"--measure: the name '{measure.key}' is taken; rename the function.")
+            taken.append(measure.key.lower())
+        if self.rank_by not in self.measures:
+            raise InputError(
+                f"--rank-by {self.rank_by}: there is no such measure. {suggest(self.rank_by, self.measures)}"
+            )
+
+    @cached_property
+    def measures(self) -> dict[str, Measure]:
+        """The built-in measures and the organizer's, by key."""
+        return {measure.key: measure for measure in (*built_in_measures(self.axes), *self.own_measures)}
+
+    def counts(self, run: StoredRun) -> bool:
+        """Whether a run enters the means. One that never got to a test has nothing to be scored on."""
+        return run.status == "done" or (self.partial and len(run.test_rows) > 0)
+
+
+class Standings:
+    """`values` has every run's measures; `scored` has the runs that count, by tool, the best tool first."""
+
+    def __init__(self, contest: Contest, scoring: Scoring) -> None:
+        self.contest = contest
+        self.scoring = scoring
+        self.scored = {tool: list(filter(scoring.counts, runs)) for tool, runs in contest.runs.items()}
+        self.values = {run: self._measure(run) for run in contest.all_runs()}
+        for run, score in scores.score_2022(self.scored, scores.axes_2022(scoring.axes)).items():
+            self.values[run]["score_2022"] = score
+        for run, score in scores.relative_coverage(self.scored, scores.axes_2023(scoring.axes)).items():
+            self.values[run]["score_2023"] = score
+        merits = {tool: self._merit(tool) for tool in self.scored}
+        self.scored = dict(sorted(self.scored.items(), key=lambda item: -merits[item[0]]))
+        # Tools that tie share a rank, and one without a value has none.
+        self.ranks = {
+            tool: 1 + sum(other > merit for other in merits.values()) if merit > -math.inf else None
+            for tool, merit in merits.items()
+        }
+
+    def sample(self, tool: str, key: str) -> Floats:
+        """A measure's value in each of a tool's scored runs."""
+        return np.array([self.values[run][key] for run in self.scored[tool]], dtype=float)
+
+    def mean(self, tool: str, key: str) -> float:
+        """The mean over the scored runs in which the measure is defined."""
+        known = [value for value in self.sample(tool, key).tolist() if math.isfinite(value)]
+        return math.fsum(known) / len(known) if known else math.nan
+
+    def pooled_coverage(self, tool: str) -> int | None:
+        """The cells that a tool's scored runs fill together."""
+        if math.isnan(self.mean(tool, "coverage")):
+            return None
+        return len(filled_cells((obe for run in self.scored[tool] for obe in run.obes), self.scoring.axes))
+
+    def statuses(self, tool: str) -> Counter[str]:
+        """How many of a tool's planned runs have each status."""
+        return Counter(run.status for run in self.contest.runs[tool])
+
+    def comparison(self, key: str, tools: Sequence[str]) -> Comparison:
+        """Tests of significance on one measure."""
+        samples = {
+            tool: {run.key.repetition: self.values[run][key] for run in self.scored[tool]} for tool in tools
+        }
+        return compare(samples, self.scoring.measures[key].higher_is_better)
+
+    def _measure(self, run: StoredRun) -> dict[str, float]:
+        values = dict.fromkeys(self.scoring.measures, math.nan)
+        if self.scoring.counts(run):
+            values |= {key: measure.of(run) for key, measure in self.scoring.measures.items() if measure.of}
+        return values
+
+    def _merit(self, tool: str) -> float:
+        measure = self.scoring.measures[self.scoring.rank_by]
+        mean = self.mean(tool, measure.key)
+        return -math.inf if math.isnan(mean) else mean if measure.higher_is_better else -mean

@@ -1,0 +1,123 @@
+"""The one oracle that judges every drive, whole or step by step."""
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike
+
+from farm.driving.oracle.lane import Lane
+from farm.driving.oracle.trace import Samples, Trace
+from farm.driving.records import Outcome
+from farm.driving.roads.road import Road
+
+if TYPE_CHECKING:
+    from farm.driving.setup import Setup
+
+GOAL_RADIUS_M = 8.0
+STUCK_RADIUS_M = 1.0
+STUCK_AFTER_S = 10.0
+_ABSURD = 1e12
+
+PASSED = "Successful test"
+STUCK = "Car is not moving fast enough"
+OUT_OF_LANE = "Car drove out of the lane"
+
+_UNDECIDED, _GOAL, _STUCK, _OBE, _NOT_FINITE, _BAD_CLOCK, _BAD_BOX = range(7)
+_ENDINGS: dict[int, tuple[Outcome, str]] = {
+    _UNDECIDED: ("error", "The trace ends at observation {}, short of the goal and without a failure"),
+    _GOAL: ("pass", PASSED),
+    _STUCK: ("fail", STUCK),
+    _OBE: ("fail", OUT_OF_LANE),
+    _NOT_FINITE: ("error", "Observation {} of the trace holds NaN or an absurdly large number"),
+    _BAD_CLOCK: ("error", "Observation {} of the trace has a time that is negative or runs backwards"),
+    _BAD_BOX: ("error", "Observation {} of the trace has a car box that is not a finite, convex shape"),
+}
+
+
+class Verdict(NamedTuple):
+    """`trace` ends at the verdict, or just before a faulty observation. Figures are None if it is empty."""
+
+    outcome: Outcome
+    reason: str
+    obe: bool
+    max_oob: float | None
+    min_oob_distance: float | None
+    duration_s: float
+    trace: Trace
+
+
+def judge(road: Road, setup: "Setup", trace: Trace) -> Verdict:
+    """Check each observation for the goal, a stuck car and an OBE, in that order, until one holds."""
+    if not len(trace):
+        return Verdict("error", "The trace is empty", False, None, None, 0.0, trace)
+    oracle = Oracle(road, setup)
+    ending, count, shares = oracle._advance(trace.t, trace.x, trace.y, trace.heading_rad, trace.box, trace.z)
+    if not (finite := np.isfinite(trace.speed_mps[:count])).all():
+        ending, count = _NOT_FINITE, int(finite.argmin()) + 1
+    outcome, reason = _ENDINGS[ending]
+    kept = count - 1 if ending >= _NOT_FINITE else count
+
+    judged = trace.head(kept)
+    judged.oob_percentage = shares[:kept]
+    judged.oob_distance = distances = oracle._lane.oob_distance(judged.x, judged.y)
+    if not kept:
+        return Verdict(outcome, reason.format(count), False, None, None, 0.0, judged)
+    figures = float(shares[:kept].max()), float(distances.min()), float(judged.t[-1])
+    return Verdict(outcome, reason.format(count), ending == _OBE, *figures, judged)
+
+
+class Oracle:
+    """Tells a slow simulator when to stop: at the very observation at which `judge` will cut its trace."""
+
+    def __init__(self, road: Road, setup: "Setup") -> None:
+        self._lane = Lane(road)
+        self._goal = (float(road.spine[-1, 0]), float(road.spine[-1, 1]))
+        self._tolerance = float(setup.oob_tolerance)
+        # Time, x and y of the reference for being stuck, then the latest time.
+        self._memory = np.array([0.0, math.inf, math.inf, 0.0])
+        self._ending = _UNDECIDED
+
+    def observe(
+        self, t: float, x: float, y: float, heading_rad: float, box: ArrayLike | None = None, z: float = 0.0
+    ) -> bool:
+        """Take the next observation; True once there is a verdict. `box` and `z` are as in `Trace`."""
+        if self._ending == _UNDECIDED:
+            columns = np.array([[t], [x], [y], [heading_rad], [z]], dtype=np.float64)
+            boxes = None if box is None else np.asarray(box, dtype=np.float64).reshape(1, 4, 2)
+            self._ending = self._advance(columns[0], columns[1], columns[2], columns[3], boxes, columns[4])[0]
+        return self._ending != _UNDECIDED
+
+    def _advance(
+        self, t: Samples, x: Samples, y: Samples, heading: Samples, boxes: Samples | None, z: Samples | None
+    ) -> tuple[int, int, Samples]:
+        """The ending, how many observations it took, and the share of each outside the lane."""
+        shares = self._lane.oob_share_at(x, y, heading) if boxes is None else self._lane.oob_share(boxes)
+        rows = np.array((t, x, y, heading, np.zeros(len(t)) if z is None else z, shares))
+        ending, count = _first_ending(rows, self._goal, self._tolerance, self._memory)
+        return ending, count, shares
+
+
+@njit(cache=True)
+def _first_ending(
+    rows: Samples, goal: tuple[float, float], tolerance: float, memory: Samples
+) -> tuple[int, int]:
+    for i in range(rows.shape[1]):
+        t, x, y, heading, z, share = rows[0, i], rows[1, i], rows[2, i], rows[3, i], rows[4, i], rows[5, i]
+        if not abs(t) + abs(x) + abs(y) + abs(heading) + abs(z) < _ABSURD:
+            return _NOT_FINITE, i + 1
+        if t < memory[3]:
+            return _BAD_CLOCK, i + 1
+        if math.isnan(share):
+            return _BAD_BOX, i + 1
+        memory[3] = t
+        if (x - goal[0]) ** 2 + (y - goal[1]) ** 2 + z**2 < GOAL_RADIUS_M**2:
+            return _GOAL, i + 1
+        if (x - memory[1]) ** 2 + (y - memory[2]) ** 2 > STUCK_RADIUS_M**2:
+            memory[0], memory[1], memory[2] = t, x, y
+        elif t - memory[0] > STUCK_AFTER_S:
+            return _STUCK, i + 1
+        if share > tolerance:
+            return _OBE, i + 1
+    return _UNDECIDED, rows.shape[1]

@@ -1,0 +1,63 @@
+"""What can be found wrong with a campaign before anything starts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from farm.core.errors import InputError
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.generator.inspection import check_tool
+from farm.driving.generator.requirements import requirements_of
+from farm.driving.generator.tool import Tool
+from farm.driving.simulators.spec import BuiltinSpec, CustomSpec, SimulatorSpec
+from farm.driving.user_code.reference import split_reference
+
+
+def check_campaign(campaign: Campaign) -> None:
+    """Raise `InputError` for the first fault, naming its place in the campaign."""
+    check_simulator(campaign.simulator)
+    for name, tool in campaign.tools.items():
+        with _at(f"tools.{name}"):
+            _check_tool(tool)
+    for name, setup in campaign.setups.items():
+        with _at(f"setups.{name}"):
+            if setup.agent:
+                _check_reference(setup.agent)
+            campaign.simulator.check_setup(setup)
+
+
+def check_simulator(spec: SimulatorSpec) -> None:
+    """Check a simulator's class or profile."""
+    with _at("simulator"):
+        if isinstance(spec, CustomSpec):
+            _check_reference(spec.kind)
+        elif isinstance(spec, BuiltinSpec) and spec.profile:
+            from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+
+            BuiltinSimulator(spec.profile)
+
+
+def _check_tool(tool: Tool) -> None:
+    check_tool(tool)
+    if requirements_of(tool) and tool.python:
+        raise InputError("Give pip or python, not both: install the packages into that Python's environment.")
+    if tool.generator == "replay":
+        from farm.driving.road_files.roads import read_roads
+
+        read_roads(str(tool.params["path"]))
+
+
+def _check_reference(reference: str) -> None:
+    parts = split_reference(reference)
+    if not parts:
+        raise InputError(f"Write '{reference}' as FILE.py:OBJECT.")
+    if not Path(parts[0]).is_file():
+        raise InputError(f"{parts[0]}: no such file.")
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

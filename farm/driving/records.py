@@ -1,0 +1,54 @@
+"""One test, one OBE and one run, as they pass from the scheduler to the results folder."""
+
+from typing import Literal, NamedTuple
+
+Outcome = Literal["pass", "fail", "invalid", "error"]
+
+
+class Obe(NamedTuple):
+    """Where the car left its lane, and the features of that stretch (NaN where a trace can't tell)."""
+
+    side: Literal["left", "right"]
+    segment: bytes  # float64 x, y pairs
+    t: float
+    x: float
+    y: float
+    dir_cov: float
+    max_curv: float
+    std_sa: float
+    mean_lp: float
+    max_lp: float
+
+
+class Finding(NamedTuple):
+    """What became of one road. Figures are None where nothing was driven."""
+
+    outcome: Outcome
+    reason: str = ""
+    max_oob: float | None = None
+    min_oob_distance: float | None = None
+    duration_s: float = 0.0
+    trace: bytes | None = None  # from `farm.driving.oracle.trace.pack`
+    obe: Obe | None = None
+    simulation_s: float = 0.0  # on the clock
+    node: str | None = None
+    simulator_version: str | None = None
+
+
+class TestRecord(NamedTuple):
+    """A charged test. `number` is the `index` column: from 1, in the order submitted."""
+
+    number: int
+    road_points: bytes  # float64 x, y pairs
+    finding: Finding
+    charged_s: float
+    generation_s: float = 0.0
+    queue_wait_s: float = 0.0
+    attempts: int = 0
+
+
+class Fault(NamedTuple):
+    """Why a simulator could not drive a road. A `final` one would come again, so it isn't retried."""
+
+    message: str
+    final: bool = False

@@ -1,0 +1,135 @@
+"""The report of one or more campaigns: which sections it has, and in what order."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from farm.driving.measures.summary import Summary
+from farm.driving.report.sections import comparisons, counts
+from farm.driving.report.sections.feature_maps import feature_maps
+from farm.driving.report.sections.gallery import gallery
+from farm.driving.report.sections.leaderboard import leaderboard, overall
+from farm.driving.report.sections.reproduction import reproduction
+from farm.driving.report.sections.timing import timing
+from farm.driving.report.sections.view import View
+from farm.engine.report.page import Item, Page, Part, Section
+from farm.engine.report.palette import colours_for
+from farm.engine.results.layout import safe_name
+
+# These keep the page small. An export has no such limits.
+_MAX_DRAWN_CONTESTS = 8
+_MAX_CARDS = 48
+
+_LEADS = {
+    "Tests": "Means per run. A test is one road submitted, valid or not.",
+    "Distributions": (
+        "A dot is a run; a box spans the quartiles, with a bar at the median. Distinct OBEs count a failure "
+        "once, however often its road is resubmitted, moved or extended. Sparseness needs two OBEs in a run."
+    ),
+    "Progress": "How soon the failures came, and whether a tool still found new ones at the end.",
+    "Feature maps": "Each OBE is placed by the shape of the road around it and by how the car drove there.",
+    "Significance": "Whether the differences between tools are more than the luck of the seeds.",
+    "Failures": (
+        "Each tool's most varied OBEs. The car's lane is white, its path has the tool's colour, and the "
+        "red ring marks the exit. The inset shows the whole road. farm show draws any test in full."
+    ),
+    "Time": "Where the time went. Waiting and retries are never charged to a tool.",
+    "Runs": "Every planned run, however it ended.",
+    "Reproduce": (
+        "Under a test or simulated budget, a deterministic simulator and generator "
+        "give the same tests on any pool."
+    ),
+}
+
+
+def campaign_page(summary: Summary, everything: bool = False) -> Page:
+    """The page. With `everything`, all setups get figures, however many there are."""
+    views = _views(summary)
+    drawn = views if everything else views[:_MAX_DRAWN_CONTESTS]
+    cards = max(4, _MAX_CARDS // max(1, len(drawn)))
+    contents = {
+        "Tests": _parts(counts.outcomes, views),
+        "Distributions": _parts(comparisons.box_plots, drawn),
+        "Progress": _parts(comparisons.progress, drawn),
+        "Feature maps": _parts(feature_maps, drawn),
+        "Significance": _parts(comparisons.significance, drawn),
+        "Failures": _parts(partial(gallery, most=cards), drawn),
+        "Time": _parts(timing, drawn),
+        "Runs": _parts(counts.runs, views),
+        "Reproduce": reproduction(summary),
+    }
+    sections = [
+        Section("Leaderboard", _leaderboard_lead(summary), [*_parts(leaderboard, views), *overall(views)]),
+        *(Section(title, _LEADS[title], parts) for title, parts in contents.items()),
+    ]
+    warnings = [
+        *_unfinished(summary),
+        *summary.notes,
+        *(text for view in views for text in counts.node_warnings(view)),
+    ]
+    if len(drawn) < len(views):
+        warnings.append(f"Only the first {len(drawn)} setups have figures here; --export writes them all.")
+    title = ", ".join(dict.fromkeys(folder.campaign.name for folder in summary.folders))
+    return Page(
+        title, summary.simulator, views[0].colours if views else {}, sections, _facts(summary), warnings
+    )
+
+
+def _views(summary: Summary) -> list[View]:
+    # By the campaign's order, not the ranking, so that no colour changes while a campaign runs.
+    planned = [tool for folder in summary.folders for tool in folder.campaign.tools]
+    colours = colours_for([*planned, *(tool for one in summary.standings for tool in one.contest.runs)])
+    names = [safe_name(standings.contest.name) for standings in summary.standings]
+    uses = Counter(name.lower() for name in names)
+    return [
+        View(standings, colours, name if uses[name.lower()] == 1 else f"{name}-{count}")
+        for count, (standings, name) in enumerate(zip(summary.standings, names, strict=True), 1)
+    ]
+
+
+def _parts(section: Callable[[View], list[Item]], views: Sequence[View]) -> list[Part]:
+    return [
+        Part(
+            f"Setup {view.standings.contest.name}" if len(views) > 1 else "",
+            view.standings.contest.simulator,
+            section(view),
+        )
+        for view in views
+    ]
+
+
+def _leaderboard_lead(summary: Summary) -> str:
+    measure = summary.scoring.measures[summary.scoring.rank_by]
+    return (
+        f"Means per run, ranked by: {measure.title}. An OBE is a test in which the car left its lane, "
+        "and coverage counts the cells of the feature map that a run's OBEs fill."
+    )
+
+
+def _unfinished(summary: Summary) -> list[str]:
+    statuses = Counter(run.status for standings in summary.standings for run in standings.contest.all_runs())
+    planned = statuses.total()
+    del statuses["done"]
+    if not statuses:
+        return []
+    kinds = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    treatment = (
+        "scored as far as they got"
+        if summary.scoring.partial
+        else "left out of the means, not scored as zero"
+    )
+    return [
+        f"{statuses.total()} of {planned} runs did not finish ({kinds}). "
+        f"They are listed under Runs and {treatment}."
+    ]
+
+
+def _facts(summary: Summary) -> dict[str, str]:
+    runs = [run for standings in summary.standings for run in standings.contest.all_runs()]
+    done = sum(run.status == "done" for run in runs)
+    return {
+        "Tools": f"{len({tool for standings in summary.standings for tool in standings.scored}):,}",
+        "Runs done": f"{done:,} of {len(runs):,}",
+        "Tests": f"{sum(len(run.test_rows) for run in runs):,}",
+        "OBEs": f"{sum(len(run.obes) for run in runs):,}",
+    }

@@ -1,0 +1,97 @@
+"""Who won."""
+
+import math
+from collections.abc import Sequence
+
+from farm.driving.report.sections.view import MAX_DRAWN_TOOLS, TOOL, View
+from farm.driving.setup import Setup
+from farm.engine.report.page import Item, Part
+from farm.engine.report.table import Column, Table, Value
+from farm.engine.statistics import MIN_REPETITIONS
+
+
+def leaderboard(view: View) -> list[Item]:
+    """A contest's tools in order, with the main measures."""
+    standings, keys = view.standings, [measure.key for measure in view.main_measures]
+    scores = [key for key in ("score_2022", "score_2023") if key not in keys]
+    columns = [
+        Column("Rank"),
+        TOOL,
+        view.column(keys[0])._replace(kind="bar"),
+        *map(view.column, keys[1:] + scores),
+    ]
+    rows: list[list[Value]] = [
+        [
+            standings.ranks[tool],
+            tool,
+            *(view.estimate(tool, key) for key in keys),
+            *(standings.mean(tool, key) for key in scores),
+            ", ".join(f"{count} {status}" for status, count in standings.statuses(tool).most_common()),
+        ]
+        for tool in view.tools
+    ]
+    caption = f"{describe_setup(standings.contest.setup)} {_about_intervals(view)}"
+    if "imported" in standings.contest.all_runs()[0].folder.manifest:
+        caption = f"Imported runs, whose files may not record their setup. {_about_intervals(view)}"
+    if len(view.tools) > MAX_DRAWN_TOOLS:
+        caption += f" Figures and significance tests take the first {MAX_DRAWN_TOOLS} tools."
+    return [
+        Table(
+            view.name("leaderboard"),
+            view.title("Leaderboard"),
+            [*columns, Column("Runs", "text")],
+            rows,
+            caption,
+        )
+    ]
+
+
+def overall(views: Sequence[View]) -> list[Part]:
+    """For each simulator with several setups, the 2023 competition's final score: the sum over them."""
+    parts = []
+    for count, simulator in enumerate(dict.fromkeys(view.standings.contest.simulator for view in views), 1):
+        contests = [view.standings for view in views if view.standings.contest.simulator == simulator]
+        if len(contests) < 2:
+            continue
+        totals = {
+            tool: sum(one.mean(tool, "score_2023") if tool in one.scored else math.nan for one in contests)
+            for standings in contests
+            for tool in standings.scored
+        }
+        if all(map(math.isnan, totals.values())):
+            continue
+        order = sorted(totals, key=lambda tool: math.inf if math.isnan(totals[tool]) else -totals[tool])
+        columns = [TOOL, Column("2023 score, summed", "bar", 3)]
+        columns += [Column(f"Rank in {one.contest.name}") for one in contests]
+        rows: list[list[Value]] = [
+            [tool, totals[tool], *(one.ranks.get(tool) for one in contests)] for tool in order
+        ]
+        caption = "A tool needs a scored run under every setup to have a sum."
+        parts.append(
+            Part(
+                "",
+                simulator,
+                [Table(f"overall-{count}", f"All setups on {simulator}", columns, rows, caption)],
+            )
+        )
+    return parts
+
+
+def describe_setup(setup: Setup) -> str:
+    """A setup in one sentence."""
+    limit = "no speed limit" if setup.speed_limit_kmh is None else f"{setup.speed_limit_kmh:g} km/h"
+    driver = (
+        setup.agent.replace("\\", "/").rpartition("/")[2]
+        if setup.agent
+        else f"aggression {setup.aggression:g}"
+    )
+    return (
+        f"Budget {setup.budget}, tolerance {setup.oob_tolerance:g}, {limit}, {driver}, "
+        f"{setup.map_size} m map, {setup.lane_width_m:g} m lane."
+    )
+
+
+def _about_intervals(view: View) -> str:
+    if any(len(runs) >= MIN_REPETITIONS for runs in view.standings.scored.values()):
+        return f"In brackets: 95% bootstrap intervals, where at least {MIN_REPETITIONS} runs have a value."
+    return f"Too few repetitions for intervals, which need {MIN_REPETITIONS}: this order may be chance."

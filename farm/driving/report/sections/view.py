@@ -1,0 +1,56 @@
+"""One contest as the sections see it."""
+
+from dataclasses import dataclass
+
+from farm.driving.measures.measures import Measure
+from farm.driving.measures.standings import Standings
+from farm.engine.report.palette import Colours
+from farm.engine.report.table import Column
+from farm.engine.statistics import Estimate, estimate
+
+MAX_DRAWN_TOOLS = 16
+TOOL = Column("Tool", "tool")
+
+
+@dataclass(frozen=True)
+class View:
+    """`suffix` keeps the contest's file names apart from the others'."""
+
+    standings: Standings
+    colours: Colours
+    suffix: str
+
+    @property
+    def tools(self) -> list[str]:
+        """All tools, the best first."""
+        return list(self.standings.scored)
+
+    @property
+    def drawn_tools(self) -> list[str]:
+        """The leading tools, as many as a figure has room for."""
+        return self.tools[:MAX_DRAWN_TOOLS]
+
+    @property
+    def main_measures(self) -> list[Measure]:
+        """Those that get intervals, box plots and tests, starting with the one that ranks."""
+        scoring = self.standings.scoring
+        own = (measure.key for measure in scoring.own_measures)
+        keys = dict.fromkeys([scoring.rank_by, "coverage", "distinct_obes", "obes", "sparseness", *own])
+        return [scoring.measures[key] for key in keys]
+
+    def name(self, stem: str) -> str:
+        """The file name of one of the contest's items."""
+        return f"{stem}-{self.suffix}"
+
+    def title(self, text: str) -> str:
+        """The title of one of the contest's items."""
+        return f"{text} ({self.standings.contest.name})"
+
+    def column(self, key: str) -> Column:
+        """A table column for a measure."""
+        measure = self.standings.scoring.measures[key]
+        return Column(measure.title, digits=measure.digits)
+
+    def estimate(self, tool: str, key: str) -> Estimate:
+        """A tool's mean with its interval."""
+        return estimate(self.standings.sample(tool, key))

@@ -1,0 +1,65 @@
+"""The columns of the four data sets. A change here needs a new format version and a migration."""
+
+import pyarrow as pa
+
+from farm.driving.oracle.trace import COLUMNS
+
+FORMAT_VERSION = 1
+
+_RUN_KEY = [("tool", pa.string()), ("setup", pa.string()), ("repetition", pa.int64())]
+_TEST_KEY = [*_RUN_KEY, ("index", pa.int64())]
+_POINTS = pa.list_(pa.list_(pa.float64()))
+_INSTANT = pa.timestamp("ms", tz="UTC")
+
+TESTS = pa.schema(
+    [
+        *_TEST_KEY,
+        ("outcome", pa.string()),
+        ("reason", pa.string()),
+        ("road_points", _POINTS),
+        ("max_oob", pa.float64()),
+        ("min_oob_distance", pa.float64()),
+        ("oob_tolerance", pa.float64()),
+        ("duration_s", pa.float64()),
+        ("charged_s", pa.float64()),
+        ("generation_s", pa.float64()),
+        ("queue_wait_s", pa.float64()),
+        ("simulation_s", pa.float64()),
+        ("attempts", pa.int64()),
+        ("simulator", pa.string()),
+        ("simulator_version", pa.string()),
+        ("node", pa.string()),
+    ]
+)
+
+OBES = pa.schema(
+    [
+        *_TEST_KEY,
+        ("side", pa.string()),
+        ("segment", _POINTS),
+        *(
+            (name, pa.float64())
+            for name in ("t", "x", "y", "dir_cov", "max_curv", "std_sa", "mean_lp", "max_lp")
+        ),
+    ]
+)
+
+# A row per drive, a list per column; `box` is flattened to eight numbers per observation.
+TRACES = pa.schema([*_TEST_KEY, *((name, pa.list_(pa.float32())) for name in COLUMNS)])
+
+RUNS = pa.schema(
+    [
+        *_RUN_KEY,
+        ("status", pa.string()),
+        ("error", pa.string()),
+        ("seed", pa.int64()),
+        ("tests", pa.int64()),
+        ("generation_s", pa.float64()),
+        ("started_at", _INSTANT),
+        ("ended_at", _INSTANT),
+        ("attempts", pa.int64()),
+        ("simulator", pa.string()),
+    ]
+)
+
+SCHEMAS = {"tests": TESTS, "obes": OBES, "traces": TRACES, "runs": RUNS}

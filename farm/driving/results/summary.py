@@ -1,0 +1,62 @@
+"""What `farm.run` returns, and the table that a run ends with."""
+
+import os
+from typing import TYPE_CHECKING
+
+from farm.driving.results.folder import ResultsFolder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COUNTS = ["runs", "done", "tests", "invalid", "errors", "obes"]
+
+
+class Results:
+    """A results folder as pandas tables, read afresh each time. `location` is its path or URI."""
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self._folder = ResultsFolder.open(location)
+        self.location = self._folder.location
+        self.simulator = self._folder.simulator
+
+    @property
+    def tests(self) -> "pd.DataFrame":
+        """A row per test."""
+        return self._folder.table("tests").to_pandas()
+
+    @property
+    def obes(self) -> "pd.DataFrame":
+        """A row per OBE."""
+        return self._folder.table("obes").to_pandas()
+
+    @property
+    def runs(self) -> "pd.DataFrame":
+        """A row per run that has ended."""
+        return self._folder.table("runs").to_pandas()
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        """Per tool and setup: runs planned and done, and totals of tests, invalid roads, errors and OBEs."""
+        import pandas as pd
+
+        group = ["tool", "setup"]
+        test_key = [*group, "repetition", "index"]
+        tests = self._folder.table("tests", [*test_key, "outcome"]).to_pandas()
+        runs = self.runs
+        counted = [
+            pd.DataFrame(self._folder.runs(), columns=[*group, "repetition"]),
+            runs[runs["status"] == "done"],
+            tests,
+            tests[tests["outcome"] == "invalid"],
+            tests[tests["outcome"] == "error"],
+            self._folder.table("obes", test_key).to_pandas().merge(tests, on=test_key),
+        ]
+        sizes = [rows.groupby(group, sort=False).size() for rows in counted]
+        table = pd.DataFrame(
+            {name: size.reindex(sizes[0].index) for name, size in zip(_COUNTS, sizes, strict=True)}
+        )
+        return table.fillna(0).astype(int).reset_index()
+
+    def __repr__(self) -> str:
+        heading = f"Results in {self._folder.store} (simulator: {self.simulator})"
+        return f"{heading}\n{self.summary.to_string(index=False)}"

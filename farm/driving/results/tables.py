@@ -1,0 +1,126 @@
+"""Records to Parquet and back."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from farm.driving.oracle.trace import COLUMNS, pack_columns, unpack_columns
+from farm.driving.records import Finding, Obe, TestRecord
+from farm.driving.results import schema
+from farm.engine.campaign.runs import RunKey
+from farm.engine.results.runs import RunRecord
+
+_FINDING_COLUMNS = [name for name in Finding._fields if name in schema.TESTS.names]
+_RECORD_COLUMNS = ["charged_s", "generation_s", "queue_wait_s", "attempts"]
+
+
+def to_parquet(table: pa.Table) -> pa.Buffer:
+    """A table as the bytes of a Parquet file."""
+    sink = pa.BufferOutputStream()
+    samples = [f"{field.name}.list.element" for field in table.schema if field.type == pa.list_(pa.float32())]
+    pq.write_table(
+        table,
+        sink,
+        compression="zstd",
+        use_dictionary=False,
+        use_byte_stream_split=samples or False,
+        write_statistics=False,
+        store_schema=False,
+    )
+    return sink.getvalue()
+
+
+def tests_table(key: RunKey, records: Sequence[TestRecord], simulator: str, tolerance: float) -> pa.Table:
+    """Rows of `tests`."""
+    columns = _keys(key, records)
+    columns |= {name: [getattr(record.finding, name) for record in records] for name in _FINDING_COLUMNS}
+    columns |= {name: [getattr(record, name) for record in records] for name in _RECORD_COLUMNS}
+    columns["road_points"] = _polylines([record.road_points for record in records])
+    columns["oob_tolerance"] = [tolerance] * len(records)
+    columns["simulator"] = [simulator] * len(records)
+    return pa.table(columns, schema=schema.TESTS)
+
+
+def obes_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
+    """Rows of `obes`, for the records that have one."""
+    columns = _keys(key, [record for record in records if record.finding.obe])
+    obes = [record.finding.obe for record in records if record.finding.obe]
+    columns |= {name: [getattr(obe, name) for obe in obes] for name in Obe._fields}
+    columns["segment"] = _polylines(columns["segment"])
+    return pa.table(columns, schema=schema.OBES)
+
+
+def traces_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
+    """Rows of `traces`, for the records that have one."""
+    columns = _keys(key, [record for record in records if record.finding.trace])
+    traces = [unpack_columns(record.finding.trace) for record in records if record.finding.trace]
+    for name in COLUMNS:
+        present = [trace[name] for trace in traces if name in trace]
+        offsets = np.cumsum([0, *(len(trace.get(name, ())) for trace in traces)], dtype=np.int32)
+        values = np.concatenate(present) if present else np.empty(0, np.float32)
+        absent = pa.array([name not in trace for trace in traces], pa.bool_())
+        columns[name] = pa.ListArray.from_arrays(offsets, values, mask=absent)
+    return pa.table(columns, schema=schema.TRACES)
+
+
+def runs_table(key: RunKey, record: RunRecord, seed: int, tests: int, simulator: str) -> pa.Table:
+    """A row of `runs`."""
+    row: dict[str, Any] = (
+        key._asdict() | record._asdict() | {"seed": seed, "tests": tests, "simulator": simulator}
+    )
+    for name in ("started_at", "ended_at"):
+        row[name] = row[name] and datetime.fromtimestamp(row[name], UTC)
+    return pa.Table.from_pylist([row], schema=schema.RUNS)
+
+
+def packed_traces(traces: pa.Table) -> dict[int, bytes]:
+    """Each stored trace by index, exactly as its generator saw it."""
+    return {
+        index: pack_columns(
+            {name: cell.values.to_numpy() for name in COLUMNS if (cell := traces[name][row]).is_valid}
+        )
+        for row, index in enumerate(traces["index"].to_pylist())
+    }
+
+
+def records_of(tests: pa.Table, obes: pa.Table, traces: pa.Table) -> list[TestRecord]:
+    """The records behind one run's rows. OBEs and traces without a test, left by a crash, are dropped."""
+    trace_of = packed_traces(traces)
+    obe_of = {
+        row["index"]: Obe(*(row[name] for name in Obe._fields))._replace(segment=_packed(row["segment"]))
+        for row in obes.to_pylist()
+    }
+    return [
+        TestRecord(
+            number=row["index"],
+            road_points=_packed(row["road_points"]),
+            finding=Finding(
+                trace=trace_of.get(row["index"]),
+                obe=obe_of.get(row["index"]),
+                **{name: row[name] for name in _FINDING_COLUMNS},
+            ),
+            **{name: row[name] for name in _RECORD_COLUMNS},
+        )
+        for row in tests.to_pylist()
+    ]
+
+
+def _keys(key: RunKey, records: Sequence[TestRecord]) -> dict[str, Any]:
+    columns: dict[str, Any] = {name: [value] * len(records) for name, value in key._asdict().items()}
+    return columns | {"index": [record.number for record in records]}
+
+
+def _polylines(packed: Sequence[bytes]) -> pa.Array:
+    numbers = np.frombuffer(b"".join(packed), dtype=np.float64)
+    points = pa.ListArray.from_arrays(np.arange(0, len(numbers) + 1, 2, dtype=np.int32), numbers)
+    return pa.ListArray.from_arrays(
+        np.cumsum([0, *(len(line) // 16 for line in packed)], dtype=np.int32), points
+    )
+
+
+def _packed(points: list[list[float]]) -> bytes:
+    return np.array(points, dtype=np.float64).tobytes()

@@ -1,0 +1,58 @@
+"""Whose road a free simulator drives next."""
+
+from collections import OrderedDict
+from dataclasses import dataclass, field
+
+from farm.driving.scheduling.runs import ActiveRun
+
+
+@dataclass(eq=False)
+class JobShare:
+    """One job's claim on the pool. It gets nothing while `holds` names a reason."""
+
+    max_share: float = 1.0
+    holds: set[str] = field(default_factory=set)
+    driving: int = 0
+    last_turn: int = 0
+    # Runs with queued roads, by how many they have on simulators, longest-waiting first. Buckets
+    # keep a decision's cost the same for ten runs and for ten thousand.
+    _buckets: dict[int, OrderedDict[ActiveRun, None]] = field(default_factory=dict)
+    _filed_under: dict[ActiveRun, int] = field(default_factory=dict)
+
+    def refile(self, run: ActiveRun) -> None:
+        """Call after a run's queue or its count of drives has changed."""
+        old = self._filed_under.pop(run, None)
+        if old is not None:
+            del self._buckets[old][run]
+            if not self._buckets[old]:
+                del self._buckets[old]
+        if run.queue:
+            self._buckets.setdefault(run.driving, OrderedDict())[run] = None
+            self._filed_under[run] = run.driving
+
+    def neediest_run(self) -> ActiveRun | None:
+        """The run with queued roads that has the fewest simulators."""
+        return next(iter(self._buckets[min(self._buckets)])) if self._buckets else None
+
+    def may_drive(self, pool_size: int) -> bool:
+        """Whether the job may have one more simulator. A cap never goes below one."""
+        return not self.holds and (
+            self.max_share >= 1 or self.driving < max(1, int(self.max_share * pool_size))
+        )
+
+
+class FairShare:
+    """Max-min fairness at two levels, so that a job can't gain by having more runs, nor a run by batching."""
+
+    def __init__(self) -> None:
+        self.jobs: dict[str, JobShare] = {}
+        self._turn = 0
+
+    def next_run(self, pool_size: int) -> ActiveRun | None:
+        """Take a turn: the neediest run of the job that has the fewest simulators."""
+        for job in sorted(self.jobs.values(), key=lambda job: (job.driving, job.last_turn)):
+            if job.may_drive(pool_size) and (run := job.neediest_run()):
+                self._turn += 1
+                job.last_turn = self._turn
+                return run
+        return None

@@ -1,0 +1,158 @@
+"""The simulators, the nodes that they are on, and the health of both."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from farm.driving.scheduling.runs import Drive
+from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView
+
+# A node leaves the pool at this many strikes. Four good drives make up for one.
+QUARANTINE_STRIKES = 3.0
+_CREDIT_PER_DRIVE = 0.25
+_STARTS_BEFORE_DOUBT = 2
+
+
+@dataclass(eq=False, slots=True)
+class Lease:
+    """Roads that one simulator is driving."""
+
+    member: "Member"
+    drives: list[Drive]
+    started_at: float
+
+
+@dataclass(eq=False, slots=True)
+class Member:
+    """One slot of the pool."""
+
+    name: str
+    since: float
+    node: str = ""
+    state: SimulatorState = "starting"
+    lease: Lease | None = None
+    tests: int = 0
+    failed_starts: int = 0
+
+
+class Outage(NamedTuple):
+    """No simulator works. `seconds` counts only while none is about to, and no operator wants it so."""
+
+    seconds: float
+    cause: str
+    hopeless: bool
+
+
+class Pool:
+    """`excluded` has the nodes that get no new tests, and why."""
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self.members: dict[str, Member] = {}
+        self.idle: OrderedDict[Member, None] = OrderedDict()
+        self.excluded: dict[str, Literal["drained", "quarantined"]] = {}
+        self.restarts: Counter[str] = Counter()
+        self.size = 0
+        self._working_on: Counter[str] = Counter()
+        self._strikes: dict[str, float] = {}
+        self._hoped_at = clock()
+        self._ever_worked = False
+        self._start_error = ""
+
+    def member(self, name: str) -> Member:
+        """A slot by name; a new one is `starting`."""
+        if name not in self.members:
+            self.members[name] = Member(name, self._clock())
+        return self.members[name]
+
+    def set_state(self, member: Member, state: SimulatorState) -> None:
+        """A simulator that becomes idle on an excluded node takes that node's state instead."""
+        if state == "idle":
+            state = self.excluded.get(member.node, state)
+        change = (state in ("idle", "busy")) - (member.state in ("idle", "busy"))
+        self.size += change
+        if change:
+            self._hoped_at, self._ever_worked, member.failed_starts = self._clock(), True, 0
+        self._working_on[member.node] += change
+        self.idle.pop(member, None)
+        if state == "idle":
+            self.idle[member] = None
+        member.state, member.since = state, self._clock()
+
+    def remove(self, member: Member) -> None:
+        """Forget a slot that holds no lease."""
+        self.set_state(member, "lost")
+        del self.members[member.name]
+
+    def idle_member(self, avoid: Collection[str]) -> Member | None:
+        """An idle simulator off the given nodes; on them only if no other node works."""
+        elsewhere = self._has_node_besides(avoid)
+        return next((member for member in self.idle if not elsewhere or member.node not in avoid), None)
+
+    def exclude(self, node: str, why: Literal["drained", "quarantined"]) -> None:
+        """Take a node out once its current tests end."""
+        self.excluded[node] = why
+        for member in self.members.values():
+            if member.node == node and member.state in ("idle", "drained", "quarantined"):
+                self.set_state(member, why)
+
+    def include(self, node: str) -> None:
+        """Take a node back, with a clean record."""
+        self.excluded.pop(node, None)
+        self._strikes.pop(node, None)
+
+    def credit(self, node: str) -> None:
+        """Note a good drive."""
+        if node in self._strikes:
+            self._strikes[node] = max(0.0, self._strikes[node] - _CREDIT_PER_DRIVE)
+
+    def strike(self, node: str) -> bool:
+        """Note a failure that was the node's own, and say whether that took it out. The last node stays."""
+        self._strikes[node] = self._strikes.get(node, 0.0) + 1
+        if (
+            self._strikes[node] < QUARANTINE_STRIKES
+            or node in self.excluded
+            or not self._has_node_besides([node])
+        ):
+            return False
+        self.exclude(node, "quarantined")
+        return True
+
+    def note_failed_start(self, member: Member, message: str, final: bool) -> None:
+        """A `final` failure would come again."""
+        member.failed_starts += _STARTS_BEFORE_DOUBT if final else 1
+        self._start_error = message
+
+    def outage(self, wanted: bool) -> Outage | None:
+        """None while a simulator works. Call every second or so; `wanted` says whether any job is open."""
+        if self.size:
+            return None
+        members = self.members.values()
+        trying = [member for member in members if member.failed_starts < _STARTS_BEFORE_DOUBT]
+        drained = any(member.state == "drained" for member in members)
+        if drained or not wanted or any(member.node and member.state == "starting" for member in trying):
+            self._hoped_at = self._clock()
+        cause = "Every node is drained." if drained else self._start_error
+        return Outage(
+            self._clock() - self._hoped_at, cause, bool(members) and not trying and not self._ever_worked
+        )
+
+    def views(self) -> list[SimulatorView]:
+        """Every slot, for the dashboards."""
+        now = self._clock()
+        views = []
+        for member in self.members.values():
+            job, key, _ = member.lease.drives[0].run.attempt_id if member.lease else (None, None, None)
+            views.append(
+                SimulatorView(
+                    member.name, member.node, member.state, now - member.since, member.tests, job, key
+                )
+            )
+        return views
+
+    def _has_node_besides(self, nodes: Collection[str]) -> bool:
+        return any(
+            count > 0 and node not in nodes and node not in self.excluded
+            for node, count in self._working_on.items()
+        )

@@ -1,0 +1,79 @@
+"""A run under way, as the scheduler sees it."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from farm.driving.records import Finding
+from farm.driving.scheduling.ledger import Ledger
+from farm.driving.setup import Setup
+from farm.engine.recovery.attempts import AttemptId
+from farm.engine.results.runs import RunRecord
+
+
+@dataclass(eq=False, slots=True)
+class Drive:
+    """A submitted road, until it is charged."""
+
+    run: "ActiveRun"
+    road: bytes
+    generation_s: float
+    queued_at: float
+    finding: Finding | None = None
+    queue_wait_s: float = 0.0
+    attempts: int = 0
+    failed_on: tuple[str, ...] = ()
+
+
+@dataclass(eq=False, slots=True)
+class ActiveRun:
+    """`pending` is the batch that the generator waits for; `queue` is the part of it not yet sent out."""
+
+    attempt_id: AttemptId
+    setup: Setup
+    ledger: Ledger
+    node: str
+    generation_s: float
+    pending: deque[Drive] = field(default_factory=deque)
+    queue: deque[Drive] = field(default_factory=deque)
+    answers: list[Finding] = field(default_factory=list)
+    # How many roads the generator waits to hear of; 0 while it is generating.
+    asked: int = 0
+    driving: int = 0
+    closed: bool = False
+    # When the generator must next be heard from.
+    due_at: float = 0.0
+    _clock_zero: float | None = None
+    _waiting_since: float | None = None
+
+    def start_clock(self, now: float, generation_s: float) -> None:
+        """Start the wall budget's clock at the first live submission, so start-up and replay are free."""
+        if self._clock_zero is None:
+            self._clock_zero = now - generation_s - self.ledger.charged_s
+
+    def wall_s(self, now: float) -> float:
+        """The time on the clock, less the time spent waiting for a simulator."""
+        if self._clock_zero is None:
+            return self.ledger.charged_s
+        return (now if self._waiting_since is None else self._waiting_since) - self._clock_zero
+
+    def update_waiting(self, now: float) -> None:
+        """Call after any change: a run waits while it has roads to drive and none is being driven."""
+        waiting = bool(self.pending) and not self.driving
+        if waiting and self._waiting_since is None:
+            self._waiting_since = now
+        elif not waiting and self._waiting_since is not None:
+            self.refund(now - self._waiting_since)
+            self._waiting_since = None
+
+    def silent_ending(self, now: float) -> RunRecord:
+        """How a run ends that is stopped from outside."""
+        budget = self.setup.budget
+        if self.ledger.exhausted or (budget.kind == "wall" and self.wall_s(now) >= budget.amount):
+            return RunRecord("done", "The generator did not end with its budget, and was stopped.")
+        limit_s = self.setup.generation_budget
+        return RunRecord("timeout", f"The generator used up its generation budget of {limit_s:g} s.", limit_s)
+
+    def refund(self, seconds: float) -> None:
+        """Take time off the wall budget's clock."""
+        if self._clock_zero is not None:
+            self._clock_zero += seconds

@@ -1,0 +1,247 @@
+"""The scheduling policy: validates roads, shares simulators, retries faults and enforces budgets."""
+
+from collections.abc import Callable, Sequence
+
+from farm.driving.records import Fault, Finding, TestRecord
+from farm.driving.scheduling.events import Charged, Event, Trouble
+from farm.driving.scheduling.fair_share import FairShare
+from farm.driving.scheduling.ledger import Ledger
+from farm.driving.scheduling.pool import Lease, Member, Pool
+from farm.driving.scheduling.runs import ActiveRun, Drive
+from farm.driving.scheduling.snapshot import RunView, Snapshot
+from farm.driving.setup import Setup
+from farm.engine.recovery.attempts import AttemptId
+
+MAX_ATTEMPTS = 3
+# A message costs about a millisecond, so quick drives travel together: this much driving, at most.
+_BATCH_S = 0.02
+_MAX_BATCH = 32
+# A run stops itself at its generation budget. These allowances are for one that can't.
+_START_UP_ALLOWANCE_S = 30.0
+_SILENCE_ALLOWANCE_S = 10.0
+
+Rejection = Callable[[bytes | None, Setup], str]
+"""Says why a packed road is invalid, or "" if it is valid."""
+
+
+class Scheduler:
+    """Does no input or output: its caller empties `answered` and `events`, and carries out `assign`."""
+
+    def __init__(self, rejection: Rejection, clock: Callable[[], float]) -> None:
+        self._rejection = rejection
+        self._clock = clock
+        self.pool = Pool(clock)
+        self.shares = FairShare()
+        self.runs: dict[AttemptId, ActiveRun] = {}
+        self.answered: list[tuple[ActiveRun, list[Finding]]] = []
+        self.events: list[Event] = []
+        self.queued = 0
+        self._retries: list[Drive] = []
+        self._typical_drive_s = 1.0
+
+    def open_run(
+        self, attempt_id: AttemptId, setup: Setup, ledger: Ledger, generation_s: float, node: str
+    ) -> ActiveRun:
+        """Admit a run of a job in `shares`. The ledger and `generation_s` carry on from what is stored."""
+        run = self.runs[attempt_id] = ActiveRun(attempt_id, setup, ledger, node, generation_s)
+        replay_s = setup.generation_budget if ledger.tests else 0.0
+        run.due_at = self._due(run) + _START_UP_ALLOWANCE_S + replay_s
+        return run
+
+    def close_run(self, run: ActiveRun) -> None:
+        """Forget a run. Results of its drives in flight will be dropped."""
+        run.closed = True
+        del self.runs[run.attempt_id]
+        self._drop_pending(run)
+
+    def submit(self, run: ActiveRun, roads: Sequence[bytes | None], generation_s: float) -> None:
+        """Take a batch. The run appears in `answered` once all of it is charged, or the budget ends."""
+        now = self._clock()
+        run.start_clock(now, generation_s)
+        run.generation_s += generation_s
+        run.asked = len(roads)
+        least_cost = 0.0
+        for road in roads:
+            reason = self._rejection(road, run.setup)
+            least_cost += run.ledger.least_cost(valid=not reason)
+            if not run.ledger.could_afford(least_cost) or self._out_of_time(run, now):
+                break
+            drive = Drive(run, road or b"", generation_s / len(roads), now)
+            run.pending.append(drive)
+            if reason:
+                drive.finding = Finding("invalid", reason)
+            else:
+                run.queue.append(drive)
+                self.queued += 1
+        self._settle(run, now)
+
+    def assign(self) -> list[Lease]:
+        """Give idle simulators their next roads."""
+        leases = self._assign_retries() if self._retries else []
+        while self.pool.idle and self.queued:
+            fair_part = -(-self.queued // len(self.pool.idle))
+            size = max(1, min(_MAX_BATCH, fair_part, int(_BATCH_S / self._typical_drive_s)))
+            drives: list[Drive] = []
+            while len(drives) < size and (run := self.shares.next_run(self.pool.size)):
+                self.queued -= 1
+                drives.append(self._send(run.queue.popleft()))
+            if not drives:
+                break
+            leases.append(self._lease(next(iter(self.pool.idle)), drives))
+        return leases
+
+    def complete(self, lease: Lease, findings: Sequence[Finding], fault: Fault | None = None) -> None:
+        """Take a simulator's findings, in order. A fault is at the next road, and means a restart."""
+        member, now = lease.member, self._clock()
+        if member.lease is not lease:
+            return
+        member.lease = None
+        self.pool.set_state(member, "starting" if fault else "idle")
+        for drive, finding in zip(lease.drives, findings, strict=False):
+            self._succeed(drive, finding, member, now)
+        if fault:
+            culprit, *untried = lease.drives[len(findings) :]
+            self.pool.restarts[member.node] += 1
+            self._fail(culprit, fault, lease, now)
+            for drive in untried:
+                self._take_back(drive, lease, now)
+
+    def lose(self, member: Member, message: str, final: bool = False) -> None:
+        """A simulator died, froze or failed to start. Its roads are driven again."""
+        lease, member.lease, now = member.lease, None, self._clock()
+        was_starting = member.state == "starting"
+        self.pool.set_state(member, "lost")
+        self.pool.restarts[member.node] += 1
+        if lease and len(lease.drives) == 1:
+            self._fail(lease.drives[0], Fault(message), lease, now)
+            return
+        self.events.append(Trouble(message, member.node))
+        if lease:
+            # Any road of a batch may be the cause, so none is counted yet; retries go out one by one.
+            for drive in lease.drives:
+                self._take_back(drive, lease, now)
+        elif was_starting:
+            self.pool.note_failed_start(member, message, final)
+            self._blame(member.node)
+
+    def overdue(self) -> list[ActiveRun]:
+        """Runs that are well past their generation or wall budget without a word."""
+        now = self._clock()
+        return [run for run in self.runs.values() if not run.asked and now > run.due_at]
+
+    def snapshot(self) -> Snapshot:
+        """The present, for the dashboards."""
+        runs = [
+            RunView(job, key, run.node, run.ledger.used_ratio, run.generation_s, len(run.queue))
+            for (job, key, _), run in self.runs.items()
+        ]
+        paused = frozenset(job for job, share in self.shares.jobs.items() if "paused" in share.holds)
+        return Snapshot(self.pool.views(), runs, dict(self.pool.restarts), paused)
+
+    def _assign_retries(self) -> list[Lease]:
+        leases, waiting = [], []
+        for drive in self._retries:
+            if not drive.run.pending:
+                continue
+            allowed = self.shares.jobs[drive.run.attempt_id.job].may_drive(self.pool.size)
+            if allowed and (member := self.pool.idle_member(avoid=drive.failed_on)):
+                leases.append(self._lease(member, [self._send(drive)]))
+            else:
+                waiting.append(drive)
+        self._retries = waiting
+        return leases
+
+    def _lease(self, member: Member, drives: list[Drive]) -> Lease:
+        member.lease = Lease(member, drives, self._clock())
+        self.pool.set_state(member, "busy")
+        return member.lease
+
+    def _send(self, drive: Drive) -> Drive:
+        now = self._clock()
+        drive.queue_wait_s += now - drive.queued_at
+        self._count_driving(drive.run, +1)
+        self._note_change(drive.run, now)
+        return drive
+
+    def _succeed(self, drive: Drive, finding: Finding, member: Member, now: float) -> None:
+        member.tests += 1
+        self._typical_drive_s = max(
+            1e-4, finding.simulation_s, (self._typical_drive_s + finding.simulation_s) / 2
+        )
+        self.pool.credit(member.node)
+        # Only a road that another node can drive shows that the failure was the node's, not the road's.
+        for node in set(drive.failed_on) - {member.node}:
+            self._blame(node)
+        drive.attempts += 1
+        drive.finding = finding
+        self._count_driving(drive.run, -1)
+        self._settle(drive.run, now)
+
+    def _fail(self, drive: Drive, fault: Fault, lease: Lease, now: float) -> None:
+        node = lease.member.node
+        self.events.append(Trouble(fault.message, node, drive.run.attempt_id))
+        drive.attempts += 1
+        drive.failed_on += (node,)
+        if fault.final or drive.attempts >= MAX_ATTEMPTS:
+            drive.finding = Finding("error", fault.message.strip().partition("\n")[0], node=node)
+        self._take_back(drive, lease, now)
+
+    def _blame(self, node: str) -> None:
+        if node and self.pool.strike(node):
+            advice = "`farm drain --undo` takes it back"
+            self.events.append(Trouble(f"Node {node} keeps failing and is out of the pool; {advice}.", node))
+
+    def _take_back(self, drive: Drive, lease: Lease, now: float) -> None:
+        run = drive.run
+        self._count_driving(run, -1)
+        if not run.driving:
+            run.refund(min(now - lease.started_at, max(0.0, run.wall_s(now) - run.ledger.charged_s)))
+        if drive.finding is None:
+            drive.queued_at = now
+            self._retries.append(drive)
+        self._settle(run, now)
+
+    def _count_driving(self, run: ActiveRun, change: int) -> None:
+        run.driving += change
+        if share := self.shares.jobs.get(run.attempt_id.job):
+            share.driving += change
+
+    def _settle(self, run: ActiveRun, now: float) -> None:
+        """Charge what is ready, and answer the generator if its batch is through."""
+        # Finishing order varies with load; passing it on would let one seed give different roads on
+        # different pools.
+        while run.pending and (finding := run.pending[0].finding):
+            drive = run.pending.popleft()
+            charged_s = run.ledger.charge(finding, run.wall_s(now))
+            if charged_s is None:
+                self._drop_pending(run)
+                break
+            times = (charged_s, drive.generation_s, drive.queue_wait_s)
+            record = TestRecord(run.ledger.tests, drive.road, finding, *times, drive.attempts)
+            self.events.append(Charged(run.attempt_id, record))
+            run.answers.append(finding)
+        self._note_change(run, now)
+        if run.asked and not run.pending and not run.closed:
+            run.ledger.exhausted |= len(run.answers) < run.asked
+            self.answered.append((run, run.answers))
+            run.asked, run.answers, run.due_at = 0, [], self._due(run)
+
+    def _drop_pending(self, run: ActiveRun) -> None:
+        self.queued -= len(run.queue)
+        run.queue.clear()
+        run.pending.clear()
+        self._note_change(run, self._clock())
+
+    def _note_change(self, run: ActiveRun, now: float) -> None:
+        run.update_waiting(now)
+        if share := self.shares.jobs.get(run.attempt_id.job):
+            share.refile(run)
+
+    def _out_of_time(self, run: ActiveRun, now: float) -> bool:
+        return run.setup.budget.kind == "wall" and run.wall_s(now) > run.setup.budget.amount
+
+    def _due(self, run: ActiveRun) -> float:
+        left_s = run.setup.generation_budget - run.generation_s
+        if run.setup.budget.kind == "wall" and not run.ledger.exhausted:
+            left_s = min(left_s, run.ledger.remaining)
+        return self._clock() + left_s + _SILENCE_ALLOWANCE_S

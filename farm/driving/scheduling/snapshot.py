@@ -1,0 +1,43 @@
+"""What the scheduler tells the metrics actor about the present, about once a second."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from farm.engine.campaign.runs import RunKey
+
+SimulatorState = Literal["starting", "idle", "busy", "drained", "quarantined", "lost"]
+
+
+@dataclass(frozen=True)
+class SimulatorView:
+    """A slot in the pool. It keeps its name when its process is replaced; `node` is "" until it is placed."""
+
+    name: str
+    node: str
+    state: SimulatorState
+    state_age_s: float
+    tests: int
+    job: str | None = None
+    run: RunKey | None = None
+
+
+@dataclass(frozen=True)
+class RunView:
+    """A run that is under way."""
+
+    job: str
+    key: RunKey
+    node: str
+    budget_used_ratio: float
+    generation_s: float
+    queued: int
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`restarts` counts, by node, every simulator that hung, crashed or failed to start."""
+
+    simulators: list[SimulatorView] = field(default_factory=list)
+    runs: list[RunView] = field(default_factory=list)
+    restarts: dict[str, int] = field(default_factory=dict)
+    paused_jobs: frozenset[str] = frozenset()

@@ -1,0 +1,33 @@
+"""Driving the roads of one lease."""
+
+import traceback
+from collections.abc import Iterable
+
+from farm.core.errors import FarmError, InputError
+from farm.driving.records import Fault, Finding
+from farm.driving.roads.points import unpack_points
+from farm.driving.roads.road import Road
+from farm.driving.setup import Setup
+from farm.driving.simulators.runner import SimulatorRunner
+
+
+def drive_all(
+    runner: SimulatorRunner, roads: Iterable[tuple[bytes, Setup]]
+) -> tuple[list[Finding], Fault | None]:
+    """Test packed roads in order, up to the first fault."""
+    findings = []
+    for points, setup in roads:
+        try:
+            findings.append(runner.test(Road.from_points(unpack_points(points), setup.lane_width_m), setup))
+        except (Exception, SystemExit) as error:
+            return findings, fault_of(error)
+    return findings, None
+
+
+def fault_of(error: BaseException) -> Fault:
+    """The first line says what happened. An exception that the farm didn't raise brings its traceback."""
+    if isinstance(error, FarmError):
+        return Fault(str(error), final=isinstance(error, InputError))
+    return Fault(
+        f"The simulator raised {type(error).__name__}: {error}\n{''.join(traceback.format_exception(error))}"
+    )

@@ -1,0 +1,97 @@
+"""Two drives whose outcomes are known, compared with what was sent."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import shapely
+
+from farm.core.errors import FarmError, InputError
+from farm.driving.oracle.judge import Verdict, judge
+from farm.driving.roads.road import Road
+from farm.driving.setup import Setup
+from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis, failure
+from farm.driving.simulators.beamng.simulator import BeamngSimulator
+
+EASY_SETUP = Setup.model_validate({"speed_limit_kmh": 40})
+EASY_POINTS = [(30, 20), (32, 60), (40, 100), (54, 140)]
+
+# A long run-up, then hairpins near the tightest valid radius, for a reckless driver and a strict oracle.
+HARD_SETUP = Setup.model_validate({"speed_limit_kmh": None, "aggression": 2.0, "oob_tolerance": 0.1})
+_HAIRPIN = [(-18 * math.cos(i * math.pi / 8), 18 * math.sin(i * math.pi / 8)) for i in range(8)]
+HARD_POINTS = [
+    *((20.0, 10.0 + 10 * i) for i in range(15)),
+    *((38 + x, 160 + y) for x, y in _HAIRPIN),
+    *((74 + x, 160 - y) for x, y in _HAIRPIN),
+    *((92.0, 160.0 + 10 * i) for i in range(3)),
+]
+
+_SPEED_RANGE = (0.7, 1.15)
+_ROAD_TOLERANCE_M = 0.25
+_DISTRUST = "Don't rank tools on this node until you know why. Set headless: false to watch the drive."
+
+
+def trial_drive(simulator: BeamngSimulator) -> Iterator[Diagnosis]:
+    """The start pose and the timer need no finding of their own: every drive checks them."""
+    easy, hard = Road.from_points(EASY_POINTS), Road.from_points(HARD_POINTS)
+    try:
+        started = time.monotonic()
+        passing = judge(easy, EASY_SETUP, simulator.drive(easy, EASY_SETUP))
+        yield _easy_road(passing, time.monotonic() - started)
+        if passing.outcome == "pass":
+            yield _speed_limit(passing)
+        yield _hard_road(judge(hard, HARD_SETUP, simulator.drive(hard, HARD_SETUP)))
+    except FarmError as error:
+        yield failure("drive", error, "" if isinstance(error, InputError) else _DISTRUST)
+        return
+    yield _road_shape(simulator, hard)
+
+
+def _easy_road(verdict: Verdict, clock_s: float) -> Diagnosis:
+    if verdict.outcome != "pass":
+        detail = f"It must pass, but after {verdict.duration_s:.1f} s: {verdict.reason}."
+        return Diagnosis("easy road", "fail", detail, _DISTRUST)
+    assert verdict.trace.box is not None
+    rear_left, rear_right, front_right, _ = verdict.trace.box[0]
+    detail = (
+        f"Passed from the pose that was sent: {verdict.duration_s:.1f} s simulated in {clock_s:.1f} s with "
+        f"loading (ratio {verdict.duration_s / clock_s:.2f}), a sample every "
+        f"{np.diff(verdict.trace.t).mean():.3f} s, a car of {math.dist(rear_right, front_right):.2f} by "
+        f"{math.dist(rear_left, rear_right):.2f} m."
+    )
+    return Diagnosis("easy road", "ok", detail)
+
+
+def _speed_limit(verdict: Verdict) -> Diagnosis:
+    assert EASY_SETUP.speed_limit_kmh
+    top_kmh = float(verdict.trace.speed_mps.max()) * 3.6
+    detail = f"Sent {EASY_SETUP.speed_limit_kmh:g} km/h; the car reached {top_kmh:.0f}."
+    if _SPEED_RANGE[0] <= top_kmh / EASY_SETUP.speed_limit_kmh <= _SPEED_RANGE[1]:
+        return Diagnosis("speed limit", "ok", detail)
+    return Diagnosis("speed limit", "fail", detail, _DISTRUST)
+
+
+def _hard_road(verdict: Verdict) -> Diagnosis:
+    if verdict.obe:
+        return Diagnosis("hard road", "ok", f"Left the lane after {verdict.duration_s:.1f} s, as it should.")
+    detail = f"The car should leave its lane, but after {verdict.duration_s:.1f} s: {verdict.reason}."
+    return Diagnosis("hard road", "warn", detail, _DISTRUST)
+
+
+def _road_shape(simulator: BeamngSimulator, road: Road) -> Diagnosis:
+    try:
+        instance = simulator.start()
+        with instance.phase("load", "load_timeout"):
+            instance.client.load(road)
+            with instance.deadline("reply_timeout"):
+                built = instance.client.road_as_built()
+            error_m = shapely.LineString(built[:, 1]).hausdorff_distance(shapely.LineString(road.spine))
+            instance.client.unload()
+    except FarmError as error:
+        return Diagnosis("road shape", "warn", f"It could not be read back: {error}", _DISTRUST)
+    width_m = float(np.median(np.linalg.norm(built[:, 0] - built[:, 2], axis=1)))
+    detail = f"Built within {error_m:.2f} m of what was sent, {width_m:.2f} m wide."
+    if max(error_m, abs(width_m - 2 * road.lane_width_m)) <= _ROAD_TOLERANCE_M:
+        return Diagnosis("road shape", "ok", detail)
+    return Diagnosis("road shape", "fail", detail, _DISTRUST)

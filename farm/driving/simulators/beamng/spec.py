@@ -1,0 +1,190 @@
+"""The options of `simulator: {kind: beamng}`."""
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import ByteSize, Field, field_validator, model_validator
+
+from farm.core.errors import InputError
+from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.campaign.section import Deadline
+
+if TYPE_CHECKING:
+    from farm.driving.setup import Setup
+
+RESOURCE = "beamng"
+"""The custom Ray resource that a node with BeamNG.tech advertises."""
+
+# It only marks the node, so one unit is enough for a hundred instances.
+_RESOURCE_SHARE = 0.01
+# BeamNG's unit of `speed_factor`: this many simulated seconds per frame.
+_SPEED_FACTOR_S = 0.05
+# For importing beamngpy and for tidying up, which lie outside the launch's deadline.
+_SLACK_S = 60.0
+_NAME = r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$"
+
+PerNode = str | dict[str, str] | None
+"""A path, or paths by node name with an optional `default`."""
+
+
+class BeamngSpec(SimulatorSpec):
+    """Where BeamNG.tech is, how many of it run, and how long each phase may take. See docs/beamng.md."""
+
+    kind: Literal["beamng"] = "beamng"
+    home: PerNode = None
+    user_dir: PerNode = None
+    attach: tuple[str, ...] = ()
+
+    gpu: bool = True
+    per_gpu: int | None = Field(default=None, ge=1, le=32)
+    cpus: float | None = Field(default=None, gt=0)
+    headless: bool = True
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = Field(default_factory=dict)
+
+    level: str = Field(default="tech_ground", pattern=_NAME)
+    level_dir: PerNode = None
+    ground_z_m: float | None = None
+    road_material: str | None = Field(default=None, pattern=_NAME)
+    vehicle: str = Field(default="etk800", pattern=_NAME)
+
+    steps_per_second: int = Field(default=60, ge=1, le=2000)
+    speed_factor: int | None = Field(default=None, ge=1)
+    sample_interval_s: float = Field(default=1 / 12, gt=0, le=2)
+    timer_tolerance: float = Field(default=0.25, gt=0)
+
+    launch_timeout: Deadline = 180.0
+    load_timeout: Deadline = 180.0
+    drive_timeout: Deadline = 900.0
+    reply_timeout: Deadline = 60.0
+    close_timeout: Deadline = 15.0
+
+    recycle_after: int = Field(default=100, ge=1)
+    recycle_memory: ByteSize | None = None
+
+    @field_validator("level", "vehicle", mode="before")
+    @classmethod
+    def _lower_case(cls, name: Any) -> Any:
+        # Windows finds a level in any letter case, Linux only in lower case.
+        return name.strip().lower() if isinstance(name, str) else name
+
+    @field_validator("speed_factor", mode="before")
+    @classmethod
+    def _beamng_default(cls, factor: Any) -> Any:
+        return None if factor == -1 else factor
+
+    @field_validator("attach", mode="before")
+    @classmethod
+    def _one_or_many(cls, given: Any) -> Any:
+        return given.replace(",", " ").split() if isinstance(given, str) else given
+
+    @field_validator("args", mode="before")
+    @classmethod
+    def _words(cls, given: Any) -> Any:
+        return given.split() if isinstance(given, str) else given
+
+    @field_validator("attach")
+    @classmethod
+    def _check_addresses(cls, addresses: tuple[str, ...]) -> tuple[str, ...]:
+        if len({split_address(address) for address in addresses}) < len(addresses):
+            raise InputError("An address is listed twice; one instance drives one road at a time.")
+        return addresses
+
+    @field_validator("user_dir")
+    @classmethod
+    def _check_user_dir(cls, given: PerNode) -> PerNode:
+        for path in given.values() if isinstance(given, dict) else [given or ""]:
+            refuse_spaces(path)
+        return given
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> "BeamngSpec":
+        if self.per_gpu and not self.gpu:
+            raise InputError("per_gpu has no meaning with gpu: false. Use instances or cpus.")
+        if self.attach and (self.per_gpu or self.cpus):
+            raise InputError("Attached instances reserve nothing; remove per_gpu and cpus.")
+        if self.attach and (self.instances or 0) > len(self.attach):
+            raise InputError(f"instances is {self.instances}, but attach lists {len(self.attach)}.")
+        if self.steps_per_sample < 1:
+            option = "speed_factor" if self.speed_factor else "steps_per_second"
+            raise InputError(
+                f"With {option}: {getattr(self, option)} one step lasts {self.step_s:.3f} s, longer than "
+                f"sample_interval_s ({self.sample_interval_s:.3f}), so the oracle would miss excursions. "
+                f"Change {option}, or raise sample_interval_s."
+            )
+        if "test_timeout" not in self.model_fields_set:
+            phases = self.start_timeout + self.load_timeout + self.drive_timeout + 2 * self.close_timeout
+            # The model is frozen for its users, not for its own validation.
+            object.__setattr__(self, "test_timeout", phases + self.reply_timeout)
+        return self
+
+    @property
+    def start_timeout(self) -> float:
+        """The most that one launch takes, failed ones and their clean-up included."""
+        return self.launch_timeout + self.close_timeout + _SLACK_S
+
+    @property
+    def step_s(self) -> float:
+        """The simulated time that one step should take."""
+        return self.speed_factor * _SPEED_FACTOR_S if self.speed_factor else 1 / self.steps_per_second
+
+    @property
+    def steps_per_sample(self) -> int:
+        """As many steps as fit into `sample_interval_s`, which may be written rounded (0.083)."""
+        return math.floor(self.sample_interval_s * 1.01 / self.step_s)
+
+    def fixed_instances(self) -> int | None:
+        return self.instances or len(self.attach) or None
+
+    def resources(self) -> dict[str, float]:
+        """`instances` alone is taken at its word; a pool that follows the cluster needs a limit."""
+        if self.attach:
+            return {}
+        follows_cluster = self.instances is None
+        per_gpu = self.per_gpu or (1 if follows_cluster and self.gpu else None)
+        cpus = self.cpus or (2.0 if follows_cluster and not self.gpu else None)
+        reserved = {RESOURCE: _RESOURCE_SHARE}
+        if per_gpu:
+            # Ray counts in ten-thousandths; rounding up would leave no room for the last instance.
+            reserved["GPU"] = 10_000 // per_gpu / 10_000
+        if cpus:
+            reserved["CPU"] = cpus
+        return reserved
+
+    def check_setup(self, setup: "Setup") -> None:
+        """Refuse a setup that these instances can't drive."""
+        if setup.agent is None or self.gpu:
+            return
+        from farm.driving.agents.agent import camera_of
+
+        if camera_of(setup.agent):
+            raise InputError(
+                f"The agent {setup.agent} asks for a camera, but with gpu: false BeamNG.tech renders "
+                "nothing. Set gpu: true, or remove the agent's camera."
+            )
+
+
+def split_address(address: str) -> tuple[str, int]:
+    """The host and port of `HOST:PORT`."""
+    host, _, port = address.strip().rpartition(":")
+    if not host or ":" in host or not port.isdecimal() or not 0 < int(port) < 65536:
+        raise InputError(f"'{address}' is not an address. Write HOST:PORT, such as 192.168.1.20:25252.")
+    return host.lower(), int(port)
+
+
+def refuse_spaces(user_dir: str) -> None:
+    """BeamNG.tech dies without a word when its user path has a space."""
+    if " " in user_dir:
+        raise InputError(
+            f"The user folder '{user_dir}' has a space in its path, and BeamNG.tech can't start with one. "
+            "Set the simulator's user_dir to a path without spaces."
+        )
+
+
+def on_node(option: PerNode, node: str) -> str | None:
+    """An option's value on one node."""
+    if not isinstance(option, dict):
+        return option
+    by_name = {name.lower(): path for name, path in option.items()}
+    names = (node.lower(), node.lower().partition(".")[0], "default")
+    return next((by_name[name] for name in names if name in by_name), None)

@@ -1,0 +1,102 @@
+"""A profile: the simulator's parameters, as the file that `farm calibrate` writes."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farm.core.errors import InputError, suggest
+from farm.core.text import read_text
+from farm.driving.simulators.builtin.graph import GRAPHS, Graph
+from farm.driving.simulators.builtin.parameters import LIMITS, Parameters
+
+# Raise this whenever the same parameters would drive differently.
+MODEL = 1
+DEFAULT_PROFILE = Path(__file__).with_name("default_profile.json")
+
+_FORMAT = "sdc-farm-profile"
+_MAX_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`notes` say where the parameters came from; they don't affect a drive."""
+
+    parameters: Parameters
+    notes: dict[str, Any] = field(default_factory=dict)
+    graph: Graph = "merged"
+
+    @cached_property
+    def version(self) -> str:
+        """Names the model and the parameters' values."""
+        digest = hashlib.sha256(json.dumps([self.graph, *self.parameters]).encode()).hexdigest()
+        return f"builtin-{MODEL}-{digest[:8]}"
+
+    def perturbed(self, spread: float, seed: int) -> "Profile":
+        """Another car and driver: each parameter is changed at random by up to `spread` of itself."""
+        factors = 1 + np.random.default_rng(seed).uniform(-spread, spread, len(self.parameters))
+        low, high = np.array([LIMITS[name] for name in Parameters._fields]).T
+        parameters = Parameters(*np.clip(factors * self.parameters, low, high).tolist())
+        notes = {"perturbed": {"from": self.version, "spread": spread, "seed": seed}}
+        return Profile(parameters, notes, self.graph)
+
+    def write(self, path: str | Path) -> None:
+        """Save as JSON, replacing the file if there is one."""
+        content = {
+            "format": _FORMAT,
+            "model": MODEL,
+            "graph": self.graph,
+            "parameters": self.parameters._asdict(),
+        }
+        Path(path).write_text(json.dumps(content | {"notes": self.notes}, indent=1) + "\n", encoding="utf-8")
+
+
+def load_profile(path: str | Path | None = None) -> Profile:
+    """The profile in a file, or else the default one. Raises InputError."""
+    return _default() if path is None else _read(Path(path))
+
+
+@cache
+def _default() -> Profile:
+    return _read(DEFAULT_PROFILE)
+
+
+def _read(path: Path) -> Profile:
+    text = read_text(path, max_bytes=_MAX_BYTES)
+    advice = "A profile is a JSON file written by `farm calibrate`."
+    try:
+        content = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: {error.msg}. {advice}") from None
+    except (RecursionError, ValueError):
+        content = None
+    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+        raise InputError(f"{path}: this is not a simulator profile. {advice}")
+    if content.get("model") != MODEL:
+        raise InputError(
+            f"{path}: the profile is for model {content.get('model')!r:.20} of the built-in simulator, and "
+            f"this release has model {MODEL}. Run `farm calibrate` again."
+        )
+    notes, graph = content.get("notes"), content.get("graph", "merged")
+    if graph not in GRAPHS:
+        raise InputError(f"{path}: graph is {graph!r:.40}; use {' or '.join(GRAPHS)}.")
+    parameters = _parameters(path, content.get("parameters"))
+    return Profile(parameters, notes if isinstance(notes, dict) else {}, graph)
+
+
+def _parameters(path: Path, given: Any) -> Parameters:
+    if not isinstance(given, dict):
+        raise InputError(f"{path}: 'parameters' must map names to numbers.")
+    for name, value in given.items():
+        if name not in LIMITS:
+            raise InputError(f"{path}: unknown parameter '{name:.60}'. {suggest(name, LIMITS)}")
+        low, high = LIMITS[name]
+        if type(value) not in (int, float) or not low <= value <= high:
+            raise InputError(f"{path}: {name} is {value!r:.40}; use a number from {low:g} to {high:g}.")
+    if missing := [name for name in LIMITS if name not in given]:
+        raise InputError(f"{path}: these parameters are missing: {', '.join(missing)}.")
+    return Parameters(**{name: float(value) for name, value in given.items()})

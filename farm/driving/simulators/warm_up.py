@@ -1,0 +1,14 @@
+"""Numba compiles on first use, which takes about 20 s after an install and is cached from then on."""
+
+from farm.driving.roads.validity import validate
+from farm.driving.setup import Setup
+from farm.driving.simulators.runner import SimulatorRunner
+from farm.driving.simulators.spec import BuiltinSpec
+
+
+def warm_up() -> None:
+    """Validate, drive and judge one road, so that no deadline or budget pays for compiling or loading."""
+    road = validate([(10, 10), (60, 20), (100, 60), (110, 110)]).road
+    assert road is not None
+    # With no tolerance the test fails, which reaches the code for OBEs too.
+    SimulatorRunner(BuiltinSpec()).test(road, Setup(oob_tolerance=0))

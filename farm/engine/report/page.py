@@ -1,0 +1,115 @@
+"""A report as sections of tables, figures and text, and that as one self-contained HTML file."""
+
+import base64
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from farm.engine.report.figure import Figure
+from farm.engine.report.palette import Colours
+from farm.engine.report.svg import to_svg
+from farm.engine.report.table import Table, Value, to_csv, to_latex
+from farm.engine.statistics import Estimate
+
+_ROW_LIMITS = (500, 200, 100, 50, 20)
+_MAX_CELLS = 60_000
+
+
+class Listing(NamedTuple):
+    """Text in a fixed font. With a `file` name it can be downloaded."""
+
+    title: str
+    text: str
+    file: str = ""
+
+
+Item = Table | Figure | Listing | str
+"""A string is a remark. Figures that follow each other stand side by side."""
+
+
+class Part(NamedTuple):
+    """Items whose results come from one simulator, which their exports name."""
+
+    heading: str
+    simulator: str
+    items: Sequence[Item]
+
+
+class Section(NamedTuple):
+    """An entry of the page's menu. One without items is left out."""
+
+    title: str
+    lead: str
+    parts: Sequence[Part]
+
+
+@dataclass
+class Page:
+    """`facts` are labelled values under the title, and `warnings` stand above the first section."""
+
+    title: str
+    simulator: str
+    colours: Colours
+    sections: Sequence[Section]
+    facts: dict[str, str] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+
+    def items(self) -> Iterator[tuple[Item, str]]:
+        """Every item, with its simulator."""
+        for section in self.sections:
+            for part in section.parts:
+                yield from ((item, part.simulator) for item in part.items)
+
+
+def to_html(page: Page) -> bytes:
+    """The page. It runs no script and fetches nothing."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "svg": to_svg,
+        "csv": to_csv,
+        "latex": to_latex,
+        "uri": _data_uri,
+        "kinds": _by_kind,
+    }
+    templates.globals |= {"bar_percent": _bar_percent, "max_rows": _row_limit(page)}
+    sections = [section for section in page.sections if any(part.items for part in section.parts)]
+    return templates.get_template("page.html").render(page=page, sections=sections).encode(errors="replace")
+
+
+def _row_limit(page: Page) -> int:
+    """How many rows each table may show, for the page to stay small."""
+    tables = [item for item, _ in page.items() if isinstance(item, Table)]
+    for limit in _ROW_LIMITS:
+        if sum(len(table.rows[:limit]) * len(table.columns) for table in tables) <= _MAX_CELLS:
+            break
+    return limit
+
+
+def _by_kind(items: Sequence[Item]) -> list[tuple[str, list[Item]]]:
+    return [(kind, list(group)) for kind, group in groupby(items, lambda item: type(item).__name__)]
+
+
+def _data_uri(content: bytes | str, media_type: str) -> str:
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
+
+
+def _bar_percent(table: Table, row: Sequence[Value], column: int) -> int:
+    longest = max(_magnitude(other[column]) for other in table.rows[: _ROW_LIMITS[0]])
+    return round(100 * _magnitude(row[column]) / longest) if longest else 0
+
+
+def _magnitude(value: Value) -> float:
+    number = value.mean if isinstance(value, Estimate) else value
+    return max(0.0, number) if isinstance(number, int | float) and math.isfinite(number) else 0.0

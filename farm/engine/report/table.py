@@ -1,0 +1,137 @@
+"""A table, and its text in the page, in CSV and in LaTeX."""
+
+import csv
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from farm.engine.report.figure import printable
+from farm.engine.statistics import Estimate
+
+Value = str | int | float | Estimate | None
+
+UNDEFINED = "–"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+_LATEX = str.maketrans(
+    {letter: f"\\{letter}" for letter in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "×": r"$\times$", "°": r"\textdegree{}"}
+)
+
+
+class Column(NamedTuple):
+    """A `tool` gets a dot of its colour, a `bar` takes that colour, and a `log` keeps its lines."""
+
+    title: str
+    kind: Literal["number", "bar", "share", "p", "text", "tool", "log"] = "number"
+    digits: int = 1
+    hint: str = ""
+
+    @property
+    def is_text(self) -> bool:
+        """Text is set flush left, and numbers flush right."""
+        return self.kind in ("text", "tool", "log")
+
+    def show(self, value: Value) -> str:
+        """A value as readers see it, without its interval."""
+        value = value.mean if isinstance(value, Estimate) else value
+        if isinstance(value, str):
+            return value
+        if value is None or not math.isfinite(value):
+            return UNDEFINED
+        if self.kind == "share":
+            return f"{value:.{self.digits}%}"
+        if self.kind == "p":
+            return "<0.001" if value < 0.001 else f"{value:.3f}"
+        return f"{value:,}" if isinstance(value, int) else f"{value:,.{self.digits}f}"
+
+    def interval(self, value: Value) -> str:
+        """An estimate's interval, or nothing."""
+        if not isinstance(value, Estimate) or math.isnan(value.low):
+            return ""
+        return f"[{self.show(value.low)}, {self.show(value.high)}]"
+
+
+@dataclass
+class Table:
+    """`name` becomes a file name. A `folded` table opens on a click."""
+
+    name: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Value]]
+    caption: str = ""
+    folded: bool = False
+
+
+def to_csv(table: Table, simulator: str) -> bytes:
+    """Unrounded numbers, with intervals in columns of their own. No text can pass for a formula."""
+    has_interval = [
+        any(isinstance(row[n], Estimate) for row in table.rows) for n in range(len(table.columns))
+    ]
+    header: list[Value] = []
+    for column, wide in zip(table.columns, has_interval, strict=True):
+        header += [column.title, f"{column.title} low", f"{column.title} high"] if wide else [column.title]
+    lines = [[*header, "Simulator"]]
+    for row in table.rows:
+        line: list[Value] = []
+        for value, wide in zip(row, has_interval, strict=True):
+            line += value if isinstance(value, Estimate) else [value, None, None] if wide else [value]
+        lines.append([*line, simulator])
+    file = io.StringIO()
+    csv.writer(file).writerows([_csv_cell(value) for value in line] for line in lines)
+    # Excel takes a file without a byte order mark for the local code page.
+    return file.getvalue().encode("ascii" if file.getvalue().isascii() else "utf-8-sig", "replace")
+
+
+def _csv_cell(value: Value) -> str:
+    if isinstance(value, str):
+        # Where the list separator is a semicolon, a spreadsheet starts a new cell after each one.
+        parts = printable(value).split(";")
+        return ";".join(
+            f"'{part}" if part.lstrip(' "').startswith(_FORMULA_STARTS) else part for part in parts
+        )
+    if isinstance(value, float):
+        return f"{value:.12g}" if math.isfinite(value) else ""
+    return "" if value is None else str(value)
+
+
+def to_latex(table: Table, simulator: str) -> bytes:
+    """A `table` environment for booktabs, shrunk if it is wider than the text."""
+
+    def line(cells: Sequence[str]) -> str:
+        return "    " + " & ".join(map(_latex_text, cells)) + r" \\"
+
+    body = [
+        line(
+            [
+                f"{column.show(value)} {column.interval(value)}"
+                for column, value in zip(table.columns, row, strict=True)
+            ]
+        )
+        for row in table.rows
+    ]
+    lines = [
+        r"% Needs \usepackage{booktabs,graphicx}",
+        r"\begin{table}",
+        r"  \centering\small",
+        rf"  \caption{{{_latex_text(f'{table.title}. Simulator: {simulator}.')}}}",
+        r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"  \begin{{tabular}}{{{''.join('l' if column.is_text else 'r' for column in table.columns)}}}",
+        r"    \toprule",
+        line([column.title for column in table.columns]),
+        r"    \midrule",
+        *body,
+        r"    \bottomrule",
+        r"  \end{tabular}}",
+        r"\end{table}",
+    ]
+    return ("\n".join(lines) + "\n").encode()
+
+
+def _latex_text(text: str) -> str:
+    escaped = printable(text).strip().translate(_LATEX)
+    # At the start of a row, these would read as arguments of the line break before them.
+    return "{}" + escaped if escaped.startswith(("[", "*")) else escaped

@@ -1,0 +1,115 @@
+"""The one writer of a results folder."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from types import TracebackType
+
+from farm.core.errors import InputError
+from farm.driving.records import TestRecord
+from farm.driving.results import tables
+from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.run_files import RunFiles
+from farm.driving.results.schema import SCHEMAS
+from farm.engine.campaign.runs import RunKey
+from farm.engine.results import layout
+from farm.engine.results.lock import FolderLock
+from farm.engine.results.manifest import Manifest, read_manifest, write_manifest
+from farm.engine.results.runs import RunRecord
+from farm.engine.results.store import Store
+
+
+def require_empty(store: Store) -> None:
+    """Refuse a location that already holds anything."""
+    try:
+        if store.is_empty():
+            return
+    except OSError as error:
+        raise InputError(f"{store}: results can't go here: {error}") from None
+    advice = ", or finish it with `farm resume`" if store.exists(layout.MANIFEST) else ""
+    raise InputError(
+        f"{store}: this already exists and is not an empty folder. Choose another --out{advice}."
+    )
+
+
+class ResultsWriter:
+    """Holds the folder's lock. The location is empty, or holds the manifest of the same `id`.
+
+    The runs in `redo` are superseded first. As a context manager it flushes and lets go at the end.
+    """
+
+    def __init__(
+        self, location: str | os.PathLike[str], manifest: Manifest, redo: Iterable[RunKey] = ()
+    ) -> None:
+        store = Store(location)
+        self.folder = ResultsFolder(store, manifest)
+        self._runs: dict[RunKey, RunFiles] = {}
+        self._lock = FolderLock(store)
+        self._require_ours()
+        self._lock.acquire()
+        try:
+            self._require_ours()
+            # Before the manifest, which may name a new version of the tool that made these runs.
+            for key in redo:
+                self.supersede(key)
+            if not store.exists(layout.MANIFEST) or read_manifest(store) != manifest:
+                write_manifest(store, manifest)
+            for name, schema in SCHEMAS.items():
+                if not store.exists(file := f"{name}/{layout.SCHEMA_FILE}"):
+                    store.write(file, tables.to_parquet(schema.empty_table()))
+        except BaseException:
+            self._lock.release()
+            raise
+
+    def run(self, key: RunKey) -> RunFiles:
+        """A run's files, carrying on from what is stored."""
+        if key not in self._runs:
+            self._runs[key] = RunFiles(self.folder, key)
+        return self._runs[key]
+
+    def add(self, key: RunKey, record: TestRecord) -> None:
+        """Append a run's next test."""
+        self.run(key).add(record)
+
+    def end_run(self, key: RunKey, record: RunRecord) -> None:
+        """Write the rest of a run, and how it ended."""
+        self.run(key).ending = record
+        self._lock.renew()
+        self._flush_run(key)
+
+    def supersede(self, key: RunKey) -> None:
+        """Move a run's rows to `superseded/`, so that it can start afresh."""
+        self.run(key).flush()
+        self._runs.pop(key).supersede()
+
+    def flush(self) -> None:
+        """Write everything that is new. After an `OSError` it is all still held, for the next try."""
+        self._lock.renew()
+        for key in list(self._runs):
+            self._flush_run(key)
+
+    def release(self) -> None:
+        """Let go of the folder, without writing."""
+        with suppress(OSError):
+            self._lock.release()
+
+    def __enter__(self) -> "ResultsWriter":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        try:
+            self.flush()
+        finally:
+            self.release()
+
+    def _flush_run(self, key: RunKey) -> None:
+        self._runs[key].flush()
+        if self._runs[key].ending:
+            del self._runs[key]
+
+    def _require_ours(self) -> None:
+        store = self.folder.store
+        if not store.exists(layout.MANIFEST) or read_manifest(store).get("id") != self.folder.manifest["id"]:
+            require_empty(store)

@@ -1,0 +1,37 @@
+"""How many of a job's runs go at once."""
+
+import math
+from collections.abc import Callable
+
+_FEWEST_RUNS = 16
+# Where runs wait for nothing but a CPU, more of them only cost their workers' start-up.
+_FEWEST_COMPUTING_RUNS = 4
+_RETRY_EVERY_S = 15.0
+_GROWTH = 1.1
+
+
+class RunLimit:
+    """Enough to feed the pool, or the `fixed` number; fewer for a while when memory has run short.
+
+    What a tool needs can't be known beforehand, so the limit is found by trying.
+    """
+
+    def __init__(self, fixed: int | None, clock: Callable[[], float], only_computing: bool = False) -> None:
+        self._fixed, self._clock = fixed, clock
+        self._fewest = _FEWEST_COMPUTING_RUNS if only_computing else _FEWEST_RUNS
+        self._ceiling: int | None = None
+        self._changed_at = 0.0
+
+    def limit(self, simulators: int) -> int:
+        """At least one."""
+        # Generators mostly wait, but a pool stays busy only if some are ready whenever others are thinking.
+        wanted = self._fixed or max(self._fewest, simulators + simulators // 2)
+        if self._ceiling is None:
+            return wanted
+        if self._ceiling < wanted and self._clock() - self._changed_at >= _RETRY_EVERY_S:
+            self._ceiling, self._changed_at = math.ceil(self._ceiling * _GROWTH), self._clock()
+        return min(wanted, self._ceiling)
+
+    def note_shortage(self, running: int) -> None:
+        """A run found no memory, while this many others were going or about to."""
+        self._ceiling, self._changed_at = max(1, running), self._clock()

@@ -1,0 +1,189 @@
+"""Turns the farm's events into its status and its metrics."""
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import Any
+
+from prometheus_client.core import Metric
+
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.records import TestRecord
+from farm.driving.scheduling.snapshot import RunView, Snapshot
+from farm.engine.campaign.runs import RunKey
+from farm.engine.results.runs import RunRecord
+from farm.operations.monitoring.drawing import SeenObe
+from farm.operations.monitoring.health import find_problems
+from farm.operations.monitoring.jobs import JobEnd, JobTally
+from farm.operations.monitoring.metrics import farm_metrics, job_metrics, pool_metrics, tool_metrics
+from farm.operations.monitoring.pool import PoolTally
+from farm.operations.monitoring.series import Throughput
+from farm.operations.monitoring.status import (
+    describe_health,
+    describe_job,
+    describe_nodes,
+    describe_simulators,
+)
+
+_KEPT_OBES = 6
+_KEPT_ERRORS = 30
+_MAX_MESSAGE = 400
+
+
+class Monitor:
+    """The state of one farm. It is thread-safe, and ignores events of jobs that it doesn't know.
+
+    A standing farm gives `expire_after_s`, after which ended jobs and departed nodes are forgotten.
+    """
+
+    def __init__(
+        self, simulator: str, clock: Callable[[], float] = time.time, expire_after_s: float | None = None
+    ) -> None:
+        self._simulator, self._clock, self._expire_after_s = simulator, clock, expire_after_s
+        self._lock = threading.Lock()
+        self._jobs: dict[str, JobTally] = {}
+        self._pool = PoolTally(clock())
+        self._throughput = Throughput(clock())
+        self._obes: deque[SeenObe] = deque(maxlen=_KEPT_OBES)
+        self._errors: deque[dict[str, Any]] = deque(maxlen=_KEPT_ERRORS)
+
+    def job_opened(self, job: str, campaign: Campaign, runs: list[RunKey], location: str) -> None:
+        tally = JobTally(job, campaign, runs, location, self._clock())
+        with self._lock:
+            self._jobs[job] = tally
+
+    def job_closed(self, job: str, status: JobEnd) -> None:
+        with self._lock:
+            if tally := self._jobs.get(job):
+                tally.close(status, self._clock())
+
+    def run_restored(
+        self, job: str, key: RunKey, tests: dict[Any, int], obes: int, budget_used_ratio: float
+    ) -> None:
+        """Set a run's totals, with tests by outcome, to what the results folder holds."""
+        with self._lock:
+            if tally := self._jobs.get(job):
+                tally.restore(key, tests, obes, budget_used_ratio)
+
+    def run_started(self, job: str, key: RunKey) -> None:
+        with self._lock:
+            if tally := self._jobs.get(job):
+                tally.start(key)
+
+    def run_put_off(self, job: str, key: RunKey) -> None:
+        with self._lock:
+            if tally := self._jobs.get(job):
+                tally.put_off(key)
+
+    def run_ended(self, job: str, key: RunKey, record: RunRecord) -> None:
+        with self._lock:
+            if tally := self._jobs.get(job):
+                tally.finish(key, record)
+                if record.status in ("crashed", "timeout"):
+                    # The last line of a traceback names the exception.
+                    cause = (record.error or "").strip().rpartition("\n")[2]
+                    self._note_error(
+                        f"Run ended as {record.status}. {cause}", job, key, None, record.ended_at
+                    )
+
+    def test_recorded(self, job: str, key: RunKey, record: TestRecord) -> None:
+        finding = record.finding
+        with self._lock:
+            if not (tally := self._jobs.get(job)):
+                return
+            now = self._clock()
+            tally.record(key, record, now)
+            self._throughput.add(now, finding.obe is not None)
+            if finding.outcome != "invalid":
+                self._pool.record(finding, now)
+            if finding.obe is not None:
+                lane_width_m = tally.campaign.setups[key.setup].lane_width_m
+                self._obes.appendleft(SeenObe(now, job, key, record, lane_width_m))
+            elif finding.outcome == "error":
+                self._note_error(f"Test ended as error. {finding.reason}", job, key, finding.node)
+
+    def snapshot(self, snapshot: Snapshot) -> None:
+        views: dict[str, list[RunView]] = defaultdict(list)
+        for view in snapshot.runs:
+            views[view.job].append(view)
+        with self._lock:
+            now = self._expire()
+            self._pool.observe(snapshot, now)
+            for job, tally in self._jobs.items():
+                tally.observe(views[job], job in snapshot.paused_jobs, now)
+
+    def error(
+        self, message: str, job: str | None = None, key: RunKey | None = None, node: str | None = None
+    ) -> None:
+        with self._lock:
+            self._note_error(message, job, key, node)
+
+    def flushed(
+        self, job: str, error: str | None, disk_free_bytes: int | None, disk_total_bytes: int | None
+    ) -> None:
+        """Note an attempt to bring the results folder up to date, even one with nothing to write."""
+        with self._lock:
+            if not (tally := self._jobs.get(job)):
+                return
+            tally.flush_error = error and error[:_MAX_MESSAGE]
+            tally.disk_free_bytes, tally.disk_total_bytes = disk_free_bytes, disk_total_bytes
+            if error is None:
+                tally.flushed_at = self._clock()
+            else:
+                self._note_error(f"Results could not be written. {error}", job, None, None)
+
+    def status(self, drawings: bool = False) -> dict[str, Any]:
+        """`/status.json`. With `drawings`, each OBE has its road and trajectory."""
+        with self._lock:
+            now = self._expire()
+            obes = list(self._obes)
+            status = {
+                "time": now,
+                "simulator": self._simulator,
+                "finished": self._finished(),
+                "health": describe_health(find_problems(self._jobs.values(), self._pool, now)),
+                "jobs": [describe_job(job, now) for job in self._jobs.values()],
+                "nodes": describe_nodes(self._pool, now),
+                "simulators": describe_simulators(self._pool),
+                "throughput": self._throughput.describe(now),
+                "errors": [dict(error) for error in self._errors],
+            }
+        return status | {"obes": [obe.describe() | (obe.drawing if drawings else {}) for obe in obes]}
+
+    def collect(self) -> list[Metric]:
+        """`/metrics`, as a prometheus-client collector gives it."""
+        with self._lock:
+            now = self._expire()
+            jobs = self._jobs.values()
+            return [
+                *farm_metrics(self._simulator, self._finished()),
+                *tool_metrics(jobs),
+                *job_metrics(jobs, now),
+                *pool_metrics(self._pool, now),
+            ]
+
+    def _finished(self) -> bool:
+        """Whether this is a one-off farm that has nothing left to do, and so will soon stop answering."""
+        jobs = self._jobs.values()
+        return self._expire_after_s is None and bool(jobs) and all(job.end for job in jobs)
+
+    def _note_error(
+        self, message: str, job: str | None, key: RunKey | None, node: str | None, at: float | None = None
+    ) -> None:
+        error = {"message": message.strip()[:_MAX_MESSAGE], "job": job, "run": key and str(key), "node": node}
+        # Repeats are counted, so that one noisy fault can't push the others off the list.
+        earlier = next((seen for seen in self._errors if error.items() <= seen.items()), None)
+        if earlier:
+            self._errors.remove(earlier)
+        self._errors.appendleft(
+            error | {"at": at or self._clock(), "count": earlier["count"] + 1 if earlier else 1}
+        )
+
+    def _expire(self) -> float:
+        now = self._clock()
+        if self._expire_after_s is not None:
+            before = now - self._expire_after_s
+            self._jobs = {j: t for j, t in self._jobs.items() if t.closed_at is None or t.closed_at >= before}
+            self._pool.forget(before)
+        return now

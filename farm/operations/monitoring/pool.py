@@ -1,0 +1,86 @@
+"""Running totals of the simulator pool, by node."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import get_args
+
+from farm.driving.records import Finding
+from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView, Snapshot
+from farm.operations.monitoring.jobs import RECENT_S
+from farm.operations.monitoring.series import Histogram, Recent
+
+STATES: tuple[str, ...] = get_args(SimulatorState)
+UNPLACED = "unplaced"
+
+
+@dataclass
+class NodeTally:
+    """One machine's simulators and their record."""
+
+    name: str
+    seen_at: float
+    states: Counter[str] = field(default_factory=Counter)
+    restarts: int = 0
+    simulation: Histogram = field(default_factory=Histogram)
+    recent_restarts: Recent = field(default_factory=lambda: Recent(RECENT_S))
+    recent_drives: Recent = field(default_factory=lambda: Recent(RECENT_S))
+    recent_errors: Recent = field(default_factory=lambda: Recent(RECENT_S))
+
+
+class PoolTally:
+    """The simulators of the latest snapshot, and what each node has been through."""
+
+    def __init__(self, now: float) -> None:
+        self.simulators: list[SimulatorView] = []
+        self.nodes: dict[str, NodeTally] = {}
+        self.observed_at = now
+        self.starved_since: float | None = None  # work has been queued, and no simulator busy
+        self._reported_restarts: dict[str, int] | None = None
+
+    def states(self) -> Counter[str]:
+        return sum((node.states for node in self.nodes.values()), Counter())
+
+    def record(self, finding: Finding, now: float) -> None:
+        self.starved_since = None
+        node = self._node(finding.node, now)
+        node.recent_drives.add(now)
+        node.simulation.observe(finding.simulation_s)
+        if finding.outcome == "error":
+            node.recent_errors.add(now)
+
+    def observe(self, snapshot: Snapshot, now: float) -> None:
+        self.simulators, self.observed_at = snapshot.simulators, now
+        for node in self.nodes.values():
+            node.states.clear()
+        for simulator in snapshot.simulators:
+            self._node(simulator.node, now).states[simulator.state] += 1
+        self._count_restarts(snapshot.restarts, now)
+        queued = any(run.queued and run.job not in snapshot.paused_jobs for run in snapshot.runs)
+        if not queued or any(simulator.state == "busy" for simulator in snapshot.simulators):
+            self.starved_since = None
+        elif self.starved_since is None:
+            self.starved_since = now
+
+    def forget(self, before: float) -> None:
+        """Drop the nodes that left before this time."""
+        self.nodes = {name: n for name, n in self.nodes.items() if n.states or n.seen_at >= before}
+
+    def _count_restarts(self, reported: dict[str, int], now: float) -> None:
+        for name, count in reported.items():
+            before = (self._reported_restarts or {}).get(name, 0)
+            # A count that fell comes from a new scheduler, which began at zero.
+            if fresh := count - before if count >= before else count:
+                node = self._node(name, now)
+                node.restarts += fresh
+                # The first report may reach back long before this monitor began.
+                if self._reported_restarts is not None:
+                    node.recent_restarts.add(now, fresh)
+        self._reported_restarts = dict(reported)
+
+    def _node(self, name: str | None, now: float) -> NodeTally:
+        name = name or UNPLACED
+        if name not in self.nodes:
+            self.nodes[name] = NodeTally(name, now)
+        node = self.nodes[name]
+        node.seen_at = now
+        return node

@@ -1,0 +1,143 @@
+"""One job's results on their way to the folder and the dashboards. The metrics actor has one per job."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from farm.core.errors import FarmError
+from farm.driving.records import TestRecord
+from farm.driving.results.run_files import Totals
+from farm.driving.scheduling.ledger import Ledger
+from farm.engine.campaign.runs import RunKey
+from farm.engine.recovery.attempts import AttemptId
+from farm.engine.results import layout
+from farm.engine.results.manifest import Manifest
+from farm.engine.results.runs import RunRecord
+from farm.engine.results.store import shown
+from farm.engine.results.writer import ResultsWriter
+from farm.operations.monitoring.monitor import Monitor
+
+
+class WriteTrouble(NamedTuple):
+    """Results can't be written, and haven't been for this long. They are held in memory meanwhile."""
+
+    message: str
+    seconds: float
+
+
+class Recorder:
+    """Takes word only from each run's latest attempt."""
+
+    def __init__(
+        self, job: str, location: str, manifest: Manifest, redo: list[RunKey], monitor: Monitor
+    ) -> None:
+        self._job, self._monitor = job, monitor
+        self._writer = ResultsWriter(location, manifest, redo)
+        self.folder = self._writer.folder
+        self._attempts: dict[RunKey, int] = {}
+        self._failing: tuple[str, float] | None = None
+        try:
+            self.unfinished = self._restore()
+        except BaseException:
+            self._writer.release()
+            raise
+
+    @property
+    def trouble(self) -> WriteTrouble | None:
+        """None while writing works."""
+        return WriteTrouble(self._failing[0], time.monotonic() - self._failing[1]) if self._failing else None
+
+    def begin(self, attempt_id: AttemptId, afresh: bool) -> Totals | None:
+        """Make this the run's latest attempt, and say what it has to replay. None if writing fails."""
+        key = attempt_id.key
+        self._attempts.pop(key, None)
+        with self._writing():
+            if afresh:
+                self._writer.supersede(key)
+            files = self._writer.run(key)
+            files.reopen()
+            if files.totals.tests:
+                files.flush()  # Replay reads the files.
+            self._show(key, files.totals)
+            self._monitor.run_started(self._job, key)
+            self._attempts[key] = attempt_id.attempt
+            return files.totals
+        return None
+
+    def is_current(self, attempt_id: AttemptId) -> bool:
+        """Whether a attempt_id is its run's latest."""
+        return self._attempts.get(attempt_id.key) == attempt_id.attempt
+
+    def add(self, attempt_id: AttemptId, record: TestRecord) -> None:
+        """Store a test."""
+        if self.is_current(attempt_id):
+            self._writer.add(attempt_id.key, record)
+            self._monitor.test_recorded(self._job, attempt_id.key, record)
+
+    def log(self, attempt_id: AttemptId, node: str, level: str, messages: Iterable[str]) -> None:
+        """Add to a run's log."""
+        if self.is_current(attempt_id):
+            now = datetime.now(UTC).isoformat(timespec="milliseconds")
+            context = {
+                "time": now,
+                "level": level,
+                "campaign": self.folder.campaign.name,
+                **attempt_id.key._asdict(),
+            }
+            lines = (json.dumps(context | {"node": node, "message": message}) + "\n" for message in messages)
+            self._writer.run(attempt_id.key).log("".join(lines).encode())
+
+    def keep_file(self, attempt_id: AttemptId, name: str, data: bytes) -> None:
+        """Store a file of a run's `run.dir`."""
+        if self.is_current(attempt_id):
+            self.folder.store.write(f"{layout.own_folder(attempt_id.key)}/{name}", data)
+
+    def end(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int:
+        """Note how a run ended, and return its number of tests. The next flush writes it."""
+        files = self._writer.run(attempt_id.key)
+        message = f"Ended as {record.status} with {files.totals.tests} tests. {record.error or ''}".strip()
+        self.log(attempt_id, node, "error" if record.status in ("crashed", "timeout") else "info", [message])
+        files.ending = record
+        self._attempts.pop(attempt_id.key, None)
+        if record.status != "cancelled":
+            self.unfinished.pop(attempt_id.key, None)
+        self._monitor.run_ended(self._job, attempt_id.key, record)
+        return files.totals.tests
+
+    def flush(self) -> None:
+        """Bring the folder up to date, or note why not."""
+        with self._writing():
+            self._writer.flush()
+            self._failing = None
+        self._monitor.flushed(
+            self._job, self._failing[0] if self._failing else None, *self.folder.store.disk_bytes()
+        )
+
+    def release(self) -> None:
+        """Let go of the folder."""
+        self._writer.release()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, FarmError) as error:
+            self._failing = (str(error), self._failing[1] if self._failing else time.monotonic())
+
+    def _restore(self) -> dict[RunKey, None]:
+        folder = self.folder
+        self._monitor.job_opened(self._job, folder.campaign, folder.runs(), shown(folder.location))
+        ended, started = folder.endings(), folder.started_runs()
+        for key in folder.runs():
+            if key in started:
+                self._show(key, Totals.of(folder, key))
+            if key in ended:
+                self._monitor.run_ended(self._job, key, ended[key])
+        return dict.fromkeys(key for key in folder.runs() if key not in ended)
+
+    def _show(self, key: RunKey, totals: Totals) -> None:
+        ledger = Ledger(self.folder.campaign.setups[key.setup], totals.tests, totals.charged_s)
+        self._monitor.run_restored(self._job, key, dict(totals.outcomes), totals.obes, ledger.used_ratio)

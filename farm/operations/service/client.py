@@ -1,0 +1,111 @@
+"""Calls to a running farm's control port."""
+
+import json
+import shutil
+import tempfile
+import zipfile
+from http.client import HTTPException
+from pathlib import Path
+from typing import IO, Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode, urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
+
+from farm.core.errors import FarmError, InputError
+from farm.operations.service import directory
+from farm.operations.service.server import DEFAULT_PORT
+from farm.operations.service.token import find_token
+
+_TIMEOUT_S = 300.0
+
+
+class Client:
+    """The farm's own errors are raised again here."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self.url = url
+        self._token = token
+
+    @classmethod
+    def find(cls, address: str | None, token_file: Path | None = None, standing: bool = False) -> "Client":
+        """`address` is a URL, a host, a running campaign's folder, or None for this machine's one farm."""
+        if address and not Path(address).is_dir():
+            return cls(_url_of(address), find_token(token_file))
+        location = str(Path(address).resolve()) if address else None
+        farms = [
+            farm for farm in directory.running() if farm.location == location or not (address or standing)
+        ]
+        if len(farms) > 1:
+            choices = ", ".join(farm.location or farm.url for farm in farms)
+            raise InputError(f"Several farms are running here; choose one with --address: {choices}")
+        if not farms:
+            kind = "standing farm" if standing else "farm"
+            raise InputError(
+                f"{address}: no campaign is running in this folder."
+                if address
+                else f"No {kind} of yours is running on this machine. Give --address, or set FARM_ADDRESS."
+            )
+        return cls(farms[0].url, find_token(token_file) if token_file else farms[0].token)
+
+    def get(self, path: str, **query: Any) -> Any:
+        """Read JSON."""
+        return self._json(self._open(path, query, None))
+
+    def post(self, path: str, body: bytes = b"", **query: Any) -> Any:
+        """Send a body, and read JSON."""
+        if body:
+            # A server that refuses the token hangs up in mid-upload, and its reason would be lost.
+            self.get("/jobs")
+        return self._json(self._open(path, query, body))
+
+    def download(self, job: str, out: Path) -> None:
+        """Unpack a job's results into a folder."""
+        with self._open("/job/results", {"job": job}, None) as answer, tempfile.TemporaryFile() as file:
+            try:
+                shutil.copyfileobj(answer, file)
+                with zipfile.ZipFile(file) as archive:
+                    archive.extractall(out)
+            except (HTTPException, zipfile.BadZipFile) as error:
+                raise FarmError(f"The download from {self.url} broke off: {error}") from None
+
+    def _json(self, answer: IO[bytes]) -> Any:
+        try:
+            with answer:
+                return json.load(answer)
+        except (ValueError, HTTPException):
+            raise InputError(f"{self.url}: this is not a farm's address.") from None
+
+    def _open(self, path: str, query: dict[str, Any], body: bytes | None) -> IO[bytes]:
+        given = urlencode(
+            {key: value for key, value in query.items() if value is not None and value is not False}
+        )
+        request = Request(f"{self.url}{path}?{given}".rstrip("?"), body)
+        if self._token:
+            request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        try:
+            # No proxy: it would see the token.
+            return build_opener(ProxyHandler({})).open(request, timeout=_TIMEOUT_S)
+        except HTTPError as error:
+            raise self._refusal(error) from None
+        except (OSError, HTTPException) as error:
+            raise FarmError(f"No farm answers at {self.url}: {getattr(error, 'reason', error)}") from None
+
+    def _refusal(self, error: HTTPError) -> FarmError:
+        try:
+            message = json.load(error)["error"]
+        except (ValueError, LookupError, TypeError):
+            return InputError(f"{self.url}: this is not a farm's control port; `farm serve` prints that.")
+        if error.code == 401:
+            message += " Put it in ~/.ray/auth_token or RAY_AUTH_TOKEN, or give --token-file."
+        return (FarmError if error.code >= 500 else InputError)(message)
+
+
+def _url_of(address: str) -> str:
+    try:
+        url = urlsplit(address if "://" in address else f"http://{address}")
+        if url.scheme in ("http", "https") and url.hostname and ("://" in address or "/" not in address):
+            port = f":{DEFAULT_PORT}" if url.port is None and url.scheme == "http" else ""
+            return f"{url.scheme}://{url.netloc}{port}{url.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise InputError(f"{address}: neither a folder nor a farm's address, such as http://head:{DEFAULT_PORT}.")

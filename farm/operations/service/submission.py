@@ -1,0 +1,81 @@
+"""A campaign with its files, as it travels from an author's machine to a standing farm."""
+
+import hashlib
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from farm.core.errors import InputError
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.loading import anchored, checked
+from farm.driving.campaign.paths import convert_campaign, moved, needed_by
+from farm.driving.generator.tool import Tool
+from farm.driving.setup import Setup
+from farm.driving.simulators.spec import BuiltinSpec, SimulatorSpec
+from farm.engine.bundle import bundle, unbundle
+from farm.operations.service.server import MAX_BODY_BYTES
+
+_INDEX = "submission.json"
+
+
+def pack(campaign: Campaign) -> bytes:
+    """Zip the campaign and the files of its tools and agents. The simulator is the farm's, so it stays."""
+    parts: list[Tool | Setup] = [*campaign.tools.values(), *campaign.setups.values()]
+    paths = sorted({path for part in parts for path in needed_by(part)})
+    places = {path: f"{number}/{Path(path).name or 'root'}" for number, path in enumerate(paths)}
+    move = moved(places)
+    index = {
+        "campaign": convert_campaign(campaign, lambda path: Path(move(path)).as_posix()).model_dump(
+            mode="json", exclude={"simulator"}
+        ),
+        "simulator": _named(campaign.simulator) if "simulator" in campaign.model_fields_set else {},
+        "folders": [place for path, place in places.items() if Path(path).is_dir()],
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(_INDEX, json.dumps(index))
+        for path, place in places.items():
+            archive.writestr(place, bundle(path) if Path(path).is_dir() else Path(path).read_bytes())
+            if buffer.tell() > MAX_BODY_BYTES:
+                raise InputError(
+                    f"{path}: with this the job has over {MAX_BODY_BYTES // 2**20} MB, its limit."
+                )
+    return buffer.getvalue()
+
+
+def unpack(data: bytes, folder: Path, simulator: SimulatorSpec) -> Campaign:
+    """Put the files in a folder, and return the campaign on the farm's simulator."""
+    unbundle(data, folder)
+    try:
+        index = json.loads((folder / _INDEX).read_bytes())
+        values, named, folders = index["campaign"], dict(index["simulator"]), set(index["folders"])
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError("The request is not a job from `farm submit`.") from None
+    ours = _named(simulator, everything=True)
+    for key, value in named.items():
+        if ours.get(key) != value:
+            theirs = f"the simulator {value}" if key == "kind" else f"another {key} for the simulator"
+            raise InputError(
+                f"The campaign names {theirs}, but this farm runs {simulator.label} and has one "
+                "configuration for everyone. Remove `simulator:` from the campaign to use the farm's."
+            )
+    for file in list(folder.glob("*/*")):
+        if file.relative_to(folder).as_posix() in folders and file.is_file():
+            zipped = file.read_bytes()
+            file.unlink()
+            unbundle(zipped, file)
+    return anchored(checked(Campaign, values, "The campaign"), folder).model_copy(
+        update={"simulator": simulator}
+    )
+
+
+def _named(spec: SimulatorSpec, everything: bool = False) -> dict[str, Any]:
+    """What a campaign says of its simulator, without paths. The pool's size is the operator's business."""
+    values = spec.model_dump(mode="json", exclude_unset=not everything, exclude={"kind", "instances"})
+    if isinstance(spec, BuiltinSpec):
+        values["profile"] = spec.profile and hashlib.sha256(Path(spec.profile).read_bytes()).hexdigest()
+    return {"kind": spec.label} | {
+        key: value for key, value in values.items() if key not in ("home", "user_dir")
+    }

@@ -1,0 +1,49 @@
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from farm.driving.checking.rehearsal import rehearse
+from farm.driving.generator.launch import launch
+from farm.driving.generator.tool import Tool
+from farm.driving.setup import Setup
+
+
+@pytest.fixture(autouse=True)
+def untouched_imports(monkeypatch):
+    """`load_object` leaves a user's folder importable on purpose."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes files by name, and returns their folder."""
+
+    def write_files(files, folder="tool"):
+        for name, text in files.items():
+            path = tmp_path / folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(dedent(text), encoding="utf-8")
+        return tmp_path / folder
+
+    return write_files
+
+
+@pytest.fixture
+def play():
+    """Launches a tool for one run, and returns its tests."""
+
+    def play_run(generator, budget="3 tests", seed=1, **fields):
+        tool = Tool(generator=str(generator), **fields)
+        return rehearse(lambda run: launch(tool, run), Setup(budget=budget), seed)
+
+    return play_run
+
+
+@pytest.fixture(scope="session")
+def oldest_python():
+    """The oldest Python 3.6 or later that pyenv has, or else ours."""
+    found = Path.home().glob(".pyenv/versions/3.[6-9].*/bin/python")
+    return str(min(found, default=sys.executable))

@@ -1,0 +1,38 @@
+"""Runs the code on the documentation's pages."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from farm.driving.campaign.loading import load_campaign
+from farm.driving.checking.checks import Checker
+from farm.driving.generator.inspection import check_tool
+from farm.driving.generator.tool import Tool
+from farm.driving.setup import Setup
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(("number", "tests"), [(0, 50), (1, 50), (2, 2)])
+def test_tutorials_generators_make_valid_reproducible_roads(write, number, tests):
+    folder = write({"page.py": blocks("writing-a-generator.md", "python")[number]})
+
+    found = Checker(Tool(generator=f"{folder}/page.py:search"), Setup(budget="50 tests")).run(seed=1)
+
+    assert found.error is None and found.reproducible
+    assert found.outcomes["pass"] + found.outcomes["fail"] == tests
+
+
+def test_tutorials_campaign_fits_its_generator(write):
+    page = "writing-a-generator.md"
+    folder = write({"evolve.py": blocks(page, "python")[1], "c.yaml": blocks(page, "yaml")[0]})
+
+    tool = load_campaign(folder / "c.yaml").tools["evolve"]
+    check_tool(tool)
+
+    assert tool.params == {"population": 30}

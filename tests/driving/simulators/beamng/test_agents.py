@@ -1,0 +1,71 @@
+"""A user's agent in BeamNG.AI's place."""
+
+from pathlib import Path
+
+import pytest
+
+from farm.core.errors import InputError, SimulatorFault
+from farm.driving.checking.rehearsal import rehearse
+from farm.driving.oracle.trace import unpack
+from farm.driving.setup import Setup
+from farm.driving.simulators.spec import BuiltinSpec
+from tests.driving.simulators.beamng.roads import SHARP, SHORT, short
+
+
+def driven_by(name):
+    return Setup(agent=f"{Path(__file__).with_name('agents.py')}:{name}")
+
+
+@pytest.mark.parametrize("simulator", ["beamng", "builtin"])
+def test_state_only_agents_drive_alike_on_both_simulators(install, runner, simulator):
+    home = install()
+    bench = runner(home.spec(gpu=False) if simulator == "beamng" else BuiltinSpec())
+
+    assert bench.test(SHARP, driven_by("LaneKeeper")).outcome == "pass"
+    assert bench.test(SHARP, driven_by("swerver")).obe.side == "left"
+    stuck = bench.test(SHARP, driven_by("parked"))
+    assert (stuck.outcome, stuck.obe) == ("fail", None)
+    assert not home.requests("V.SetAiMode")
+
+
+def test_camera_agent_drives_by_its_frames(install, runner):
+    home = install()
+    found = runner(home.spec()).test(SHORT, driven_by("Watcher"))
+
+    assert found.outcome == "pass"
+    assert 5 <= unpack(found.trace).speed_mps.max() < 5.5
+    (camera,) = home.requests("OpenCamera")
+    assert not camera["renderAnnotations"]  # They crash the Vulkan renderer.
+    assert len(home.requests("CloseCamera")) == 1
+
+
+def test_camera_agent_is_refused_without_a_gpu(install, runner):
+    """cps-tool-competition#12"""
+    spec = install().spec(gpu=False)
+    with pytest.raises(InputError, match="asks for a camera, but with gpu: false"):
+        spec.check_setup(driven_by("Watcher"))
+    with pytest.raises(InputError, match="asks for a camera, but with gpu: false"):
+        runner(spec).test(SHORT, driven_by("Watcher"))
+
+
+def test_camera_that_stays_dark_is_a_fault_and_not_a_stuck_car(install, runner):
+    with pytest.raises(SimulatorFault, match="camera gives no picture"):
+        runner(install(blind=True).spec()).test(SHORT, driven_by("Watcher"))
+
+
+@pytest.mark.parametrize("message", ["OpenCamera", "PollCamera", "V.Control", "CloseCamera"])
+def test_crash_at_an_agents_message_is_retried(install, message):
+    home = install({"at": message, "do": "crash"})
+
+    (record,) = rehearse(lambda run: run.execute(short()), driven_by("Watcher"), 1, home.spec())
+
+    assert (record.finding.outcome, record.attempts) == ("pass", 1 if message == "CloseCamera" else 2)
+    assert home.strikes() == 1
+
+
+def test_agents_exception_is_an_error_at_once_and_not_blamed_on_the_simulator(install):
+    (record,) = rehearse(lambda run: run.execute(short()), driven_by("broken"), 1, install().spec())
+
+    assert (record.finding.outcome, record.attempts) == ("error", 1)
+    assert record.finding.reason.startswith("The agent")
+    assert record.finding.reason.endswith("no weights")
