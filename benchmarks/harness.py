@@ -11,7 +11,7 @@ import psutil
 
 from farm.driving.campaign.loading import load_campaign
 from farm.engine.planning.plan import plan_campaign
-from farm_actors.jobs.one_off import Options, run_campaign
+from farm_actors.launch.one_off import Options, run_campaign
 
 WORKLOADS = Path(__file__).with_name("workloads.py")
 

@@ -8,7 +8,7 @@ from farm.cli.terminal import Terminal
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.results.summary import Results
 from farm.engine.planning.plan import plan_campaign
-from farm_actors.jobs.one_off import Options, run_campaign
+from farm_actors.launch.one_off import Options, run_campaign
 
 
 def run(

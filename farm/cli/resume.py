@@ -35,7 +35,7 @@ def resume(
     from farm.driving.campaign.loading import load_campaign
     from farm.driving.results.folder import ResultsFolder
     from farm.engine.planning.resuming import plan_resume
-    from farm_actors.jobs.one_off import Options
+    from farm_actors.launch.one_off import Options
 
     results = ResultsFolder.open(folder)
     wanted = load_campaign(campaign) if campaign else results.campaign

@@ -9,7 +9,7 @@ from farm.core.errors import InputError
 
 if TYPE_CHECKING:
     from farm.engine.planning.plan import Plan
-    from farm_actors.jobs.one_off import Options
+    from farm_actors.launch.one_off import Options
 
 # The old pipeline's defaults, for runs that use its flags.
 _OLD_TOLERANCE = 0.95
@@ -50,7 +50,7 @@ def run(
     )
     from farm.driving.generator.inspection import tool_from_old_flags
     from farm.engine.planning.plan import plan_campaign
-    from farm_actors.jobs.one_off import Options
+    from farm_actors.launch.one_off import Options
 
     tools = tools_from_flags(generator or [])
     if module_path or module_name or class_name:
@@ -83,7 +83,7 @@ def carry_out(plan: "Plan", options: "Options", log_format: flag.LogFormat) -> N
     """Run a plan in the terminal. A signal ends the command with the shell's usual status."""
     from farm.cli.terminal import Terminal
     from farm.core import logs
-    from farm_actors.jobs.one_off import run_campaign
+    from farm_actors.launch.one_off import run_campaign
 
     as_json = log_format is flag.LogFormat.json
     logs.configure(as_json)

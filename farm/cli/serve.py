@@ -39,8 +39,8 @@ def serve(
     from farm.engine.results.store import Store
     from farm.operations.service.jobs import FarmSettings
     from farm.operations.service.server import DEFAULT_PORT, ControlServer
-    from farm_actors.jobs.one_off import Options
-    from farm_actors.jobs.standing.farm import serve_until_stopped
+    from farm_actors.launch.one_off import Options
+    from farm_actors.launch.standing import serve_until_stopped
 
     logs.configure(as_json=log_format is flag.LogFormat.json, verbose=True)
     spec = simulator_from_flags(BuiltinSpec(), simulator, instances)

@@ -12,8 +12,8 @@ import farm
 from farm.cli.terminal import Terminal
 from farm.driving.campaign.loading import load_campaign
 from farm.engine.planning.plan import plan_campaign
-from farm_actors.jobs import tasks as tasks
-from farm_actors.jobs.one_off import Options, run_campaign
+from farm_actors.driving import executor as tasks
+from farm_actors.launch.one_off import Options, run_campaign
 from tests.support.farms import CPUS, stored_runs, stored_tests, wait_until, write_campaign
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")

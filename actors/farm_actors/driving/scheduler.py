@@ -20,9 +20,9 @@ from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.recovery.attempts import AttemptId
 from farm_actors.cluster.shipping import ShippedFiles
+from farm_actors.driving.messages import Ending, Worker
 from farm_actors.driving.outbox import Outbox
 from farm_actors.driving.simulator_connection import SimulatorConnection
-from farm_actors.jobs.messages import Ending, Worker
 
 
 class Closed(NamedTuple):

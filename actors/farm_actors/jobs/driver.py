@@ -20,8 +20,8 @@ from farm_actors.cluster import nodes
 from farm_actors.cluster.autoscaler import nodes_are_coming
 from farm_actors.cluster.shipping import ship
 from farm_actors.cluster.start import is_local
-from farm_actors.driving.supervisor import find_actors
-from farm_actors.jobs.tasks import RunTasks
+from farm_actors.driving.executor import RunTasks
+from farm_actors.launch.supervisor import find_actors
 
 _log = logging.getLogger("farm")
 _LOOK_EVERY_S = 0.5

@@ -20,9 +20,9 @@ from farm.operations.monitoring import discovery
 from farm.operations.monitoring.server import DEFAULT_PORT
 from farm_actors.cluster import nodes
 from farm_actors.cluster.heartbeat import Heartbeat
-from farm_actors.driving.metrics import remote_metrics
 from farm_actors.driving.pool import PoolManager
 from farm_actors.driving.scheduler import remote_scheduler
+from farm_actors.jobs.metrics import remote_metrics
 
 _log = logging.getLogger("farm")
 _TEND_EVERY_S = 0.25

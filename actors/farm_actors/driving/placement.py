@@ -13,7 +13,7 @@ from farm.driving.simulators.spec import MAX_INSTANCES, BuiltinSpec, SimulatorSp
 from farm.driving.user_code.loading import installed_generators
 from farm_actors.cluster import nodes
 from farm_actors.cluster.start import is_local
-from farm_actors.jobs.generator_task import generate, generate_in_fresh_process
+from farm_actors.driving.generator_task import generate, generate_in_fresh_process
 
 _log = logging.getLogger("farm")
 

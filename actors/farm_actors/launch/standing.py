@@ -9,7 +9,7 @@ from farm.operations.service.jobs import FarmSettings, JobStore
 from farm.operations.service.routes import job_routes
 from farm.operations.service.server import ControlServer
 from farm_actors.cluster.signals import stop_on_signal
-from farm_actors.jobs.one_off import Options, warm_cluster
+from farm_actors.launch.one_off import Options, warm_cluster
 
 _log = logging.getLogger("farm")
 # How long a finished job's series stay on /metrics.
@@ -24,8 +24,8 @@ def serve_until_stopped(
     lock = FolderLock(Store(state), "another standing farm is using this folder")
     lock.acquire()
     with stop_on_signal() as stop, warm_cluster(options.address, stop, token=token, jobs_api=True):
-        from farm_actors.driving.supervisor import Listening, Supervisor
-        from farm_actors.jobs.standing.launcher import JobLauncher
+        from farm_actors.launch.job_launcher import JobLauncher
+        from farm_actors.launch.supervisor import Listening, Supervisor
 
         listening = Listening(options.metrics_host, options.metrics_port, _EXPIRE_AFTER_S)
         with Supervisor(settings.simulator, listening) as supervisor:

@@ -17,7 +17,7 @@ from farm.core.errors import FarmError
 from farm.engine.planning.resuming import comparable
 from farm.operations.service.jobs import ENDED, FarmSettings, JobFolder, JobStatus, JobStore
 from farm_actors.cluster import nodes
-from farm_actors.driving.supervisor import Supervisor
+from farm_actors.launch.supervisor import Supervisor
 
 _log = logging.getLogger("farm")
 _MAX_RUNNING = 16
@@ -140,7 +140,7 @@ class JobLauncher:
             folder.update(status="running", submission=submission)
         self._ray.submit_job(
             entrypoint=shlex.join(
-                [sys.executable, "-P", "-m", "farm_actors.jobs.standing.job_main", str(folder.path)]
+                [sys.executable, "-P", "-m", "farm_actors.launch.submitted_job", str(folder.path)]
             ),
             submission_id=submission,
             entrypoint_label_selector=nodes.on(nodes.own_id())["label_selector"],

@@ -2,11 +2,11 @@
 
 import time
 
-from farm.driving.generator.replay import ReplayLink
 from farm.driving.generator.stopwatch import Stopwatch
+from farm.driving.scheduling.link import SchedulerLink
+from farm.driving.scheduling.replay import ReplayLink
 from farm.driving.setup import Setup
 from farm.engine.results.runs import RunRecord
-from farm_actors.jobs.scheduler_link import SchedulerLink
 
 # After `BudgetExhausted` a generator may save its work; one that keeps submitting isn't doing that.
 _WRAP_UP_S = 30.0

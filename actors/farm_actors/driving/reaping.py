@@ -7,8 +7,8 @@ from ray.exceptions import RayError
 
 from farm_actors.cluster import nodes
 from farm_actors.cluster.processes import kill_tree
-from farm_actors.jobs.messages import OUTPUT_FILE, Worker, scratch_folder
-from farm_actors.jobs.output import tail
+from farm_actors.driving.messages import OUTPUT_FILE, Worker, scratch_folder
+from farm_actors.driving.output import tail
 
 _PATIENCE_S = 5.0
 

@@ -18,15 +18,15 @@ from farm.engine.recovery.attempts import AttemptId
 from farm.engine.results import layout
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import is_uri
+from farm.engine.scheduling.backlog import MAX_LOSSES, Backlog, History
 from farm.engine.scheduling.run_limit import RunLimit
 from farm_actors.cluster import nodes
 from farm_actors.cluster.shipping import ship
+from farm_actors.driving.messages import Ending, RunRequest
+from farm_actors.driving.placement import is_only_computing, placement_of
+from farm_actors.driving.reaping import reap
 from farm_actors.driving.scheduler import Closed
-from farm_actors.driving.supervisor import Actors
-from farm_actors.jobs.backlog import MAX_LOSSES, Backlog, History
-from farm_actors.jobs.messages import Ending, RunRequest
-from farm_actors.jobs.placement import is_only_computing, placement_of
-from farm_actors.jobs.reaping import reap
+from farm_actors.launch.supervisor import Actors
 
 _log = logging.getLogger("farm")
 # Ray starts to kill workers at 5%, and runs that have just begun are still growing.

@@ -20,18 +20,18 @@ import farm
 from farm.core.errors import BudgetExhausted, InputError
 from farm.driving.campaign.paths import convert_tool
 from farm.driving.generator.launch import launch
-from farm.driving.generator.replay import ReplayLink, StoredTest
 from farm.driving.generator.run import Run
 from farm.driving.generator.stopwatch import Stopwatch
 from farm.driving.scheduling.ledger import Ledger
+from farm.driving.scheduling.link import SchedulerLink
+from farm.driving.scheduling.overstay import overstay
+from farm.driving.scheduling.replay import ReplayLink, StoredTest
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.processes import free_memory_share, kill_all
-from farm_actors.jobs.messages import OUTPUT_FILE, Ending, RunRequest, Worker, scratch_folder
-from farm_actors.jobs.output import Output
-from farm_actors.jobs.overstay import overstay
-from farm_actors.jobs.scheduler_link import SchedulerLink
+from farm_actors.driving.messages import OUTPUT_FILE, Ending, RunRequest, Worker, scratch_folder
+from farm_actors.driving.output import Output
 
 _WATCH_EVERY_S = 0.5
 _FARM_FOLDER = f"{Path(farm.__file__).parent}{os.sep}"

@@ -16,7 +16,7 @@ from farm_actors.cluster.signals import StopRequest, stop_on_signal
 from farm_actors.cluster.start import connect
 
 if TYPE_CHECKING:
-    from farm_actors.driving.supervisor import Supervisor
+    from farm_actors.launch.supervisor import Supervisor
 
 _log = logging.getLogger("farm")
 _LINGER_S = 20.0
@@ -49,8 +49,8 @@ class Observer(Protocol):
 def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None:
     """Return the number of the signal that stopped the campaign, if one did."""
     with stop_on_signal() as stop, warm_cluster(options.address, stop):
-        from farm_actors.driving.supervisor import Listening, Supervisor
         from farm_actors.jobs.driver import Driver, Job
+        from farm_actors.launch.supervisor import Listening, Supervisor
 
         if stop.is_set():
             return stop.signal_number
