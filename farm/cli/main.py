@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import typer
@@ -11,38 +12,16 @@ from typer.core import TyperGroup
 
 from farm.core.errors import FarmError, InputError
 
-# Name: (module in this package, function or Typer app, heading in the help).
-COMMANDS = {
-    "run": ("run", "run", "Campaigns"),
-    "resume": ("resume", "resume", "Campaigns"),
-    "merge": ("merge", "merge", "Campaigns"),
-    "validate": ("roads", "validate", "Roads and generators"),
-    "simulate": ("roads", "simulate", "Roads and generators"),
-    "generators": ("generators", "generators", "Roads and generators"),
-    "check": ("check", "check", "Roads and generators"),
-    "report": ("report", "report", "Results"),
-    "show": ("report", "show", "Results"),
-    "verify": ("verify", "verify", "Results"),
-    "import": ("exchange", "import_results", "Results"),
-    "export": ("exchange", "export_results", "Results"),
-    "serve": ("serve", "serve", "A standing farm"),
-    "submit": ("jobs", "submit", "A standing farm"),
-    "status": ("jobs", "status", "A standing farm"),
-    "logs": ("jobs", "logs", "A standing farm"),
-    "cancel": ("jobs", "cancel", "A standing farm"),
-    "fetch": ("jobs", "fetch", "A standing farm"),
-    "node": ("node", "node", "Operations"),
-    "pause": ("control", "pause", "Operations"),
-    "continue": ("control", "carry_on", "Operations"),
-    "drain": ("control", "drain", "Operations"),
-    "monitoring": ("monitoring", "monitoring", "Operations"),
-    "doctor": ("doctor", "doctor", "Operations"),
-    "calibrate": ("calibrate", "calibrate", "Operations"),
-    "prioritize": ("regression", "prioritize", "Regression testing"),
-    "select": ("regression", "select", "Regression testing"),
-    "evaluate": ("regression", "evaluate", "Regression testing"),
-    "tool": ("regression", "tool", "Regression testing"),
+# Each command is the function, or Typer app, of its name in the module of its name.
+_GROUPS = {
+    "Campaigns": ("run", "resume", "merge"),
+    "Roads and generators": ("validate", "simulate", "generators", "check"),
+    "Results": ("report", "show", "verify", "import", "export"),
+    "A standing farm": ("serve", "submit", "status", "logs", "cancel", "fetch"),
+    "Operations": ("node", "pause", "continue", "drain", "monitoring", "doctor", "calibrate"),
+    "Regression testing": ("prioritize", "select", "evaluate", "tool"),
 }
+COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in names}
 
 
 class _Commands(TyperGroup):
@@ -54,8 +33,8 @@ class _Commands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        module, attribute, heading = COMMANDS[cmd_name]
-        target = getattr(import_module(f"farm.cli.{module}"), attribute)
+        name, heading = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name, COMMANDS[cmd_name]
+        target = getattr(import_module(f"farm.cli.{name}"), name)
         holder = typer.Typer(add_completion=False)
         if isinstance(target, typer.Typer):
             holder.add_typer(target, name=cmd_name, rich_help_panel=heading)

@@ -1,10 +1,16 @@
-"""Flags that several commands share."""
+"""Flags that several commands share, and what their text means."""
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+from farm.core.durations import parse_seconds
+from farm.core.errors import InputError
+
+if TYPE_CHECKING:
+    from farm.driving.setup import Setup
 
 
 class LogFormat(StrEnum):
@@ -76,3 +82,53 @@ TokenFile = Annotated[
     Path | None, Option(help="Holds the farm's token; by default, Ray's ~/.ray/auth_token.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+JsonLines = Annotated[bool, Option("--json", help="Print one JSON object per line.")]
+Force = Annotated[bool, Option("--force", help="Replace files that exist.", rich_help_panel="Files")]
+JobId = Annotated[str, Argument(metavar="JOB", help="The id that `farm submit` printed.")]
+OptionalJob = Annotated[str | None, Argument(metavar="[JOB]", help="Needed where the farm has several.")]
+
+RoadFiles = Annotated[
+    list[str],
+    Argument(metavar="FILE...", help="JSON, CSV, Parquet or OpenDRIVE files of roads, or folders of them."),
+]
+RoadMapSize = Annotated[int | None, Option(help="The map's side in metres.", show_default="200")]
+LaneWidth = Annotated[float | None, Option(help="One lane's width in metres.", show_default="4")]
+Profile = Annotated[Path | None, Option(help="A simulator profile written by `farm calibrate`.")]
+Train = Annotated[
+    list[str] | None,
+    Option(metavar="FILE", help="Tests with an outcome, or a results folder, to learn from. Repeatable."),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Use only the labelled tests with this value. Repeatable."),
+]
+Overhead = Annotated[str, Option(metavar="TIME", help="What each test costs besides the drive.")]
+AsPlaced = Annotated[
+    bool,
+    Option(
+        "--as-placed",
+        help="Use each road's heading on the map too: better if the roads will run exactly as written.",
+    ),
+]
+
+
+def seconds(flag: str, written: str) -> float:
+    """The duration that a flag gives. A bare number is seconds."""
+    try:
+        return parse_seconds(f"{written}s" if written.replace(".", "", 1).isdecimal() else written)
+    except InputError as error:
+        raise InputError(f"{flag}: {error}") from None
+
+
+def setup(**flags: Any) -> "Setup":
+    """The setup with these keys, where they were given. An error names the flag."""
+    from pydantic import ValidationError
+
+    from farm.driving.setup import Setup
+
+    try:
+        return Setup.model_validate({name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        name, cause = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
+        flag = name.removesuffix("_kmh").removesuffix("_m").replace("_", "-")
+        raise InputError(f"--{flag} {flags[name]}: {cause}.") from None

@@ -1,4 +1,4 @@
-"""`farm report` and `farm show`."""
+"""`farm report`."""
 
 import json
 import sys
@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from farm.cli import options as flag
+from farm.core.errors import FarmError, InputError
+
 if TYPE_CHECKING:
     from farm.driving.measures.summary import Summary
 
 _SCORING, _FILES = "Scoring", "Files"
-
-Force = Annotated[bool, Option("--force", help="Replace files that exist.", rich_help_panel=_FILES)]
 
 
 def report(
@@ -60,10 +61,9 @@ def report(
             rich_help_panel=_FILES,
         ),
     ] = None,
-    force: Force = False,
+    force: flag.Force = False,
 ) -> None:
     """Score campaigns and write report.html."""
-    from farm.core.errors import InputError
     from farm.driving.measures.coverage import DEFAULT_AXES, parse_axis
     from farm.driving.measures.measures import own_measure
     from farm.driving.measures.standings import Scoring
@@ -90,7 +90,6 @@ def _write(
     summary: "Summary", out: Path | None, export: Path | None, endings: list[str], force: bool, as_json: bool
 ) -> list[str]:
     """Write the page and the export, and say where."""
-    from farm.core.errors import FarmError
     from farm.driving.report.campaign import campaign_page
     from farm.driving.report.write import REPORT
     from farm.engine.report.export import exported_files, save
@@ -117,34 +116,3 @@ def _write(
                 raise FarmError(problem) from None
             print(problem, file=sys.stderr)
     return written + [str(path) for path in (out, export) if path]
-
-
-def show(
-    folder: Annotated[str, Argument(metavar="DIR", help="A results folder.")],
-    tool: Annotated[str | None, Option(help="The tool's name.")] = None,
-    setup: Annotated[str | None, Option(help="The setup's name.")] = None,
-    repetition: Annotated[int | None, Option(help="The run, from 1.")] = None,
-    index: Annotated[int | None, Option(help="The test, from 1; by default the first failure.")] = None,
-    out: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE", help="A .svg, .pdf or .png file; by default an SVG here.", rich_help_panel=_FILES
-        ),
-    ] = None,
-    force: Force = False,
-) -> None:
-    """Draw one test: its road, the car's trajectory, and its trace against time."""
-    from farm.core.errors import InputError
-    from farm.driving.measures.runs import read_runs
-    from farm.driving.report.show import draw_test, pick
-    from farm.driving.results.folder import ResultsFolder
-    from farm.engine.report.export import FIGURE_FORMATS, figure_file, save
-
-    ending = out.suffix.lower().lstrip(".") if out else "svg"
-    if ending not in FIGURE_FORMATS:
-        raise InputError(f"--out {out}: the name must end in .svg, .pdf or .png.")
-    run, position = pick(read_runs(ResultsFolder.open(folder)), tool, setup, repetition, index)
-    figure = draw_test(run, position)
-    path = out or Path(f"{figure.name}.svg")
-    save({path: figure_file(figure, run.simulator, ending)}, force)
-    print(path)

@@ -3,7 +3,9 @@
 import json
 import shutil
 import tempfile
+import time
 import zipfile
+from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +19,8 @@ from farm.operations.service.server import DEFAULT_PORT
 from farm.operations.service.token import find_token
 
 _TIMEOUT_S = 300.0
+_POLL_S = 0.5
+_UNDER_WAY = ("queued", "running")
 
 
 class Client:
@@ -57,6 +61,25 @@ class Client:
             # A server that refuses the token hangs up in mid-upload, and its reason would be lost.
             self.get("/jobs")
         return self._json(self._open(path, query, body))
+
+    def wait_for(self, job: str) -> dict[str, Any]:
+        """A job's state, once it has ended."""
+        while (state := self.get("/job", job=job))["status"] in _UNDER_WAY:
+            time.sleep(_POLL_S)
+        return state
+
+    def log(self, job: str, follow: bool = False) -> Iterator[str]:
+        """A job's log, piece by piece; with `follow`, until the job ends."""
+        offset = 0
+        while True:
+            answer = self.get("/job/log", job=job, offset=offset)
+            offset = answer["offset"]
+            if answer["text"]:
+                yield answer["text"]
+            elif follow and answer["status"] in _UNDER_WAY:
+                time.sleep(_POLL_S)
+            else:
+                return
 
     def download(self, job: str, out: Path) -> None:
         """Unpack a job's results into a folder."""

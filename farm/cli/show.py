@@ -1,0 +1,39 @@
+"""`farm show`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from farm.cli import options as flag
+from farm.core.errors import InputError
+
+
+def show(
+    folder: Annotated[str, Argument(metavar="DIR", help="A results folder.")],
+    tool: Annotated[str | None, Option(help="The tool's name.")] = None,
+    setup: Annotated[str | None, Option(help="The setup's name.")] = None,
+    repetition: Annotated[int | None, Option(help="The run, from 1.")] = None,
+    index: Annotated[int | None, Option(help="The test, from 1; by default the first failure.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="A .svg, .pdf or .png file; by default an SVG here.", rich_help_panel="Files"
+        ),
+    ] = None,
+    force: flag.Force = False,
+) -> None:
+    """Draw one test: its road, the car's trajectory, and its trace against time."""
+    from farm.driving.measures.runs import read_runs
+    from farm.driving.report.show import draw_test, pick
+    from farm.driving.results.folder import ResultsFolder
+    from farm.engine.report.export import FIGURE_FORMATS, figure_file, save
+
+    ending = out.suffix.lower().lstrip(".") if out else "svg"
+    if ending not in FIGURE_FORMATS:
+        raise InputError(f"--out {out}: the name must end in .svg, .pdf or .png.")
+    run, position = pick(read_runs(ResultsFolder.open(folder)), tool, setup, repetition, index)
+    figure = draw_test(run, position)
+    path = out or Path(f"{figure.name}.svg")
+    save({path: figure_file(figure, run.simulator, ending)}, force)
+    print(path)

@@ -1,0 +1,61 @@
+"""`farm simulate`."""
+
+import json
+from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from farm.cli import options as flag
+from farm.cli.printing import id_width, say, tally
+from farm.core.wording import one_line
+
+
+def simulate(
+    files: flag.RoadFiles,
+    map_size: flag.RoadMapSize = None,
+    speed_limit: Annotated[
+        str | None, typer.Option(metavar="KMH", help="In km/h; 0 or none for no limit.", show_default="70")
+    ] = None,
+    aggression: Annotated[float | None, typer.Option(help="The driver's daring.", show_default="0.7")] = None,
+    oob_tolerance: Annotated[
+        float | None, typer.Option(help="The share of the car that may leave the lane.", show_default="0.85")
+    ] = None,
+    lane_width: flag.LaneWidth = None,
+    profile: flag.Profile = None,
+    traces: Annotated[Path | None, typer.Option(help="Write the drives to this new Parquet file.")] = None,
+    as_json: flag.JsonLines = False,
+) -> None:
+    """Drive roads on the built-in simulator."""
+    from farm.driving.exchange.simulated import TraceFile, simulate_entry
+    from farm.driving.road_files.roads import read_roads
+    from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+
+    setup = flag.setup(
+        map_size=map_size,
+        speed_limit_kmh=speed_limit,
+        aggression=aggression,
+        oob_tolerance=oob_tolerance,
+        lane_width_m=lane_width,
+    )
+    entries, simulator = read_roads(*files), BuiltinSimulator(profile)
+    width, counts = id_width([entry.id for entry in entries]), Counter[str]()
+    with TraceFile(traces, setup) if traces else nullcontext() as trace_file:
+        if not as_json:
+            print(f"{'id':{width}}  outcome     risk  max_oob  duration_s  reason")
+        for entry in entries:
+            line, trace = simulate_entry(entry, setup, simulator)
+            counts[line["outcome"]] += 1
+            if trace_file and trace:
+                trace_file.add(entry.id, trace)
+            print(json.dumps(line, allow_nan=False) if as_json else _table_row(line, width))
+    where = f"on the built-in simulator (not BeamNG) with an OOB tolerance of {setup.oob_tolerance:g}"
+    (say if as_json else print)(tally(counts, where))
+
+
+def _table_row(line: dict[str, Any], width: int) -> str:
+    risk, max_oob = ("-" if line[name] is None else f"{line[name]:.3f}" for name in ("risk", "max_oob"))
+    figures = f"{risk:>7}  {max_oob:>7}  {line['duration_s']:10.1f}"
+    return f"{one_line(line['id']):{width}}  {line['outcome']:7}  {figures}  {line['reason']}"

@@ -1,0 +1,31 @@
+"""`farm validate`."""
+
+import json
+from collections import Counter
+
+from farm.cli import options as flag
+from farm.cli.printing import id_width, say, tally
+from farm.core.wording import one_line
+
+
+def validate(
+    files: flag.RoadFiles,
+    map_size: flag.RoadMapSize = None,
+    lane_width: flag.LaneWidth = None,
+    as_json: flag.JsonLines = False,
+) -> None:
+    """Check roads against the competition's rules."""
+    from farm.driving.road_files.roads import read_roads
+    from farm.driving.roads import validity
+
+    setup = flag.setup(map_size=map_size, lane_width_m=lane_width)
+    entries = read_roads(*files)
+    width, counts = id_width([entry.id for entry in entries]), Counter[str]()
+    for entry in entries:
+        valid, reason, _ = validity.validate(entry.points, setup.map_size, setup.lane_width_m)
+        counts[word := "valid" if valid else "invalid"] += 1
+        if as_json:
+            print(json.dumps({"id": entry.id, "valid": valid, "reason": reason}))
+        else:
+            print(f"{one_line(entry.id):{width}}  {word:7}  {reason}".rstrip())
+    say(tally(counts, f"on a {setup.map_size} m map"))
