@@ -12,7 +12,7 @@ from farm.driving.measures.sparseness import sparseness
 from farm.driving.roads.points import unpack_points
 from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.driving.user_code.loading import installed_generator
+from farm.driving.user_code.installed import installed_generator
 
 
 def measure(tool: str, setup: Setup, seed: int, simulator: SimulatorSpec) -> dict[str, Any]:

@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from farm.core.errors import BudgetExhausted as BudgetExhausted
     from farm.core.errors import FarmError as FarmError
     from farm.core.errors import InputError as InputError
-    from farm.driving.agents.agent import Camera as Camera
-    from farm.driving.agents.agent import CarState as CarState
-    from farm.driving.agents.agent import Controls as Controls
+    from farm.driving.agents.interface import Camera as Camera
+    from farm.driving.agents.interface import CarState as CarState
+    from farm.driving.agents.interface import Controls as Controls
     from farm.driving.generator.run import Result as Result
     from farm.driving.generator.run import Run as Run
     from farm.driving.oracle.judge import Oracle as Oracle
@@ -23,14 +23,16 @@ if TYPE_CHECKING:
     from farm.driving.roads.road import Road as Road
     from farm.driving.setup import Setup as Setup
     from farm.driving.simulators.builtin.simulator import BuiltinSimulator as BuiltinSimulator
+    from farm.driving.simulators.spec import SimulatorSpec as SimulatorSpec
+    from farm.driving.simulators.stepping import drive_in_steps as drive_in_steps
     from farm.entry import run as run
 
 _HOMES = {
     "BudgetExhausted": "farm.core.errors",
     "BuiltinSimulator": "farm.driving.simulators.builtin.simulator",
-    "Camera": "farm.driving.agents.agent",
-    "CarState": "farm.driving.agents.agent",
-    "Controls": "farm.driving.agents.agent",
+    "Camera": "farm.driving.agents.interface",
+    "CarState": "farm.driving.agents.interface",
+    "Controls": "farm.driving.agents.interface",
     "FarmError": "farm.core.errors",
     "InputError": "farm.core.errors",
     "Oracle": "farm.driving.oracle.judge",
@@ -39,9 +41,11 @@ _HOMES = {
     "Road": "farm.driving.roads.road",
     "Run": "farm.driving.generator.run",
     "Setup": "farm.driving.setup",
+    "SimulatorSpec": "farm.driving.simulators.spec",
     "Trace": "farm.driving.oracle.trace",
     "bezier_road": "farm.driving.roads.builders",
     "catmull_rom_road": "farm.driving.roads.builders",
+    "drive_in_steps": "farm.driving.simulators.stepping",
     "fit_into_map": "farm.driving.roads.builders",
     "read_roads": "farm.driving.road_files.roads",
     "road_from_curvatures": "farm.driving.roads.builders",

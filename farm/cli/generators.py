@@ -17,7 +17,7 @@ def generators(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON per generator.")] = False,
 ) -> None:
     """List the installed generators and their parameters."""
-    from farm.driving.user_code.loading import installed_generators
+    from farm.driving.user_code.installed import installed_generators
 
     for point in installed_generators().values():
         entry = _describe(point)

@@ -10,7 +10,7 @@ from farm.driving.campaign.loading import load_campaign
 from farm.driving.checking.rehearsal import rehearse
 from farm.driving.generator.inspection import check_tool
 from farm.driving.roads.points import unpack_points
-from farm.driving.user_code.loading import installed_generator
+from farm.driving.user_code.installed import installed_generator
 
 SEARCHERS = ["apex", "deeper", "frenetic", "gabexploit", "gabexplore", "random", "swat"]
 

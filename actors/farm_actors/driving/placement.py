@@ -10,7 +10,7 @@ from farm.driving.generator.inspection import is_old_style
 from farm.driving.generator.requirements import requirements_of
 from farm.driving.generator.tool import Tool
 from farm.driving.simulators.spec import MAX_INSTANCES, BuiltinSpec, SimulatorSpec
-from farm.driving.user_code.loading import installed_generators
+from farm.driving.user_code.installed import installed_generators
 from farm_actors.cluster import nodes
 from farm_actors.cluster.start import is_local
 from farm_actors.driving.generator_task import generate, generate_in_fresh_process

@@ -1,4 +1,4 @@
-"""A user's driving agent, which takes the place of the simulator's own driver.
+"""Loads a user's driving agent, asks it for controls and checks its answers.
 
 `setup.agent` names a class (built anew for each test), a function, or an object (copied for each test).
 The agent's `act(state)` method, or else the agent itself, is called once per observation.
@@ -8,11 +8,12 @@ import copy
 import math
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from farm.core.errors import InputError
+from farm.driving.agents.interface import Camera, CarState, Controls
+from farm.driving.user_code.loading import load_object
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,46 +22,6 @@ if TYPE_CHECKING:
     from farm.driving.roads.road import Road
     from farm.driving.setup import Setup
 
-MAX_PIXELS = 4096
-
-
-@dataclass(frozen=True)
-class Camera:
-    """What an agent's `camera` attribute asks for. The position is relative to the car's own."""
-
-    width: int = 320
-    height: int = 160
-    fov_y_deg: float = 70.0
-    ahead_m: float = 1.7
-    left_m: float = 0.3
-    up_m: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not all(isinstance(side, int) and 0 < side <= MAX_PIXELS for side in (self.width, self.height)):
-            raise InputError(f"A camera's width and height are whole numbers from 1 to {MAX_PIXELS}.")
-
-
-@dataclass(frozen=True)
-class CarState:
-    """What an agent sees. `heading_rad` runs anticlockwise from +x; `frame` is RGB, (height, width, 3)."""
-
-    t: float
-    x: float
-    y: float
-    heading_rad: float
-    speed_mps: float
-    road: "Road"
-    setup: "Setup"
-    frame: "NDArray[np.uint8] | None" = None
-
-
-class Controls(NamedTuple):
-    """As BeamNG.tech takes them: steering from −1 (full left) to 1 (full right), pedals from 0 to 1."""
-
-    steering: float = 0.0
-    throttle: float = 0.0
-    brake: float = 0.0
-
 
 class Agent:
     """The agent of `setup`, fresh for one test. Its faults are InputErrors: a retry would repeat them."""
@@ -68,14 +29,14 @@ class Agent:
     def __init__(self, road: "Road", setup: "Setup") -> None:
         if setup.agent is None:
             raise ValueError("The setup has no agent.")
-        self._name = setup.agent
+        self.name = setup.agent
         self._road = road
         self._setup = setup
-        instance = _fresh(self._name)
-        self.camera = _camera(self._name, instance)
+        instance = _fresh(self.name)
+        self.camera = _camera(self.name, instance)
         self._act: Callable[[CarState], Any] = getattr(instance, "act", instance)
         if not callable(self._act):
-            raise InputError(f"The agent {self._name} needs a method act(state), or must be callable.")
+            raise InputError(f"The agent {self.name} needs a method act(state), or must be callable.")
 
     def act(
         self,
@@ -88,7 +49,7 @@ class Agent:
     ) -> Controls:
         """Show the agent one observation, and return its controls, clipped to their ranges."""
         state = CarState(t, x, y, heading_rad, speed_mps, self._road, self._setup, frame)
-        answer = _guarded(self._name, self._act, state)
+        answer = _guarded(self.name, self._act, state)
         try:
             given = Controls(**answer) if isinstance(answer, dict) else answer
             steering, throttle, brake = (float(value + 0) for value in given)  # `+ 0` refuses text.
@@ -96,7 +57,7 @@ class Agent:
             steering = throttle = brake = math.nan
         if math.isnan(steering + throttle + brake):
             raise InputError(
-                f"The agent {self._name} returned {answer!r:.100} at {t:.2f} s. "
+                f"The agent {self.name} returned {answer!r:.100} at {t:.2f} s. "
                 "Return three numbers: farm.Controls(steering, throttle, brake)."
             )
         return Controls(_clip(steering, -1.0), _clip(throttle, 0.0), _clip(brake, 0.0))
@@ -107,11 +68,7 @@ def camera_of(reference: str) -> Camera | None:
     return _camera(reference, _fresh(reference))
 
 
-@lru_cache(maxsize=16)
-def _load(reference: str) -> Any:
-    from farm.driving.user_code.loading import load_object
-
-    return load_object(reference)
+_load = lru_cache(maxsize=16)(load_object)
 
 
 def _fresh(reference: str) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from farm.core.errors import InputError, suggest
 from farm.driving.generator.tool import Tool
-from farm.driving.user_code.loading import installed_generator
+from farm.driving.user_code.installed import installed_generator
 from farm.driving.user_code.reference import split_reference
 from farm.driving.user_code.sources import Definition, Sources, bindings, module_file, own_nodes
 from farm.engine.bundle import contents
@@ -24,7 +24,7 @@ def check_tool(tool: Tool) -> None:
         )
     if tool.python and tool.pip:
         raise InputError("Give `python` or `pip`, not both: install the packages into that Python.")
-    sources = Sources.of(tool)
+    sources = Sources.of(tool.generator, tool.root)
     if sources is None:
         return
     try:
@@ -43,7 +43,7 @@ def check_tool(tool: Tool) -> None:
 
 def is_old_style(tool: Tool) -> bool:
     """Whether the generator is a class written for the old competition pipeline."""
-    sources = Sources.of(tool)
+    sources = Sources.of(tool.generator, tool.root)
     if sources is None:
         return False
     try:
@@ -58,7 +58,7 @@ def is_old_style(tool: Tool) -> bool:
 
 def source_digest(tool: Tool) -> str:
     """A digest of the generator's file and the local modules that it imports, wherever they lie."""
-    sources = Sources.of(tool)
+    sources = Sources.of(tool.generator, tool.root)
     if sources is None:
         point = installed_generator(tool.generator)
         texts = [f"{point.value} {point.dist and point.dist.version}".encode()]

@@ -18,7 +18,8 @@ from farm.driving.guest.imports import Layout, imported
 from farm.driving.guest.old_pipeline.clock import BUDGET_EXIT
 from farm.driving.guest.old_pipeline.runner import run_old_style
 from farm.driving.guest.seeding import seed_globals, seeded
-from farm.driving.user_code.loading import installed_generator, load_from, locate
+from farm.driving.user_code.installed import installed_generator
+from farm.driving.user_code.loading import load_from, locate
 from farm.driving.user_code.reference import split_reference
 from farm.driving.user_code.sources import Sources
 
@@ -42,7 +43,7 @@ def launch(tool: Tool, run: Run, in_place: bool = False) -> None:
 
 def _launch_installed(tool: Tool, run: Run) -> None:
     load = installed_generator(tool.generator).load
-    sources = Sources.of(tool) if is_old_style(tool) else None
+    sources = Sources.of(tool.generator, tool.root) if is_old_style(tool) else None
     with seeded(run.seed):
         if sources is None:
             _call(load, tool, run)

@@ -1,6 +1,5 @@
 """A generator entered under a name, with its parameters and needs."""
 
-from importlib.metadata import entry_points
 from itertools import product
 from math import prod
 from typing import Any, ClassVar
@@ -8,6 +7,7 @@ from typing import Any, ClassVar
 from pydantic import ByteSize, Field, JsonValue, field_validator, model_validator
 
 from farm.core.errors import InputError
+from farm.driving.user_code.installed import installed_generators
 from farm.engine.campaign.section import Section
 
 MAX_GRID = 1000
@@ -35,8 +35,7 @@ class Tool(Section):
         """An installed generator's name may be written in any letter case."""
         if not generator.isidentifier() or generator.islower():
             return generator
-        installed = entry_points(group="sdc_farm.generators").names
-        return generator if generator in installed else generator.lower()
+        return generator if generator in installed_generators() else generator.lower()
 
     @model_validator(mode="after")
     def _check_grid(self) -> "Tool":

@@ -11,14 +11,13 @@ from farm.driving.records import Finding
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
-from farm.driving.simulators.loading import make_simulator
 from farm.driving.simulators.spec import SimulatorSpec
 
 _log = logging.getLogger(__name__)
 
 
 class SimulatorRunner:
-    """A simulator that raises is closed, and the next call gets a new one."""
+    """Drives and judges roads on one simulator. One that raises is closed, and the next call gets another."""
 
     def __init__(self, spec: SimulatorSpec, slot: Slot | None = None) -> None:
         self._spec = spec
@@ -28,7 +27,7 @@ class SimulatorRunner:
     def start(self) -> Simulator:
         """Bring the simulator up, unless it is."""
         if self._simulator is None:
-            self._simulator = make_simulator(self._spec, self._slot)
+            self._simulator = self._spec.build(self._slot)
             try:
                 getattr(self._simulator, "start", lambda: None)()
             except BaseException:

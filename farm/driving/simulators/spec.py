@@ -1,28 +1,65 @@
-"""Which simulator drives a campaign, and how many of it."""
+"""A simulator's options model, through which it tells the rest of the farm all about itself."""
 
-from typing import Annotated, Any, ClassVar, Literal
+import hashlib
+import inspect
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import EntryPoint
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, PlainSerializer, PlainValidator
 
 from farm.core.errors import InputError, suggest
 from farm.driving.setup import Setup
-from farm.driving.user_code.reference import split_reference
+from farm.driving.simulators.base import Simulator, Slot
+from farm.driving.user_code.installed import installed
+from farm.driving.user_code.reference import check_reference, convert_reference, folders_of, split_reference
+from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.campaign.section import Deadline, Section, normal_key
 
 MAX_INSTANCES = 10_000
 
+Ability = Literal["camera", "friction", "repeatable"]
+
 
 class SimulatorSpec(Section):
-    """What every kind of simulator has. Without `instances` the pool follows the cluster's size."""
+    """A campaign's `simulator:` entry. Each simulator subclasses it with its own options and `build`.
+
+    It is loaded wherever a campaign is read, so a simulator's libraries are imported only in `build`.
+    """
 
     shorthand: ClassVar[str | None] = "kind"
 
+    # Options that name a file, which is shipped to the nodes.
+    shipped_paths: ClassVar[set[str]] = set()
+    # Options that name something installed on each node. They don't decide results.
+    installed_paths: ClassVar[set[str]] = set()
+    # Other options that don't decide results, beside the pool's size and deadlines below.
+    operational: ClassVar[set[str]] = set()
+    # The clock time of a test, for `--dry-run`.
+    typical_test_s: ClassVar[float] = TYPICAL_TEST_S
+    # Whether an instance waits for nothing but one CPU.
+    only_computes: ClassVar[bool] = False
+    # Ends the refusal of an agent that asks for a camera.
+    why_no_camera: ClassVar[str] = "this simulator draws no pictures."
+
     kind: str
-    instances: int | None = Field(None, ge=1, le=MAX_INSTANCES)
+    # Without it the pool follows the cluster's size.
+    instances: int | None = Field(default=None, ge=1, le=MAX_INSTANCES)
     # Enforced by the scheduler, from the moment that a test is handed to the simulator.
     test_timeout: Deadline = 600.0
     # How long a campaign waits while no simulator works or is starting, before it stops.
     wait_timeout: Deadline = 60.0
+
+    @abstractmethod
+    def build(self, slot: Slot) -> Simulator:
+        """Make one instance, in the process that will drive it."""
+
+    def abilities(self) -> set[Ability]:
+        """What it can do with these options. `repeatable`: a road's trace is the same bit for bit."""
+        return set()
 
     @property
     def label(self) -> str:
@@ -34,59 +71,171 @@ class SimulatorSpec(Section):
         """The scheduler's deadline for one start."""
         return max(self.test_timeout, 120.0)
 
+    def check_files(self) -> None:
+        """Raise `InputError` if a file that the options name can't be used."""
+        for path in self.files():
+            if not Path(path).exists():
+                raise InputError(f"{path}: no such file.")
+
     def check_setup(self, setup: Setup) -> None:
         """Raise `InputError` for a setup that this simulator can't drive."""
+        if setup.agent and "camera" not in self.abilities():
+            from farm.driving.agents.agent import camera_of
+
+            if camera_of(setup.agent):
+                raise InputError(f"The agent {setup.agent} asks for a camera, but {self.why_no_camera}")
 
     def resources(self) -> dict[str, float]:
-        """What one instance reserves on its node, by Ray's names."""
+        """What one instance reserves on its node, by Ray's names. A local farm has one named as its kind."""
         return {}
 
     def fixed_instances(self) -> int | None:
         """The pool's size, unless it follows the cluster's."""
         return self.instances
 
+    def files(self) -> list[str]:
+        """The files and folders that must go along for it to run on another machine."""
+        return list(self._paths(self.shipped_paths).values())
+
+    def with_shipped_paths(self, convert: Callable[[str], str]) -> Self:
+        """A copy with the path of each shipped file converted."""
+        return self._converted(self.shipped_paths, convert)
+
+    def with_installed_paths(self, convert: Callable[[str], str | None]) -> Self:
+        """A copy with each path on the nodes converted."""
+        return self._converted(self.installed_paths, convert)
+
+    def deciding_options(self) -> dict[str, Any]:
+        """The options that decide what a drive finds, and so can't change within one results folder."""
+        ignored = {"instances", "test_timeout", "wait_timeout"} | self.installed_paths | self.operational
+        return self.model_dump(mode="json", exclude=ignored)
+
+    def portable_options(self, only_given: bool = False) -> dict[str, Any]:
+        """The options as another machine can compare them: files by digest, no places and no pool size."""
+        ignored = {"kind", "instances"} | self.installed_paths
+        values = self.model_dump(mode="json", exclude_unset=only_given, exclude=ignored)
+        values |= dict.fromkeys(self.shipped_paths)
+        for name, path in self._paths(self.shipped_paths).items():
+            values[name] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+        return {"kind": self.label} | values
+
+    def _paths(self, options: set[str]) -> dict[str, str]:
+        return {name: path for name, path in self if name in options and path and isinstance(path, str)}
+
+    def _converted(self, options: set[str], convert: Callable[[str], str | None]) -> Self:
+        return self.replacing(**{name: convert(path) for name, path in self._paths(options).items()})
+
 
 class BuiltinSpec(SimulatorSpec):
-    """`profile` is a file written by `farm calibrate`."""
+    """The options of the built-in simulator. `profile` is a file written by `farm calibrate`."""
+
+    shipped_paths: ClassVar[set[str]] = {"profile"}
+    # A test's cost is mostly messages and the generator.
+    typical_test_s: ClassVar[float] = 0.006
+    only_computes: ClassVar[bool] = True
 
     kind: Literal["builtin"] = "builtin"
     profile: str | None = None
 
+    def build(self, slot: Slot) -> Simulator:
+        from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+
+        return BuiltinSimulator(self.profile)
+
+    def abilities(self) -> set[Ability]:
+        return {"repeatable"}
+
+    def check_files(self) -> None:
+        if self.profile:
+            self.build(Slot())
+
+    def check_setup(self, setup: Setup) -> None:
+        """Leave a camera agent for its first drive to refuse: `farm submit` may send it elsewhere."""
+
 
 class CustomSpec(SimulatorSpec):
-    """`kind` is `FILE.py:CLASS`, and `params` go to the class as keyword arguments."""
+    """The options of a user's class: `kind` is `FILE.py:CLASS`, and `params` are its keyword arguments."""
+
+    operational: ClassVar[set[str]] = {"cpus", "gpus"}
 
     params: dict[str, JsonValue] = Field(default_factory=dict)
     cpus: float = Field(0, ge=0)
     gpus: float = Field(0, ge=0)
 
+    def build(self, slot: Slot) -> Simulator:
+        from farm.driving.user_code.loading import load_object
+
+        simulator_class = load_object(self.kind)
+        if not callable(getattr(simulator_class, "drive", None)):
+            raise InputError(f"{self.kind}: a simulator is a class with a method drive(road, setup).")
+        return simulator_class(**self.params)
+
     @property
     def label(self) -> str:
         return self.kind.replace("\\", "/").rpartition("/")[2]
 
+    def check_files(self) -> None:
+        check_reference(self.kind)
+
+    def check_setup(self, setup: Setup) -> None:
+        """Refuse nothing: a bare class doesn't say what it can do."""
+
     def resources(self) -> dict[str, float]:
         return {name: amount for name, amount in (("CPU", self.cpus), ("GPU", self.gpus)) if amount}
 
+    def files(self) -> list[str]:
+        return folders_of(self.kind)
+
+    def with_shipped_paths(self, convert: Callable[[str], str]) -> Self:
+        return self.replacing(kind=convert_reference(self.kind, convert))
+
+
+@cache
+def installed_simulators() -> dict[str, EntryPoint]:
+    """The simulators that installed packages offer, the farm's own among them, by name."""
+    return installed("sdc_farm.simulators")
+
 
 def parse_simulator(given: Any) -> SimulatorSpec:
-    """Check a campaign's `simulator:` entry against the model of its kind."""
-    from farm.driving.simulators.beamng.spec import BeamngSpec  # It builds on this module.
-
+    """Check a campaign's `simulator:` entry against the options model of its kind."""
     if isinstance(given, SimulatorSpec):
         return given
     if not isinstance(given, str | dict):
-        raise InputError("Write builtin, beamng, FILE.py:CLASS or a mapping with a kind.")
+        raise InputError(
+            f"Write {', '.join(installed_simulators())}, FILE.py:CLASS or a mapping with a kind."
+        )
     values = {"kind": given} if isinstance(given, str) else dict(given)
     key = next((key for key in values if normal_key(key) == "kind"), "kind")
     kind = str(values.pop(key, "builtin"))
     if split_reference(kind):
         return CustomSpec.model_validate(values | {"kind": kind})
-    models: dict[str, type[SimulatorSpec]] = {"builtin": BuiltinSpec, "beamng": BeamngSpec}
-    name = kind.strip().lower().replace("-", "")
+    point = _entry_point(kind)
+    return _options_model(point).model_validate(values | {"kind": point.name})
+
+
+def _entry_point(kind: str) -> EntryPoint:
+    points = {_spelling(name): point for name, point in installed_simulators().items()}
+    name = _spelling(kind)
     name = "builtin" if name == "mock" else name  # The old pipeline's word for "without BeamNG".
-    if name not in models:
-        raise InputError(f"Unknown simulator '{kind}'. {suggest(name, models)} Your own is FILE.py:CLASS.")
-    return models[name].model_validate(values | {"kind": name})
+    if name not in points:
+        hint = suggest(name, installed_simulators())
+        raise InputError(f"Unknown simulator '{kind}'. {hint} Your own is FILE.py:CLASS.")
+    return points[name]
+
+
+def _spelling(name: str) -> str:
+    return name.strip().lower().replace("-", "")
+
+
+def _options_model(point: EntryPoint) -> type[SimulatorSpec]:
+    where = f"The simulator '{point.name}' ({point.value})"
+    try:
+        model = point.load()
+    except Exception as error:
+        raise InputError(f"{where} can't be imported: {type(error).__name__}: {error}") from error
+    if not (isinstance(model, type) and issubclass(model, SimulatorSpec)) or inspect.isabstract(model):
+        raise InputError(f"{where} must be a subclass of farm.SimulatorSpec with a method build(slot).")
+    return model
 
 
 AnySimulator = Annotated[

@@ -1,39 +1,13 @@
-"""Finds and imports generators and other objects that users name."""
+"""Imports the object that `FILE.py:OBJECT` names, with errors that point into the user's file."""
 
-import sys
 import traceback
-from functools import lru_cache, reduce
-from importlib.metadata import EntryPoint, entry_points
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError, suggest
 from farm.driving.guest.imports import Layout
 from farm.driving.user_code.reference import split_reference
-
-ENTRY_POINT_GROUP = "sdc_farm.generators"
-
-
-def installed_generators() -> dict[str, EntryPoint]:
-    """The generators that installed packages offer, the built-in ones among them, by name."""
-    return {point.name: point for point in sorted(entry_points(group=ENTRY_POINT_GROUP))}
-
-
-def installed_generator(name: str) -> EntryPoint:
-    """The installed generator of that name, in any letter case."""
-    return _find_installed(name, tuple(sys.path))
-
-
-@lru_cache(maxsize=64)
-def _find_installed(name: str, import_path: tuple[str, ...]) -> EntryPoint:
-    """Cached for each import path, because every run asks and the search reads every package's metadata."""
-    installed = installed_generators()
-    point = installed.get(name) or {key.lower(): point for key, point in installed.items()}.get(name.lower())
-    if point is not None:
-        return point
-    if name.lower().removesuffix(":").endswith(".py"):
-        raise InputError(f"{name}: name the function or class too, as in {name.removesuffix(':')}:search.")
-    raise InputError(f"Unknown generator '{name}'. {suggest(name, installed)} Your own is FILE.py:OBJECT.")
 
 
 def locate(reference: str, root: str | Path | None = None) -> tuple[Layout, str]:
@@ -84,7 +58,7 @@ def _place_of(error: BaseException, layout: Layout) -> str:
     """The innermost line of the user's own code that the error passed."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
-        is_library = "site-packages" in path.parts or path.is_relative_to(Path(__file__).parents[1])
+        is_library = "site-packages" in path.parts or path.is_relative_to(Path(__file__).parents[2])
         if not is_library and any(path.is_relative_to(folder) for folder in layout.paths):
             return f"{path}, line {frame.lineno}"
     return str(layout.file)

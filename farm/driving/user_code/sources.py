@@ -1,4 +1,4 @@
-"""Reads a generator's source files without running them: what they import and what they define."""
+"""Reads a user's source files without running them: what they import and what they define."""
 
 import ast
 import sys
@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from farm.core.errors import InputError
-from farm.driving.generator.tool import Tool
 from farm.driving.guest.imports import RESERVED, Layout, is_standard
-from farm.driving.user_code.loading import installed_generator, locate
+from farm.driving.user_code.installed import installed_generator
+from farm.driving.user_code.loading import locate
 from farm.driving.user_code.reference import split_reference
 
 MAX_SOURCE_BYTES = 10 * 2**20
@@ -27,7 +27,7 @@ class Definition(NamedTuple):
 
 
 class Sources:
-    """A generator's main file, and the local modules around it."""
+    """A user's main file, and the local modules around it."""
 
     def __init__(self, layout: Layout, name: str, package: str | None = None) -> None:
         self.layout = layout
@@ -36,11 +36,11 @@ class Sources:
         self._trees: dict[Path, ast.Module] = {}
 
     @classmethod
-    def of(cls, tool: Tool) -> "Sources | None":
-        """None for an installed generator whose source can't be found without importing it."""
-        if split_reference(tool.generator):
-            return cls(*locate(tool.generator, tool.root))
-        point = installed_generator(tool.generator)
+    def of(cls, reference: str, root: str | None = None) -> "Sources | None":
+        """The sources of `FILE.py:OBJECT` or an installed generator; None if only an import finds them."""
+        if split_reference(reference):
+            return cls(*locate(reference, root))
+        point = installed_generator(reference)
         package, *inner = point.module.split(".")
         spec = PathFinder.find_spec(package, [entry for entry in sys.path if entry])
         if spec is None or spec.origin is None:

@@ -3,7 +3,7 @@ import pytest
 from farm.core.errors import InputError
 from farm.driving.generator.inspection import check_tool, is_old_style, source_digest, tool_from_old_flags
 from farm.driving.generator.tool import Tool
-from farm.driving.user_code.loading import installed_generators
+from farm.driving.user_code.installed import installed_generators
 
 OLD = "class g:\n    def __init__(self, executor, map_size, depth=1): ...\n    def start(self): ...\n"
 

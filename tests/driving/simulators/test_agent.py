@@ -5,7 +5,8 @@ import textwrap
 import pytest
 
 from farm.core.errors import InputError
-from farm.driving.agents.agent import Agent, Camera, camera_of
+from farm.driving.agents.agent import Agent, camera_of
+from farm.driving.agents.interface import Camera
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 
@@ -16,7 +17,7 @@ ROAD = Road.from_points([(20, 20), (20, 80)])
 def agent_from(tmp_path):
     def write(source):
         path = tmp_path / f"agent_{tmp_path.name}.py"
-        path.write_text("from farm.driving.agents.agent import Camera, Controls\n" + textwrap.dedent(source))
+        path.write_text("from farm import Camera, Controls\n" + textwrap.dedent(source))
         return Setup(agent=f"{path}:agent")
 
     return write

@@ -15,10 +15,10 @@ from beamngpy.sensors import Camera as CameraSensor
 from numpy.typing import NDArray
 
 from farm.core.errors import InputError, SimulatorFault
-from farm.driving.agents.agent import Camera, Controls
+from farm.driving.agents.interface import Camera, Controls
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
-from farm.driving.simulators.beamng.recording import Sample, read_sample
+from farm.driving.simulators.beamng.samples import Sample, read_sample
 from farm.driving.simulators.beamng.scenario import CAR, GOAL, ROAD, build_scenario, ground_z_m
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from farm.driving.simulators.beamng.versions import describe_version, pairing_advice
@@ -126,9 +126,9 @@ class Client:
         self._car.ai.drive_in_lane(True)
         self._car.ai.set_waypoint(GOAL)
 
-    def mount(self, camera: Camera) -> None:
-        """In the car's frame, −y is ahead and +x is left. Frames travel by socket, to reach other hosts."""
-        self._camera = CameraSensor(
+    def _mount(self, camera: Camera) -> CameraSensor:
+        # In the car's frame, −y is ahead and +x is left. Frames travel by socket, to reach other hosts.
+        return CameraSensor(
             "farm_camera",
             self._game,
             self._car,
@@ -142,8 +142,9 @@ class Client:
             is_render_depth=False,
         )
 
-    def frame(self) -> NDArray[np.uint8] | None:
-        """The camera's latest picture; None until it has rendered one."""
+    def frame(self, camera: Camera) -> NDArray[np.uint8] | None:
+        """The latest picture of the camera, which the first call mounts; None until it has rendered one."""
+        self._camera = self._camera or self._mount(camera)
         picture = self._camera.poll()["colour"]
         return None if picture is None else np.array(picture)
 

@@ -1,20 +1,21 @@
 """The simulator that drives each road on BeamNG.tech."""
 
 import logging
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from farm.core.errors import SimulatorFault
-from farm.driving.agents.agent import Agent
-from farm.driving.oracle.judge import Oracle
+from farm.driving.agents.interface import Camera, Controls
 from farm.driving.oracle.trace import Trace
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.driving.simulators.base import Slot
-from farm.driving.simulators.beamng.recording import Recording, Sample
+from farm.driving.simulators.beamng.samples import SampleChecks
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from farm.driving.simulators.beamng.versions import beamngpy_version
+from farm.driving.simulators.stepping import drive_in_steps
 
 if TYPE_CHECKING:
     from farm.driving.simulators.beamng.instance import Instance
@@ -26,7 +27,7 @@ _CAMERA_WARM_UP_S = 2.0
 
 
 class BeamngSimulator:
-    """Keeps one instance from test to test, and replaces it when it is worn or gone."""
+    """Drives roads on one instance, which it keeps from test to test and replaces when worn or gone."""
 
     def __init__(self, spec: BeamngSpec, slot: Slot | None = None) -> None:
         self.version: str | None = None
@@ -49,22 +50,19 @@ class BeamngSimulator:
 
     def drive(self, road: Road, setup: Setup) -> Trace:
         """Drive until the oracle has a verdict."""
-        agent = Agent(road, setup) if setup.agent else None
-        if agent and agent.camera:
-            self._spec.check_setup(setup)
-        oracle = Oracle(road, setup)
+        self._spec.check_setup(setup)
         instance = self.start()
         self._tests += 1
         with instance.phase("load", "load_timeout"):
             instance.client.load(road)
         with instance.phase("start", "reply_timeout"):
             instance.client.start_scenario()
-            if agent is None:
+            if not setup.agent:
                 instance.client.engage_ai(setup)
-            elif agent.camera:
-                instance.client.mount(agent.camera)
         with instance.phase("drive", "drive_timeout"):
-            trace = _follow(instance, Recording(self._spec, road), oracle, agent)
+            checks = SampleChecks(self._spec, road)
+            trace = drive_in_steps(_Car(instance, checks), road, setup)
+            checks.check_timer()
         try:
             with instance.phase("unload", "reply_timeout"):
                 instance.client.unload()
@@ -84,29 +82,29 @@ class BeamngSimulator:
         return self._tests >= self._spec.recycle_after or bool(limit and instance.memory_bytes() > limit)
 
 
-def _follow(instance: "Instance", recording: Recording, oracle: Oracle, agent: Agent | None) -> Trace:
-    client = instance.client
-    while True:
-        with instance.deadline("reply_timeout"):
-            sample = recording.add(client.observe())
-        if oracle.observe(sample.t, sample.x, sample.y, sample.heading_rad, np.array(sample.box), sample.z):
-            return recording.trace()
-        if agent:
-            _let_act(agent, sample, instance)
-        with instance.deadline("reply_timeout"):
-            client.advance()
+class _Car:
+    """The loaded scenario's car, as a `SteppedCar`. Each call has a reply's deadline; the agent's has not."""
 
+    def __init__(self, instance: "Instance", checks: SampleChecks) -> None:
+        self._instance = instance
+        self._checks = checks
+        self._t = 0.0
 
-def _let_act(agent: Agent, sample: Sample, instance: "Instance") -> None:
-    """The agent's own time counts towards the drive's deadline, but not towards a reply's."""
-    frame = None
-    if agent.camera:
-        with instance.deadline("reply_timeout"):
-            frame = instance.client.frame()
-        if frame is None and sample.t < _CAMERA_WARM_UP_S:
-            return
-        if frame is None:
+    def observe(self) -> dict[str, Any]:
+        with self._instance.deadline("reply_timeout"):
+            sample = self._checks.admit(self._instance.client.observe())
+        self._t = sample.t
+        return sample._asdict()
+
+    def frame(self, camera: Camera) -> NDArray[np.uint8] | None:
+        with self._instance.deadline("reply_timeout"):
+            frame = self._instance.client.frame(camera)
+        if frame is None and self._t >= _CAMERA_WARM_UP_S:
             raise SimulatorFault("the camera gives no picture. Raise the graphics quality above Lowest")
-    controls = agent.act(sample.t, sample.x, sample.y, sample.heading_rad, sample.speed_mps, frame)
-    with instance.deadline("reply_timeout"):
-        instance.client.control(controls)
+        return frame
+
+    def step(self, controls: Controls | None) -> None:
+        with self._instance.deadline("reply_timeout"):
+            if controls is not None:
+                self._instance.client.control(controls)
+            self._instance.client.advance()

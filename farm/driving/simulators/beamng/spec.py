@@ -1,16 +1,14 @@
 """The options of `simulator: {kind: beamng}`."""
 
 import math
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import ByteSize, Field, field_validator, model_validator
 
 from farm.core.errors import InputError
-from farm.driving.simulators.spec import SimulatorSpec
+from farm.driving.simulators.base import Simulator, Slot
+from farm.driving.simulators.spec import Ability, SimulatorSpec
 from farm.engine.campaign.section import Deadline
-
-if TYPE_CHECKING:
-    from farm.driving.setup import Setup
 
 RESOURCE = "beamng"
 """The custom Ray resource that a node with BeamNG.tech advertises."""
@@ -29,6 +27,15 @@ PerNode = str | dict[str, str] | None
 
 class BeamngSpec(SimulatorSpec):
     """Where BeamNG.tech is, how many of it run, and how long each phase may take. See docs/beamng.md."""
+
+    installed_paths: ClassVar[set[str]] = {"home", "user_dir", "level_dir"}
+    operational: ClassVar[set[str]] = {
+        *("attach", "per_gpu", "cpus", "headless", "recycle_after", "recycle_memory"),
+        *("launch_timeout", "load_timeout", "drive_timeout", "reply_timeout", "close_timeout"),
+    }
+    why_no_camera: ClassVar[str] = (
+        "with gpu: false BeamNG.tech renders nothing. Set gpu: true, or remove the agent's camera."
+    )
 
     kind: Literal["beamng"] = "beamng"
     home: PerNode = None
@@ -137,7 +144,7 @@ class BeamngSpec(SimulatorSpec):
         return self.instances or len(self.attach) or None
 
     def resources(self) -> dict[str, float]:
-        """`instances` alone is taken at its word; a pool that follows the cluster needs a limit."""
+        """A share of a node with BeamNG.tech. A pool that follows the cluster is limited by GPU or CPU."""
         if self.attach:
             return {}
         follows_cluster = self.instances is None
@@ -151,17 +158,13 @@ class BeamngSpec(SimulatorSpec):
             reserved["CPU"] = cpus
         return reserved
 
-    def check_setup(self, setup: "Setup") -> None:
-        """Refuse a setup that these instances can't drive."""
-        if setup.agent is None or self.gpu:
-            return
-        from farm.driving.agents.agent import camera_of
+    def abilities(self) -> set[Ability]:
+        return {"camera"} if self.gpu else set()
 
-        if camera_of(setup.agent):
-            raise InputError(
-                f"The agent {setup.agent} asks for a camera, but with gpu: false BeamNG.tech renders "
-                "nothing. Set gpu: true, or remove the agent's camera."
-            )
+    def build(self, slot: Slot) -> Simulator:
+        from farm.driving.simulators.beamng.simulator import BeamngSimulator
+
+        return BeamngSimulator(self, slot)
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -173,7 +176,7 @@ def split_address(address: str) -> tuple[str, int]:
 
 
 def refuse_spaces(user_dir: str) -> None:
-    """BeamNG.tech dies without a word when its user path has a space."""
+    """Refuse a user folder with a space in its path: BeamNG.tech would die without a word."""
     if " " in user_dir:
         raise InputError(
             f"The user folder '{user_dir}' has a space in its path, and BeamNG.tech can't start with one. "

@@ -47,9 +47,10 @@ class BuiltinSimulator:
         """Twelve observations a second from the start to the goal; with an agent, to the verdict."""
         profile = _profile_of(self)
         if setup.agent:
-            from farm.driving.simulators.builtin.agent_drive import drive_agent
+            from farm.driving.simulators.builtin.agent_drive import AgentCar
+            from farm.driving.simulators.stepping import drive_in_steps
 
-            return drive_agent(road, setup, profile.parameters)
+            return drive_in_steps(AgentCar(road, profile.parameters), road, setup)
         return Trace(*_course(road, setup, profile).drive(profile.parameters))
 
     def risk(self, road: Road, setup: "Setup", *, any_heading: bool = False) -> float:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from farm.driving.agents.agent import Camera, Controls
+from farm.driving.agents.interface import Camera, Controls
 
 
 class LaneKeeper:

@@ -1,4 +1,4 @@
-"""Observations of the car, checked and gathered into a trace.
+"""Observations of the car, read from beamngpy and checked for sense.
 
 What a sick simulator reports must never be judged, or it would count as a tool's OBE.
 """
@@ -6,10 +6,7 @@ What a sick simulator reports must never be judged, or it would count as a tool'
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from farm.core.errors import SimulatorFault
-from farm.driving.oracle.trace import Trace
 from farm.driving.roads.road import Road
 from farm.driving.simulators.beamng.spec import BeamngSpec
 
@@ -65,8 +62,8 @@ def read_sample(sensors: Any, corners: dict[str, Any], ground_z_m: float) -> Sam
     return Sample._make([*numbers, box])
 
 
-class Recording:
-    """One drive's samples. Time counts from the first, so that loading is never charged."""
+class SampleChecks:
+    """Checks one drive's samples as they come, and raises `SimulatorFault` for one that can't be true."""
 
     def __init__(self, spec: BeamngSpec, road: Road) -> None:
         self._spec = spec
@@ -74,8 +71,8 @@ class Recording:
         self._samples: list[Sample] = []
         self._started_at = 0.0
 
-    def add(self, sample: Sample) -> Sample:
-        """Check a sample, keep it, and return it as kept."""
+    def admit(self, sample: Sample) -> Sample:
+        """Check a sample, and return it with its time counted from the first: loading is never charged."""
         if not self._samples:
             self._started_at = sample.t
             _check_start(sample, self._road)
@@ -86,17 +83,13 @@ class Recording:
             _check_motion(self._samples[-1], sample)
         self._samples.append(sample)
         if len(self._samples) % _TIMER_WINDOW == 0:
-            self._check_timer()
+            self.check_timer()
         return sample
 
-    def trace(self) -> Trace:
-        """The whole drive, after a last check."""
-        if len(self._samples) > 1:
-            self._check_timer()
-        columns = zip(Sample._fields, zip(*self._samples, strict=True), strict=True)
-        return Trace(**{name: np.array(values) for name, values in columns})
-
-    def _check_timer(self) -> None:
+    def check_timer(self) -> None:
+        """Check that the latest samples lie as far apart as was asked for."""
+        if len(self._samples) < 2:
+            return
         spec = self._spec
         expected_s = spec.steps_per_sample * spec.step_s
         recent = self._samples[-_TIMER_WINDOW - 1 :]

@@ -1,0 +1,53 @@
+"""What an agent sees and what it answers, the same on every simulator."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from farm.core.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from farm.driving.roads.road import Road
+    from farm.driving.setup import Setup
+
+MAX_PIXELS = 4096
+
+
+@dataclass(frozen=True)
+class Camera:
+    """What an agent's `camera` attribute asks for. The position is relative to the car's own."""
+
+    width: int = 320
+    height: int = 160
+    fov_y_deg: float = 70.0
+    ahead_m: float = 1.7
+    left_m: float = 0.3
+    up_m: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(side, int) and 0 < side <= MAX_PIXELS for side in (self.width, self.height)):
+            raise InputError(f"A camera's width and height are whole numbers from 1 to {MAX_PIXELS}.")
+
+
+@dataclass(frozen=True)
+class CarState:
+    """What an agent sees. `heading_rad` runs anticlockwise from +x; `frame` is RGB, (height, width, 3)."""
+
+    t: float
+    x: float
+    y: float
+    heading_rad: float
+    speed_mps: float
+    road: "Road"
+    setup: "Setup"
+    frame: "NDArray[np.uint8] | None" = None
+
+
+class Controls(NamedTuple):
+    """An agent's answer: steering from −1 (full left) to 1 (full right), pedals from 0 to 1."""
+
+    steering: float = 0.0
+    throttle: float = 0.0
+    brake: float = 0.0
