@@ -37,8 +37,9 @@ def check(
 ) -> None:
     """Try a generator briefly in this process, or each tool of a campaign in its own environment."""
     from farm.core.errors import InputError
-    from farm.driving.campaign.loading import checked, load_campaign
+    from farm.driving.campaign.loading import load_campaign
     from farm.driving.setup import Setup
+    from farm.engine.campaign.checking import checked
 
     limits = checked(Setup, {"budget": budget, "generation_budget": timeout}, "--budget or --timeout")
     with _own_stdout() as out:
@@ -60,7 +61,7 @@ def check(
 
 
 def _names_generator(target: str) -> bool:
-    from farm.driving.campaign.loading import presets
+    from farm.engine.planning.loading import presets
 
     if ".py:" in target.lower() or target.lower().endswith(".py"):
         return True

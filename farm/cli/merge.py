@@ -11,8 +11,7 @@ def merge(
     out: Annotated[str, Option(help="A new folder, or an s3:// URI.")],
 ) -> None:
     """Join shards into the results of an unsharded campaign."""
-    from farm.cli.terminal import print_summary
-    from farm.driving.report.write import write_report
+    from farm.cli.terminal import print_summary, write_report
     from farm.engine.planning import merging
     from farm.engine.results.store import shown
 

@@ -31,28 +31,32 @@ def resume(
     """Finish an interrupted campaign, or extend a finished one. Stored tests are not driven again."""
     from farm.cli.terminal import Terminal
     from farm.core.wording import printable
-    from farm.driving.campaign.flags import changed, tools_from_flags
-    from farm.driving.campaign.loading import load_campaign
-    from farm.driving.results.folder import ResultsFolder
+    from farm.driving.campaign.flags import tools_from_flags, with_simulator_flags
+    from farm.engine.campaign.checking import changed
+    from farm.engine.planning.loading import load_any_campaign
     from farm.engine.planning.resuming import plan_resume
+    from farm.engine.track import open_results
     from farm_actors.launch.one_off import Options
 
-    results = ResultsFolder.open(folder)
-    wanted = load_campaign(campaign) if campaign else results.campaign
+    results = open_results(folder)
+    wanted = load_any_campaign(campaign) if campaign else results.campaign
     added = tools_from_flags(generator or [])
+    if added and wanted.track != "driving":
+        raise InputError(f"{folder}: track {wanted.track} has no generators. Add tools with --campaign.")
     for name in added.keys() & wanted.tools.keys():
         if added.pop(name).generator != wanted.tools[name].generator:
             raise InputError(
                 f"{folder}: it already has another tool named '{name}'. Use --campaign to name yours."
             )
     changes = {
-        "tools": wanted.tools | added,
+        "tools": {**wanted.tools, **added},
         "setups": {
             name: changed(setup, {"repetitions": repetitions}) for name, setup in wanted.setups.items()
         },
-        "simulator": changed(wanted.simulator, {"instances": instances}),
     }
-    plan, lines = plan_resume(results, changed(wanted, changes), redo or [])
+    plan, lines = plan_resume(
+        results, with_simulator_flags(changed(wanted, changes), None, instances), redo or []
+    )
     print(printable("\n".join(lines)), file=sys.stdout if dry_run else sys.stderr, flush=True)
     if dry_run:
         return

@@ -45,8 +45,8 @@ def run(
     from farm.driving.campaign.flags import (
         campaign_from_flags,
         setup_from_flags,
-        simulator_from_flags,
         tools_from_flags,
+        with_simulator_flags,
     )
     from farm.driving.generator.inspection import tool_from_old_flags
     from farm.engine.planning.plan import plan_campaign
@@ -63,18 +63,14 @@ def run(
     budget = budget if time_budget is None else f"{time_budget:f}s"
     setup = setup_from_flags(budget, repetitions, map_size, oob_tolerance, speed_limit)
     wanted = campaign_from_flags(campaign, tools, setup, seed)
-    wanted = wanted.model_copy(
-        update={"simulator": simulator_from_flags(wanted.simulator, simulator, instances)}
-    )
+    wanted = with_simulator_flags(wanted, simulator, instances)
     try:
         plan = plan_campaign(wanted, out, shard)
     except InputError as error:
         in_file = campaign and not tools and str(error).startswith(("tools.", "setups.", "simulator:"))
         raise InputError(f"{campaign}: {error}" if in_file else str(error)) from None
     if dry_run:
-        from farm.driving.campaign.estimate import describe_estimate
-
-        print(describe_estimate(plan))
+        print(plan.describe())
         return
     carry_out(plan, Options(address, metrics_host, metrics_port, linger), log_format)
 

@@ -17,12 +17,12 @@ def submit(
 ) -> None:
     """Send a campaign or a generator to a standing farm, and print the job's id."""
     from farm.driving.campaign.flags import campaign_from_flags, setup_from_flags, tools_from_flags
-    from farm.driving.preflight import check_campaign
+    from farm.engine.track import find_track
     from farm.operations.service.client import Client
     from farm.operations.service.submission import pack
 
     setup = setup_from_flags(budget, repetitions, map_size, oob_tolerance, speed_limit)
     wanted = campaign_from_flags(campaign, tools_from_flags(generator or []), setup, seed)
     # Here too, so that errors name the author's own files.
-    check_campaign(wanted)
+    find_track(wanted.track).check(wanted)
     print(Client.find(address, token_file, standing=True).post("/jobs", pack(wanted))["id"])

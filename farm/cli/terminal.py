@@ -12,11 +12,12 @@ from rich.table import Table
 from rich.text import Text
 
 from farm.cli.progress import ProgressDisplay
-from farm.core.wording import one_line
-from farm.driving.results.summary import Results
+from farm.core.wording import one_line, printable
 from farm.engine.planning.plan import Plan
-from farm.engine.results.layout import MANIFEST
+from farm.engine.results.layout import MANIFEST, REPORT
+from farm.engine.results.manifest import read_manifest, track_of
 from farm.engine.results.store import Store, shown
+from farm.engine.track import Track, find_track
 
 _log = logging.getLogger("farm")
 
@@ -45,8 +46,6 @@ class Terminal:
         if not Store(self._location).exists(MANIFEST):
             return
         if complete:
-            from farm.driving.report.write import write_report
-
             write_report(self._location)
         if self._table:
             print_summary(self._location)
@@ -60,21 +59,29 @@ class Terminal:
             _log.info(message)
 
 
+def write_report(location: str) -> None:
+    """Write a results folder's report, and print its warnings."""
+    for note in _track_at(location).write_report(location):
+        print(printable(note), file=sys.stderr)
+
+
 def print_summary(location: str) -> None:
-    """Print a results folder's totals per tool and setup, and where it is."""
-    results = Results(location)
-    table = Table("Tool", "Setup", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for heading in ("Runs done", "Tests", "Invalid", "Errors", "OBEs"):
-        table.add_column(heading, justify="right")
-    for column in table.columns:
-        column.overflow = "fold"
-    for tool, setup, runs, done, *counts in results.summary.itertuples(index=False):
-        table.add_row(Text(one_line(tool)), Text(one_line(setup)), f"{done}/{runs}", *map(str, counts))
+    """Print a results folder's totals, and where it is."""
     console = Console(width=None if sys.stdout.isatty() else 500, highlight=False)
-    console.print(Text(f"Simulator: {one_line(results.simulator)}. Totals over all repetitions:"))
-    console.print(table)
+    for totals in _track_at(location).totals(location):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for number, heading in enumerate(totals.header):
+            table.add_column(heading, justify="left" if number < totals.names else "right", overflow="fold")
+        for row in totals.rows:
+            table.add_row(*(Text(one_line(cell)) for cell in row))
+        console.print(Text(totals.title))
+        console.print(table)
     store = Store(location)
     print(f"Results: {store}")
-    if store.exists("report.html"):
-        print(f"Report:  {store}/report.html")
+    if store.exists(REPORT):
+        print(f"Report:  {store}/{REPORT}")
     sys.stdout.flush()
+
+
+def _track_at(location: str) -> Track[Any]:
+    return find_track(track_of(read_manifest(Store(location))))

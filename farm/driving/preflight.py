@@ -1,7 +1,5 @@
 """What can be found wrong with a campaign before anything starts."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from farm.core.errors import InputError
@@ -11,16 +9,17 @@ from farm.driving.generator.requirements import requirements_of
 from farm.driving.generator.tool import Tool
 from farm.driving.simulators.spec import BuiltinSpec, CustomSpec, SimulatorSpec
 from farm.driving.user_code.reference import split_reference
+from farm.engine.campaign.checking import errors_at
 
 
 def check_campaign(campaign: Campaign) -> None:
     """Raise `InputError` for the first fault, naming its place in the campaign."""
     check_simulator(campaign.simulator)
     for name, tool in campaign.tools.items():
-        with _at(f"tools.{name}"):
+        with errors_at(f"tools.{name}"):
             _check_tool(tool)
     for name, setup in campaign.setups.items():
-        with _at(f"setups.{name}"):
+        with errors_at(f"setups.{name}"):
             if setup.agent:
                 _check_reference(setup.agent)
             campaign.simulator.check_setup(setup)
@@ -28,7 +27,7 @@ def check_campaign(campaign: Campaign) -> None:
 
 def check_simulator(spec: SimulatorSpec) -> None:
     """Check a simulator's class or profile."""
-    with _at("simulator"):
+    with errors_at("simulator"):
         if isinstance(spec, CustomSpec):
             _check_reference(spec.kind)
         elif isinstance(spec, BuiltinSpec) and spec.profile:
@@ -53,11 +52,3 @@ def _check_reference(reference: str) -> None:
         raise InputError(f"Write '{reference}' as FILE.py:OBJECT.")
     if not Path(parts[0]).is_file():
         raise InputError(f"{parts[0]}: no such file.")
-
-
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None

@@ -10,8 +10,8 @@ import pytest
 
 import farm
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.writer import ResultsWriter
 from farm.engine.results import lock
-from farm.engine.results.writer import ResultsWriter
 from tests.support.farms import count_stored, farm_here, stored_tests, wait_until, write_campaign
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")

@@ -1,7 +1,7 @@
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.checking.rehearsal import rehearse
+from farm.driving.results.writer import ResultsWriter
 from farm.engine.results.manifest import new_manifest
-from farm.engine.results.writer import ResultsWriter
 from farm.regression.sources import labelling_simulator, read_labelled, read_suite
 from tests.regression.roads import bend
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import ray
 
-from farm.driving.campaign.paths import Convert, moved
 from farm.engine.bundle import bundle, unbundle
+from farm.engine.campaign.paths import Convert, moved
 from farm_actors.cluster import nodes
 from farm_actors.cluster.start import is_local
 

@@ -14,7 +14,6 @@ import ray
 from ray.job_submission import JobSubmissionClient
 
 from farm.core.errors import FarmError
-from farm.engine.planning.resuming import comparable
 from farm.operations.service.jobs import ENDED, FarmSettings, JobFolder, JobStatus, JobStore
 from farm_actors.cluster import nodes
 from farm_actors.launch.supervisor import Supervisor
@@ -119,7 +118,7 @@ class JobLauncher:
         here = campaign.model_copy(update={"simulator": self._settings.simulator})
         if record.get("cancelled"):
             self.cancel(job)
-        elif comparable(here) != comparable(campaign):
+        elif here.comparable() != campaign.comparable():
             self._end(self._open[job.id], "failed", "The farm was restarted with another simulator.")
         elif record.get("paused"):
             self._supervisor.pause(job.id, True)

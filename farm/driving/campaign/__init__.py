@@ -1,1 +1,1 @@
-"""What to run: tools, setups and budgets, as a campaign file describes them."""
+"""A driving campaign's file: its model, the files that it refers to, flags on top of it, and its cost."""

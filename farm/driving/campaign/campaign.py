@@ -1,34 +1,39 @@
-"""A campaign, and the runs that it consists of."""
+"""A driving campaign: generators × setups × repetitions on a simulator."""
 
-import hashlib
-import json
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from farm.core.errors import InputError
+from farm.driving.campaign.paths import (
+    anchored_simulator,
+    convert_setup,
+    convert_simulator,
+    convert_tool,
+    needed_by,
+)
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
 from farm.driving.simulators.spec import AnySimulator, BuiltinSpec
-from farm.engine.campaign.runs import RunKey
-from farm.engine.campaign.section import Section
+from farm.engine.campaign.base import BaseCampaign, Name
+from farm.engine.campaign.budget import Budget
+from farm.engine.campaign.paths import Convert, file_name, on_this_machine
 
-MAX_RUNS = 100_000
+# These say how many simulators there are, where they are and how long to wait, not what they find.
+_OPERATIONAL = {"instances", "per_gpu", "cpus", "gpus", "home", "user_dir", "level_dir", "attach", "headless"}
 
-Name = Annotated[str, Field(min_length=1, max_length=200)]
 KeepTraces = Literal["all", "failures", "none"]
 
 
-class Campaign(Section):
-    """Tools × setups × repetitions. Grids are expanded into tools on loading."""
+class Campaign(BaseCampaign):
+    """What a driving campaign's file holds. Grids are expanded into tools on loading."""
 
-    name: Name = "campaign"
-    seed: int = 1
+    track: str = "driving"
     simulator: AnySimulator = BuiltinSpec()
     tools: dict[Name, Tool] = Field(min_length=1)
     setups: dict[Name, Setup] = Field({"default": Setup()}, min_length=1)
     keep_traces: KeepTraces = "all"
-    parallel_runs: int | None = Field(None, ge=1)
 
     @field_validator("tools")
     @classmethod
@@ -40,24 +45,42 @@ class Campaign(Section):
             expanded[name] = tool
         return expanded
 
-    @model_validator(mode="after")
-    def _check_size(self) -> "Campaign":
-        count = len(self.tools) * sum(setup.repetitions for setup in self.setups.values())
-        if count > MAX_RUNS:
-            raise InputError(f"The campaign has {count} runs; the limit is {MAX_RUNS}.")
-        return self
+    @property
+    def simulator_label(self) -> str:
+        return self.simulator.label
 
-    def runs(self) -> list[RunKey]:
-        """Every run, first repetitions first, so that a partial campaign already compares all tools."""
-        keys = [
-            RunKey(tool, name, repetition)
-            for name, setup in self.setups.items()
-            for tool in self.tools
-            for repetition in range(1, setup.repetitions + 1)
-        ]
-        return sorted(keys, key=lambda key: key.repetition)
+    def budget_of(self, setup: str) -> Budget:
+        return self.setups[setup].budget
 
-    def seed_of(self, key: RunKey) -> int:
-        """A run's seed. It has 31 bits, because many libraries accept no more."""
-        digest = hashlib.sha256(json.dumps([self.seed, *key]).encode()).digest()
-        return int.from_bytes(digest[:4], "big") >> 1
+    def needed_files(self) -> list[str]:
+        """Those of tools and agents. The simulator is the other machine's own."""
+        parts: list[Tool | Setup] = [*self.tools.values(), *self.setups.values()]
+        return sorted({path for part in parts for path in needed_by(part)})
+
+    def with_paths(self, convert: Convert) -> Self:
+        return self.replacing(
+            tools={name: convert_tool(tool, convert) for name, tool in self.tools.items()},
+            setups={name: convert_setup(setup, convert) for name, setup in self.setups.items()},
+            simulator=convert_simulator(self.simulator, convert),
+        )
+
+    def anchored(self, folder: Path) -> Self:
+        campaign = super().anchored(folder)
+        tools = {
+            name: tool.model_copy(update={"python": on_this_machine(tool.python, folder)})
+            for name, tool in campaign.tools.items()
+        }
+        return campaign.replacing(tools=tools, simulator=anchored_simulator(campaign.simulator, folder))
+
+    def comparable(self) -> dict[str, Any]:
+        values = self.with_paths(file_name).model_dump(mode="json")
+        return {
+            "seed": self.seed,
+            "simulator": {
+                key: value
+                for key, value in values["simulator"].items()
+                if key not in _OPERATIONAL and not key.endswith("_timeout") and not key.startswith("recycle_")
+            },
+            "tools": {name: (tool["generator"], tool["params"]) for name, tool in values["tools"].items()},
+            "setups": {name: setup | {"repetitions": None} for name, setup in values["setups"].items()},
+        }

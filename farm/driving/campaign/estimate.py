@@ -4,10 +4,10 @@ import os
 from typing import NamedTuple
 
 from farm.core.wording import duration
+from farm.driving.campaign.campaign import Campaign
 from farm.driving.simulators.spec import BuiltinSpec
 from farm.engine.campaign.budget import TYPICAL_TEST_S
-from farm.engine.planning.plan import Plan
-from farm.engine.results.manifest import planned_runs
+from farm.engine.campaign.runs import RunKey
 
 # With the built-in simulator a test's cost is mostly messages and the generator, per CPU.
 _BUILTIN_TEST_S = 0.006
@@ -25,14 +25,13 @@ class Estimate(NamedTuple):
     longest_s: float
 
 
-def estimate(plan: Plan) -> Estimate:
+def estimate(campaign: Campaign, runs: list[RunKey]) -> Estimate:
     """Assumes the competition's 48 s a test, in simulated time and on any simulator but the built-in one."""
-    campaign = plan.campaign
     is_builtin = isinstance(campaign.simulator, BuiltinSpec)
     test_s = _BUILTIN_TEST_S if is_builtin else TYPICAL_TEST_S
     simulators = campaign.simulator.fixed_instances() or ((os.cpu_count() or 1) if is_builtin else 1)
     tests = []
-    for key in planned_runs(plan.manifest):
+    for key in runs:
         setup = campaign.setups[key.setup]
         simulated_s = TYPICAL_TEST_S - 30 + setup.test_charge_s
         cost = {"tests": 1.0, "simulated": simulated_s, "wall": test_s}[setup.budget.kind]
@@ -44,19 +43,15 @@ def estimate(plan: Plan) -> Estimate:
     )
 
 
-def describe_estimate(plan: Plan) -> str:
+def describe_estimate(campaign: Campaign, runs: list[RunKey]) -> list[str]:
     """The estimate in words."""
-    campaign, cost = plan.campaign, estimate(plan)
+    cost = estimate(campaign, runs)
     takes = duration(cost.longest_s)
     if duration(cost.shortest_s) != takes:
         takes += f", or down to {duration(cost.shortest_s)} if the tools submit batches"
-    return "\n".join(
-        [
-            f"Campaign {campaign.name} is valid. Nothing was run or written.",
-            f"Runs:          {cost.runs} ({len(campaign.tools)} tools, {len(campaign.setups)} setups)",
-            f"Simulator:     {campaign.simulator.label} × {cost.simulators} (set with --instances)",
-            f"Tests:         about {cost.tests}",
-            f"Machine-hours: about {cost.machine_hours:.4g}, at {cost.test_s:g} s a test",
-            f"Duration:      about {takes}, start-up and generation time aside",
-        ]
-    )
+    return [
+        f"Simulator:     {campaign.simulator.label} × {cost.simulators} (set with --instances)",
+        f"Tests:         about {cost.tests}",
+        f"Machine-hours: about {cost.machine_hours:.4g}, at {cost.test_s:g} s a test",
+        f"Duration:      about {takes}, start-up and generation time aside",
+    ]

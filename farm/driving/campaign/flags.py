@@ -5,26 +5,27 @@ from typing import Any
 
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.loading import Model, campaign_of, campaign_path, checked, simulator_from_flag
-from farm.driving.campaign.paths import convert_tool, relative_to
+from farm.driving.campaign.loading import simulator_from_flag
+from farm.driving.campaign.paths import convert_tool
 from farm.driving.generator.tool import Tool
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.driving.user_code.reference import split_reference
-from farm.engine.campaign.document import Lines, read_document
+from farm.engine.campaign.base import BaseCampaign
+from farm.engine.campaign.checking import changed, checked
+from farm.engine.campaign.document import Lines
+from farm.engine.campaign.paths import relative_to
 from farm.engine.campaign.section import normal_key
-
-_FLAGS = "The command line"
+from farm.engine.planning.loading import campaign_of, read_campaign_file
 
 
 def campaign_from_flags(
     source: str | None, tools: dict[str, Tool], setup: dict[str, Any], seed: int | None = None
-) -> Campaign:
+) -> BaseCampaign:
     """`tools` replace the file's, and `setup` changes every setup. None means that a flag wasn't given."""
     values: dict[str, Any] = {}
     lines: Lines = {}
     if source:
-        path = campaign_path(source)
-        values, lines = read_document(path)
+        values, path, lines = read_campaign_file(source)
     elif tools:
         path = Path(next(iter(tools)) if len(tools) == 1 else "campaign")
     else:
@@ -76,9 +77,14 @@ def simulator_from_flags(spec: SimulatorSpec, simulator: str | None, instances: 
     return changed(spec, {"instances": instances})
 
 
-def changed(model: Model, changes: dict[str, Any]) -> Model:
-    """The model with the changes that aren't None, checked again."""
-    given = {name: getattr(model, name) for name in model.model_fields_set}
-    return checked(
-        type(model), given | {key: value for key, value in changes.items() if value is not None}, _FLAGS
-    )
+def with_simulator_flags(
+    campaign: BaseCampaign, simulator: str | None, instances: int | None
+) -> BaseCampaign:
+    """The campaign with `--simulator` and `--instances`, which only driving has a use for."""
+    if isinstance(campaign, Campaign):
+        return campaign.model_copy(
+            update={"simulator": simulator_from_flags(campaign.simulator, simulator, instances)}
+        )
+    if simulator or instances:
+        raise InputError(f"Track {campaign.track} uses no simulators; leave out --simulator and --instances.")
+    return campaign

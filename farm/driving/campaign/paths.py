@@ -1,15 +1,12 @@
 """The files that a campaign refers to."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from farm.driving.campaign.campaign import Campaign
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
 from farm.driving.simulators.spec import BuiltinSpec, CustomSpec, SimulatorSpec
 from farm.driving.user_code.reference import split_reference
-
-Convert = Callable[[str], str]
+from farm.engine.campaign.paths import Convert, on_this_machine
 
 
 def convert_tool(tool: Tool, convert: Convert) -> Tool:
@@ -40,30 +37,11 @@ def convert_simulator(spec: SimulatorSpec, convert: Convert) -> SimulatorSpec:
     return spec
 
 
-def convert_campaign(campaign: Campaign, convert: Convert) -> Campaign:
-    """The campaign with all its paths converted."""
-    return campaign.replacing(
-        tools={name: convert_tool(tool, convert) for name, tool in campaign.tools.items()},
-        setups={name: convert_setup(setup, convert) for name, setup in campaign.setups.items()},
-        simulator=convert_simulator(campaign.simulator, convert),
-    )
-
-
-def relative_to(folder: Path) -> Convert:
-    """Makes paths absolute."""
-    return lambda path: str((folder / Path(path).expanduser()).resolve())
-
-
-def moved(places: dict[str, str]) -> Convert:
-    """Follows files and folders to their new places; the nearest one that holds a path counts."""
-
-    def convert(path: str) -> str:
-        for old in (Path(path), *Path(path).parents):
-            if str(old) in places:
-                return str(Path(places[str(old)], Path(path).relative_to(old)))
-        return path
-
-    return convert
+def anchored_simulator(spec: SimulatorSpec, folder: Path) -> SimulatorSpec:
+    """The simulator with the folders of its installation taken from a folder."""
+    folders = {name: getattr(spec, name, None) for name in ("home", "user_dir", "level_dir")}
+    changes = {name: on_this_machine(path, folder) for name, path in folders.items() if isinstance(path, str)}
+    return spec.model_copy(update=changes)
 
 
 def needed_by(part: Tool | Setup | SimulatorSpec) -> list[str]:

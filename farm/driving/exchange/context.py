@@ -13,13 +13,13 @@ from pydantic import BaseModel, ValidationError
 from farm.core.errors import InputError
 from farm.core.text import read_text
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.loading import checked
 from farm.driving.road_files.csv_files import named_rows
 from farm.driving.road_files.entry import Row
 from farm.driving.road_files.json_files import json_values
 from farm.driving.road_files.pipeline import records_of
 from farm.driving.road_files.values import finite
 from farm.driving.setup import Setup
+from farm.engine.campaign.checking import checked
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord
 

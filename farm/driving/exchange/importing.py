@@ -7,16 +7,17 @@ from typing import Any
 
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.loading import checked
 from farm.driving.exchange.context import setup_of
 from farm.driving.exchange.gathering import FoundRun, gather
 from farm.driving.generator.tool import Tool
+from farm.driving.results.writer import ResultsWriter
 from farm.driving.setup import Setup
+from farm.engine.campaign.checking import checked
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.manifest import Manifest, new_manifest
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import Store
-from farm.engine.results.writer import ResultsWriter, require_empty
+from farm.engine.results.writer import require_empty
 
 ORIGINS_FILE = "imported.jsonl"
 UNKNOWN = "unknown"

@@ -1,1 +1,5 @@
-"""The results folder: its format, its reader and its one writer."""
+"""Driving's data sets in the engine's results folder: `tests`, `obes` and `traces`.
+
+`schema` has their columns and `tables` turns records into rows and back. `summary` is the public
+`farm.Results`.
+"""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import count, takewhile
+from itertools import count, product, takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,9 +12,7 @@ from farm.driving.results import tables
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
-from farm.engine.results.runs import RunRecord
-
-MAX_LOG_BYTES = 1_000_000
+from farm.engine.results.run_files import BaseRunFiles
 
 
 @dataclass
@@ -48,20 +46,21 @@ class Totals:
         return totals
 
 
-class RunFiles:
-    """Carries on from what is stored. After a failed `flush` nothing is lost, and it can be tried again."""
+class RunFiles(BaseRunFiles):
+    """A run's tests, OBEs and traces, in files that each hold a fixed range of tests."""
+
+    _folder: ResultsFolder
 
     def __init__(self, folder: ResultsFolder, key: RunKey) -> None:
-        self._folder = folder
-        self._store = folder.store
-        self._key = key
+        super().__init__(folder, key)
         self.totals = Totals.of(folder, key)
-        self.ending: RunRecord | None = None
         self._written = self.totals.tests
         # The open file's tests, then those that wait for a flush.
         self._records = folder.records_around(key, self._written + 1)
-        self._log: bytes | None = None
-        self._log_changed = False
+
+    @property
+    def tests(self) -> int:
+        return self.totals.tests
 
     def add(self, record: TestRecord) -> None:
         """Append the next test."""
@@ -73,62 +72,31 @@ class RunFiles:
         self.totals.charged_s += record.charged_s
         self.totals.generation_s += record.generation_s
 
-    def log(self, lines: bytes) -> None:
-        """Append to the log. Past its limit the middle goes, since both ends tell most."""
-        if self._log is None:
-            name = layout.log_file(self._key)
-            self._log = self._store.read(name) if self._store.exists(name) else b""
-        self._log += lines
-        if len(self._log) > MAX_LOG_BYTES:
-            head, tail = self._log[: MAX_LOG_BYTES // 4], self._log[-MAX_LOG_BYTES // 2 :]
-            self._log = head[: head.rfind(b"\n") + 1] + tail.partition(b"\n")[2]
-        self._log_changed = True
-
     def flush(self) -> None:
-        """Write what is new: tests, log and, last, how the run ended."""
+        super().flush()
+        if self.ending and self.ending.status != "cancelled":
+            self._drop_unwanted_traces()
+
+    def reopen(self) -> None:
+        """Also drop what a crash left ahead of the run's tests."""
+        super().reopen()
+        for table in ("obes", "traces"):
+            name = layout.range_file(table, self._key, self._written + 1)
+            stored = self._folder.read_file(name)
+            self._keep_rows(name, stored, pc.less_equal(stored["index"], self._written))
+
+    def _write_rows(self) -> None:
         while self._written < self.totals.tests:
             in_file = self._records[: layout.TESTS_PER_FILE]
             self._write_range(in_file)
             self._written = in_file[-1].number
             if len(in_file) == layout.TESTS_PER_FILE:
                 del self._records[: layout.TESTS_PER_FILE]
-        if self._log_changed and self._log:
-            self._store.write(layout.log_file(self._key), self._log)
-            self._log_changed = False
-        if self.ending:
-            seed = self._folder.campaign.seed_of(self._key)
-            row = tables.runs_table(self._key, self.ending, seed, self._written, self._folder.simulator)
-            self._write(layout.run_file(self._key), row)
-            if self.ending.status != "cancelled":
-                self._drop_unwanted_traces()
 
-    def reopen(self) -> None:
-        """Make the run unfinished again, and drop what a crash left ahead of its tests."""
-        self.ending = None
-        self._store.delete(layout.run_file(self._key))
-        for table in ("obes", "traces"):
-            name = layout.range_file(table, self._key, self._written + 1)
-            stored = self._folder.read_file(name)
-            self._keep_rows(name, stored, pc.less_equal(stored["index"], self._written))
-
-    def supersede(self) -> None:
-        """Move the run's files to `superseded/`. This object is then of no further use."""
-        self.flush()
-        run = layout.run_name(self._key)
-        number = next(n for n in count(1) if not self._store.exists(f"superseded/{run}-{n}"))
-        # The last range goes first, so that an interruption still leaves a prefix without gaps.
+    def _newest_first(self) -> list[str]:
         starts = range(layout.first_in_file(self._written + 1), 0, -layout.TESTS_PER_FILE)
-        names = [
-            layout.run_file(self._key),
-            *(
-                layout.range_file(table, self._key, start)
-                for start in starts
-                for table in ("tests", "obes", "traces")
-            ),
-            *self._store.names(layout.own_folder(self._key)),
-        ]
-        for name in filter(self._store.exists, names):
-            self._store.move(name, f"superseded/{run}-{number}/{name}")
+        tables = reversed(list(self._folder.data_sets))
+        return [layout.range_file(table, self._key, start) for start, table in product(starts, tables)]
 
     def _write_range(self, records: list[TestRecord]) -> None:
         key, first = self._key, records[0].number
@@ -161,6 +129,3 @@ class RunFiles:
             self._write(name, kept)
         elif len(kept) < len(stored):
             self._store.delete(name)
-
-    def _write(self, name: str, table: pa.Table) -> None:
-        self._store.write(name, tables.to_parquet(table))

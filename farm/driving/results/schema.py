@@ -1,15 +1,13 @@
-"""The columns of the four data sets. A change here needs a new format version and a migration."""
+"""The columns of driving's data sets. A change here needs a new format version and a migration."""
 
 import pyarrow as pa
 
 from farm.driving.oracle.trace import COLUMNS
+from farm.engine.results.schema import RUN_KEY
 
-FORMAT_VERSION = 1
-
-_RUN_KEY = [("tool", pa.string()), ("setup", pa.string()), ("repetition", pa.int64())]
-_TEST_KEY = [*_RUN_KEY, ("index", pa.int64())]
+_TEST_KEY = [*RUN_KEY, ("index", pa.int64())]
 _POINTS = pa.list_(pa.list_(pa.float64()))
-_INSTANT = pa.timestamp("ms", tz="UTC")
+
 
 TESTS = pa.schema(
     [
@@ -47,19 +45,5 @@ OBES = pa.schema(
 # A row per drive, a list per column; `box` is flattened to eight numbers per observation.
 TRACES = pa.schema([*_TEST_KEY, *((name, pa.list_(pa.float32())) for name in COLUMNS)])
 
-RUNS = pa.schema(
-    [
-        *_RUN_KEY,
-        ("status", pa.string()),
-        ("error", pa.string()),
-        ("seed", pa.int64()),
-        ("tests", pa.int64()),
-        ("generation_s", pa.float64()),
-        ("started_at", _INSTANT),
-        ("ended_at", _INSTANT),
-        ("attempts", pa.int64()),
-        ("simulator", pa.string()),
-    ]
-)
-
-SCHEMAS = {"tests": TESTS, "obes": OBES, "traces": TRACES, "runs": RUNS}
+# In the order written: a test is stored only once its trace and its OBE are.
+SCHEMAS = {"traces": TRACES, "obes": OBES, "tests": TESTS}

@@ -1,37 +1,18 @@
 """Records to Parquet and back."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from farm.driving.oracle.trace import COLUMNS, pack_columns, unpack_columns
 from farm.driving.records import Finding, Obe, TestRecord
 from farm.driving.results import schema
 from farm.engine.campaign.runs import RunKey
-from farm.engine.results.runs import RunRecord
 
 _FINDING_COLUMNS = [name for name in Finding._fields if name in schema.TESTS.names]
 _RECORD_COLUMNS = ["charged_s", "generation_s", "queue_wait_s", "attempts"]
-
-
-def to_parquet(table: pa.Table) -> pa.Buffer:
-    """A table as the bytes of a Parquet file."""
-    sink = pa.BufferOutputStream()
-    samples = [f"{field.name}.list.element" for field in table.schema if field.type == pa.list_(pa.float32())]
-    pq.write_table(
-        table,
-        sink,
-        compression="zstd",
-        use_dictionary=False,
-        use_byte_stream_split=samples or False,
-        write_statistics=False,
-        store_schema=False,
-    )
-    return sink.getvalue()
 
 
 def tests_table(key: RunKey, records: Sequence[TestRecord], simulator: str, tolerance: float) -> pa.Table:
@@ -65,16 +46,6 @@ def traces_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
         absent = pa.array([name not in trace for trace in traces], pa.bool_())
         columns[name] = pa.ListArray.from_arrays(offsets, values, mask=absent)
     return pa.table(columns, schema=schema.TRACES)
-
-
-def runs_table(key: RunKey, record: RunRecord, seed: int, tests: int, simulator: str) -> pa.Table:
-    """A row of `runs`."""
-    row: dict[str, Any] = (
-        key._asdict() | record._asdict() | {"seed": seed, "tests": tests, "simulator": simulator}
-    )
-    for name in ("started_at", "ended_at"):
-        row[name] = row[name] and datetime.fromtimestamp(row[name], UTC)
-    return pa.Table.from_pylist([row], schema=schema.RUNS)
 
 
 def packed_traces(traces: pa.Table) -> dict[int, bytes]:

@@ -1,6 +1,7 @@
 """Reading a campaign file's YAML, keeping the line that each key stands on."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,6 @@ import yaml
 
 from farm.core.errors import InputError
 from farm.core.text import read_text
-from farm.driving.campaign.campaign import Campaign
 from farm.engine.campaign.section import normal_key
 
 MAX_BYTES = 1_000_000
@@ -29,11 +29,11 @@ _Loader.add_implicit_resolver(
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
-def read_document(path: Path) -> tuple[dict[str, Any], Lines]:
-    """The file's mapping, and the line of each key by its path."""
+def read_document(path: Path, keys: Collection[str]) -> tuple[dict[str, Any], Lines]:
+    """The file's mapping, and the line of each key by its path. `keys` tell a key from a title."""
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a campaign file may have {MAX_BYTES:,} bytes at most.")
-    text = _without_title(read_text(path))
+    text = _without_title(read_text(path), keys)
     try:
         _check_nesting(path, text)
         loader = _Loader(text)
@@ -51,13 +51,13 @@ def read_document(path: Path) -> tuple[dict[str, Any], Lines]:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def _without_title(text: str) -> str:
+def _without_title(text: str, keys: Collection[str]) -> str:
     """Blank out a title above the first key, and lines of nothing but white space or separators."""
     lines = ["" if re.fullmatch(r"[\s;,]*", line) else line for line in text.split("\n")]
     for number, line in enumerate(lines):
         # The campaign's own keys are single words, but for `keep traces` and `parallel runs`.
         key = re.match(r"\s*([^#]*?)\s*:(\s|$)", line)
-        is_key = key and (" " not in key[1] or normal_key(key[1]) in Campaign.model_fields)
+        is_key = key and (" " not in key[1] or normal_key(key[1]) in keys)
         if is_key or line.lstrip().startswith(("{", "[", "-", "%")):
             break
         lines[number] = ""

@@ -2,53 +2,58 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from farm.core.errors import InputError
-from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.runs import RunKey
-from farm.engine.planning.resuming import comparable
 from farm.engine.results import layout
+from farm.engine.results.folder import BaseFolder
 from farm.engine.results.lock import FolderLock
 from farm.engine.results.manifest import new_manifest
 from farm.engine.results.store import Store
-from farm.engine.results.writer import ResultsWriter, require_empty
+from farm.engine.results.writer import require_empty
+from farm.engine.track import find_track, open_results
 
 _ADVICE = "`farm report` compares the folders of different campaigns."
 
 
 def merge(locations: Sequence[str], out: str | os.PathLike[str]) -> list[RunKey]:
     """Copy the shards into a new folder, and return the runs that are still unfinished there."""
-    shards = [ResultsFolder.open(location) for location in locations]
+    shards = [open_results(location) for location in locations]
     for shard in shards:
         _require_same_campaign(shards[0], shard)
     _require_disjoint(shards)
     require_empty(Store(out))
     first = shards[0].manifest
-    manifest = new_manifest(shards[0].campaign, sources=first["sources"]) | {"versions": first["versions"]}
-    with ResultsWriter(out, manifest) as writer:
+    campaign = shards[0].campaign
+    manifest = new_manifest(campaign, None, first["sources"], first["simulator"]) | {
+        "versions": first["versions"]
+    }
+    with find_track(campaign.track).writer(os.fspath(out), manifest) as writer:
         for shard in shards:
             _copy(shard, writer.folder)
     ended = writer.folder.endings()
     return [key for key in writer.folder.runs() if key not in ended]
 
 
-def _require_same_campaign(first: ResultsFolder, shard: ResultsFolder) -> None:
+def _require_same_campaign(first: BaseFolder[Any], shard: BaseFolder[Any]) -> None:
     if "imported" in shard.manifest:
         raise InputError(f"{shard.store}: these results were imported, so they are no shard. {_ADVICE}")
     ours, theirs = (
-        comparable(folder.campaign)
+        {"track": folder.campaign.track}
+        | folder.campaign.comparable()
         | {"tools' source": folder.manifest["sources"], "repetitions": set(folder.campaign.runs())}
         for folder in (first, shard)
     )
-    if differences := [key for key in ours if ours[key] != theirs[key]]:
+    if differences := [key for key in ours if ours[key] != theirs.get(key)]:
         raise InputError(
             f"{shard.store}: not a shard of the same campaign as {first.store}; "
             f"they differ in their {differences[0]}. {_ADVICE}"
         )
 
 
-def _require_disjoint(shards: list[ResultsFolder]) -> None:
-    holders: dict[RunKey, ResultsFolder] = {}
+def _require_disjoint(shards: list[BaseFolder[Any]]) -> None:
+    holders: dict[RunKey, BaseFolder[Any]] = {}
     for shard in shards:
         for key in shard.runs():
             if holders.setdefault(key, shard) is not shard:
@@ -58,9 +63,9 @@ def _require_disjoint(shards: list[ResultsFolder]) -> None:
         FolderLock(shard.store).require_free()
 
 
-def _copy(shard: ResultsFolder, target: ResultsFolder) -> None:
+def _copy(shard: BaseFolder[Any], target: BaseFolder[Any]) -> None:
     # In the writer's order, so that an interrupted merge is an interrupted campaign.
-    for folder in ("traces", "obes", "tests", "logs", "files", "superseded", "runs"):
+    for folder in (layout.INPUTS, *shard.data_sets, "logs", "files", "superseded", "runs"):
         for name in shard.store.names(folder):
             if name != f"{folder}/{layout.SCHEMA_FILE}":
                 target.store.write(name, shard.store.read(name))

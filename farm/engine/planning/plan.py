@@ -4,54 +4,67 @@ import os
 import re
 import time
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from farm.core.errors import InputError
-from farm.driving.campaign.campaign import Campaign
-from farm.driving.generator.inspection import source_digest
-from farm.driving.preflight import check_campaign
+from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.layout import safe_name
-from farm.engine.results.manifest import Manifest, new_manifest
+from farm.engine.results.manifest import Manifest, new_manifest, planned_runs, track_of
 from farm.engine.results.store import Store, absolute
 from farm.engine.results.writer import require_empty
+from farm.engine.track import Track, find_track
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`redo` has the runs whose stored rows are superseded before anything starts.
+    """What one job is to do, and where its results go.
 
-    `finished_tools` have nothing left to do, so their files need no longer exist.
+    `redo` has the runs whose stored rows are superseded before anything starts. `finished_tools` have nothing
+    left to do, so their files need no longer exist.
     """
 
     location: str
     manifest: Manifest
+    campaign: BaseCampaign
     redo: list[RunKey] = field(default_factory=list)
     finished_tools: frozenset[str] = frozenset()
 
-    @cached_property
-    def campaign(self) -> Campaign:
-        """The manifest's campaign."""
-        return Campaign.model_validate(self.manifest["campaign"])
+    @classmethod
+    def from_manifest(cls, location: str, manifest: Manifest) -> "Plan":
+        """The plan that a manifest was made for."""
+        model = find_track(track_of(manifest)).campaign_model
+        return cls(location, manifest, model.model_validate(manifest["campaign"]))
+
+    @property
+    def track(self) -> Track[Any]:
+        """The campaign's track."""
+        return find_track(self.campaign.track)
+
+    def describe(self) -> str:
+        """What `--dry-run` says."""
+        campaign, runs = self.campaign, planned_runs(self.manifest)
+        lines = [
+            f"Campaign {campaign.name} is valid. Nothing was run or written.",
+            f"Runs:          {len(runs)} ({len(campaign.tools)} tools, {len(campaign.setups)} setups)",
+        ]
+        return "\n".join([*lines, *self.track.estimate(campaign, runs)])
 
 
-def plan_campaign(campaign: Campaign, out: str | os.PathLike[str] | None, shard: str | None = None) -> Plan:
+def plan_campaign(
+    campaign: BaseCampaign, out: str | os.PathLike[str] | None, shard: str | None = None
+) -> Plan:
     """Check everything that can be checked without running. Nothing is written."""
-    check_campaign(campaign)
+    digests = find_track(campaign.track).check(campaign)
     location = absolute(out) if out else _new_folder(campaign.name, shard)
     require_empty(Store(location))
-    manifest = new_manifest(campaign, share_of(campaign, shard), digests_of(campaign))
-    return Plan(location, manifest | {"shard": shard})
+    manifest = new_manifest(campaign, share_of(campaign, shard), digests)
+    return Plan(location, manifest | {"shard": shard}, campaign)
 
 
-def digests_of(campaign: Campaign) -> dict[str, str]:
-    """The version of each tool's source."""
-    return {name: source_digest(tool) for name, tool in campaign.tools.items()}
-
-
-def share_of(campaign: Campaign, shard: str | None) -> list[RunKey]:
+def share_of(campaign: BaseCampaign, shard: str | None) -> list[RunKey]:
     """The runs of a shard such as `2/6`.
 
     They are dealt like cards, one tool and setup after another, so shards differ by at most one run in all

@@ -7,6 +7,9 @@ import re
 from farm.engine.campaign.runs import RunKey
 
 MANIFEST = "manifest.json"
+REPORT = "report.html"
+# What a track keeps once for all runs.
+INPUTS = "inputs"
 # Each data set has this empty file, so that it has its columns before it has rows.
 SCHEMA_FILE = "schema.parquet"
 TESTS_PER_FILE = 100
@@ -31,6 +34,11 @@ def first_in_file(index: int) -> int:
 def range_file(table: str, key: RunKey, index: int) -> str:
     """The file of `tests`, `obes` or `traces` that holds a test."""
     return f"{table}/{run_name(key)}-{first_in_file(index):08d}.parquet"
+
+
+def stage_file(table: str, key: RunKey, number: int) -> str:
+    """The file of a data set that holds the rows of a run's first, second or later stage."""
+    return f"{table}/{run_name(key)}-{number:02d}.parquet"
 
 
 def run_file(key: RunKey) -> str:

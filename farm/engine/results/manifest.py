@@ -8,17 +8,19 @@ from importlib.metadata import version
 from typing import Any
 
 from farm.core.errors import InputError
-from farm.driving.campaign.campaign import Campaign
-from farm.driving.results.schema import FORMAT_VERSION
+from farm.engine.campaign.base import DEFAULT_TRACK, BaseCampaign
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.layout import MANIFEST
 from farm.engine.results.store import Store
+
+# Version 1 has no `track` in its campaign, and is read as driving.
+FORMAT_VERSION = 2
 
 Manifest = dict[str, Any]
 
 
 def new_manifest(
-    campaign: Campaign,
+    campaign: BaseCampaign,
     runs: list[RunKey] | None = None,
     sources: dict[str, str] | None = None,
     simulator: str | None = None,
@@ -29,7 +31,7 @@ def new_manifest(
         "format_version": FORMAT_VERSION,
         "id": uuid.uuid4().hex,
         "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "simulator": simulator or campaign.simulator.label,
+        "simulator": simulator or campaign.simulator_label,
         "versions": {"python": platform.python_version()} | {name: version(name) for name in packages},
         "campaign": campaign.model_dump(mode="json"),
         "sources": sources or {},
@@ -38,6 +40,11 @@ def new_manifest(
             for key in (campaign.runs() if runs is None else runs)
         ],
     }
+
+
+def track_of(manifest: Manifest) -> str:
+    """The name of the track that the results belong to."""
+    return manifest["campaign"].get("track", DEFAULT_TRACK)
 
 
 def planned_runs(manifest: Manifest) -> list[RunKey]:
@@ -61,7 +68,7 @@ def read_manifest(store: Store) -> Manifest:
         found = int(manifest["format_version"])
         if found <= FORMAT_VERSION:
             planned_runs(manifest)
-            Campaign.model_validate(manifest["campaign"])
+            dict(manifest["campaign"])
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
         raise InputError(f"{store}/{MANIFEST}: the file is damaged: {cause}") from None

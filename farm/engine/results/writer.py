@@ -1,22 +1,22 @@
 """The one writer of a results folder."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from types import TracebackType
+from typing import Any, Generic, Self, TypeVar
 
 from farm.core.errors import InputError
-from farm.driving.records import TestRecord
-from farm.driving.results import tables
-from farm.driving.results.folder import ResultsFolder
-from farm.driving.results.run_files import RunFiles
-from farm.driving.results.schema import SCHEMAS
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
+from farm.engine.results.folder import BaseFolder
 from farm.engine.results.lock import FolderLock
-from farm.engine.results.manifest import Manifest, read_manifest, write_manifest
+from farm.engine.results.manifest import read_manifest, write_manifest
+from farm.engine.results.run_files import BaseRunFiles
 from farm.engine.results.runs import RunRecord
+from farm.engine.results.schema import to_parquet
 from farm.engine.results.store import Store
+
+Files = TypeVar("Files", bound=BaseRunFiles)
 
 
 def require_empty(store: Store) -> None:
@@ -32,18 +32,17 @@ def require_empty(store: Store) -> None:
     )
 
 
-class ResultsWriter:
-    """Holds the folder's lock. The location is empty, or holds the manifest of the same `id`.
+class BaseWriter(Generic[Files]):
+    """Creates or carries on a results folder, and holds its lock.
 
-    The runs in `redo` are superseded first. As a context manager it flushes and lets go at the end.
+    The location is empty, or holds the manifest of the same `id`. The runs in `redo` are superseded first.
+    As a context manager it flushes and lets go at the end.
     """
 
-    def __init__(
-        self, location: str | os.PathLike[str], manifest: Manifest, redo: Iterable[RunKey] = ()
-    ) -> None:
-        store = Store(location)
-        self.folder = ResultsFolder(store, manifest)
-        self._runs: dict[RunKey, RunFiles] = {}
+    def __init__(self, folder: BaseFolder[Any], files_type: type[Files], redo: Iterable[RunKey] = ()) -> None:
+        store, manifest = folder.store, folder.manifest
+        self.folder, self._files_type = folder, files_type
+        self._runs: dict[RunKey, Files] = {}
         self._lock = FolderLock(store)
         self._require_ours()
         self._lock.acquire()
@@ -54,22 +53,18 @@ class ResultsWriter:
                 self.supersede(key)
             if not store.exists(layout.MANIFEST) or read_manifest(store) != manifest:
                 write_manifest(store, manifest)
-            for name, schema in SCHEMAS.items():
+            for name, schema in folder.schemas.items():
                 if not store.exists(file := f"{name}/{layout.SCHEMA_FILE}"):
-                    store.write(file, tables.to_parquet(schema.empty_table()))
+                    store.write(file, to_parquet(schema.empty_table()))
         except BaseException:
             self._lock.release()
             raise
 
-    def run(self, key: RunKey) -> RunFiles:
+    def run(self, key: RunKey) -> Files:
         """A run's files, carrying on from what is stored."""
         if key not in self._runs:
-            self._runs[key] = RunFiles(self.folder, key)
+            self._runs[key] = self._files_type(self.folder, key)
         return self._runs[key]
-
-    def add(self, key: RunKey, record: TestRecord) -> None:
-        """Append a run's next test."""
-        self.run(key).add(record)
 
     def end_run(self, key: RunKey, record: RunRecord) -> None:
         """Write the rest of a run, and how it ended."""
@@ -93,7 +88,7 @@ class ResultsWriter:
         with suppress(OSError):
             self._lock.release()
 
-    def __enter__(self) -> "ResultsWriter":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from farm.core.errors import FarmError
 from farm.driving.records import TestRecord
 from farm.driving.results.run_files import Totals
+from farm.driving.results.writer import ResultsWriter
 from farm.driving.scheduling.ledger import Ledger
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import AttemptId
@@ -17,7 +18,6 @@ from farm.engine.results import layout
 from farm.engine.results.manifest import Manifest
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import shown
-from farm.engine.results.writer import ResultsWriter
 from farm.operations.monitoring.monitor import Monitor
 
 

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from farm.core.errors import FarmError, InputError
-from farm.driving.campaign.campaign import Campaign
 from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S, Budget
 from farm.engine.planning.plan import Plan, plan_campaign
 from farm.engine.results.layout import MANIFEST
@@ -54,7 +54,7 @@ class JobFolder:
 
     def plan(self) -> Plan:
         """What the job is to do."""
-        return Plan(**self.read("plan"))
+        return Plan.from_manifest(**self.read("plan"))
 
     def log_from(self, offset: int) -> tuple[str, int]:
         """Whole lines of the log, and the offset of the next."""
@@ -130,11 +130,9 @@ class JobStore:
             raise
         return job
 
-    def _require_within_budget(self, campaign: Campaign) -> None:
+    def _require_within_budget(self, campaign: BaseCampaign) -> None:
         cap = self._settings.max_budget
-        asked_s = len(campaign.tools) * sum(
-            s.budget.typical_s * s.repetitions for s in campaign.setups.values()
-        )
+        asked_s = sum(campaign.budget_of(key.setup).typical_s for key in campaign.runs())
         if cap and asked_s > cap.typical_s:
             asked = Budget(cap.kind, math.ceil(asked_s / cap.typical_s * cap.amount - 1e-6))
             raise InputError(

@@ -9,28 +9,29 @@ from typing import Any
 
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.loading import anchored, checked
-from farm.driving.campaign.paths import convert_campaign, moved, needed_by
-from farm.driving.generator.tool import Tool
-from farm.driving.setup import Setup
 from farm.driving.simulators.spec import BuiltinSpec, SimulatorSpec
 from farm.engine.bundle import bundle, unbundle
+from farm.engine.campaign.base import BaseCampaign
+from farm.engine.campaign.paths import moved
+from farm.engine.planning.loading import campaign_from
 from farm.operations.service.server import MAX_BODY_BYTES
 
 _INDEX = "submission.json"
 
 
-def pack(campaign: Campaign) -> bytes:
-    """Zip the campaign and the files of its tools and agents. The simulator is the farm's, so it stays."""
-    parts: list[Tool | Setup] = [*campaign.tools.values(), *campaign.setups.values()]
-    paths = sorted({path for part in parts for path in needed_by(part)})
+def pack(campaign: BaseCampaign) -> bytes:
+    """Zip the campaign and its files. The simulator is the farm's, so it stays."""
+    paths = campaign.needed_files()
     places = {path: f"{number}/{Path(path).name or 'root'}" for number, path in enumerate(paths)}
+    named = {}
+    if isinstance(campaign, Campaign) and "simulator" in campaign.model_fields_set:
+        named = _named(campaign.simulator)
     move = moved(places)
     index = {
-        "campaign": convert_campaign(campaign, lambda path: Path(move(path)).as_posix()).model_dump(
+        "campaign": campaign.with_paths(lambda path: Path(move(path)).as_posix()).model_dump(
             mode="json", exclude={"simulator"}
         ),
-        "simulator": _named(campaign.simulator) if "simulator" in campaign.model_fields_set else {},
+        "simulator": named,
         "folders": [place for path, place in places.items() if Path(path).is_dir()],
     }
     buffer = io.BytesIO()
@@ -45,12 +46,12 @@ def pack(campaign: Campaign) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes, folder: Path, simulator: SimulatorSpec) -> Campaign:
+def unpack(data: bytes, folder: Path, simulator: SimulatorSpec) -> BaseCampaign:
     """Put the files in a folder, and return the campaign on the farm's simulator."""
     unbundle(data, folder)
     try:
         index = json.loads((folder / _INDEX).read_bytes())
-        values, named, folders = index["campaign"], dict(index["simulator"]), set(index["folders"])
+        values, named, folders = dict(index["campaign"]), dict(index["simulator"]), set(index["folders"])
     except (OSError, ValueError, LookupError, TypeError):
         raise InputError("The request is not a job from `farm submit`.") from None
     ours = _named(simulator, everything=True)
@@ -66,8 +67,9 @@ def unpack(data: bytes, folder: Path, simulator: SimulatorSpec) -> Campaign:
             zipped = file.read_bytes()
             file.unlink()
             unbundle(zipped, file)
-    return anchored(checked(Campaign, values, "The campaign"), folder).model_copy(
-        update={"simulator": simulator}
+    campaign = campaign_from(values, "The campaign", folder)
+    return (
+        campaign.model_copy(update={"simulator": simulator}) if isinstance(campaign, Campaign) else campaign
     )
 
 

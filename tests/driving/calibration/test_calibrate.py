@@ -11,12 +11,12 @@ from farm.driving.calibration.reading import read_recordings
 from farm.driving.calibration.split import split
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.records import TestRecord as Record
+from farm.driving.results.writer import ResultsWriter
 from farm.driving.setup import Setup
 from farm.driving.simulators.builtin.profile import Profile, load_profile
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.driving.simulators.spec import BuiltinSpec
 from farm.engine.results.manifest import new_manifest
-from farm.engine.results.writer import ResultsWriter
 from tests.driving.simulators.builtin.roads import winding_roads
 
 SLOWER = load_profile().parameters._replace(cornering_g=0.55, look_ahead_s=0.95)

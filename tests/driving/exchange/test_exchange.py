@@ -14,12 +14,12 @@ from farm.driving.exchange import competition
 from farm.driving.exchange.exporting import export_runs
 from farm.driving.exchange.importing import import_runs
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.writer import ResultsWriter
 from farm.driving.road_files.opendrive import writer as opendrive
 from farm.driving.road_files.roads import read_roads
 from farm.driving.roads.road import Road
 from farm.engine.results.manifest import new_manifest
 from farm.engine.results.runs import RunRecord
-from farm.engine.results.writer import ResultsWriter
 
 BEND = [(20, 20), (70, 25), (100, 55), (90, 100), (120, 150)]
 # The third is of a length at which the spine runs one sample past the last point.

@@ -7,10 +7,10 @@ from farm.driving.campaign.campaign import Campaign
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.judge import judge
 from farm.driving.oracle.trace import Trace, pack
+from farm.driving.results.writer import ResultsWriter
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.engine.results.manifest import new_manifest
-from farm.engine.results.writer import ResultsWriter
 
 
 def winding(seed):

@@ -15,12 +15,12 @@ from farm.driving.oracle.trace import pack
 from farm.driving.records import Finding, Obe
 from farm.driving.records import TestRecord as Record
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.writer import ResultsWriter
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout, lock
 from farm.engine.results.manifest import new_manifest
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import Store
-from farm.engine.results.writer import ResultsWriter
 
 KEY = RunKey("t", "default", 1)
 
@@ -127,7 +127,7 @@ def test_live_writer_blocks_a_second_and_a_dead_one_does_not(tmp_path, monkeypat
     monkeypatch.setattr(lock, "_PATIENCE_S", 0.1)
     planned = manifest()
     code = (
-        "import json, sys; from farm.engine.results.writer import ResultsWriter;"
+        "import json, sys; from farm.driving.results.writer import ResultsWriter;"
         "w = ResultsWriter(sys.argv[1], json.loads(sys.argv[2])); print(flush=True); input()"
     )
     command = [sys.executable, "-c", code, tmp_path, json.dumps(planned)]

@@ -12,12 +12,12 @@ from farm.driving.campaign.loading import load_campaign
 from farm.driving.records import Finding
 from farm.driving.records import TestRecord as Record
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.writer import ResultsWriter
 from farm.engine.campaign.runs import RunKey
 from farm.engine.planning.merging import merge
 from farm.engine.planning.plan import plan_campaign, share_of
 from farm.engine.planning.resuming import plan_resume
 from farm.engine.results.runs import RunRecord
-from farm.engine.results.writer import ResultsWriter
 
 
 def campaign_in(folder, repetitions=2, seed=1, **tools):
@@ -115,7 +115,8 @@ def test_estimate_of_the_2021_competition_is_its_225_machine_hours(tmp_path):
         "simulator": {"kind": "beamng", "instances": 15}
     }
 
-    cost = estimate(plan_campaign(load_campaign(campaign), tmp_path / "out"))
+    loaded = load_campaign(campaign)
+    cost = estimate(loaded, loaded.runs())
 
     assert (cost.runs, cost.tests, cost.machine_hours, cost.longest_s / 3600) == (75, 16875, 225, 15)
 

@@ -1,0 +1,44 @@
+"""Road generation as a track of the engine."""
+
+from farm.core.wording import one_line
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.estimate import describe_estimate
+from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.run_files import RunFiles
+from farm.driving.results.summary import Results
+from farm.engine.campaign.runs import RunKey
+from farm.engine.track import TextTable, Track
+
+
+class DrivingTrack(Track[Campaign]):
+    """Generators make roads for simulators to drive. Its runs have no stages: they talk to the scheduler."""
+
+    folder_type = ResultsFolder
+    files_type = RunFiles
+
+    def check(self, campaign: Campaign) -> dict[str, str]:
+        from farm.driving.generator.inspection import source_digest
+        from farm.driving.preflight import check_campaign
+
+        check_campaign(campaign)
+        return {name: source_digest(tool) for name, tool in campaign.tools.items()}
+
+    def estimate(self, campaign: Campaign, runs: list[RunKey]) -> list[str]:
+        return describe_estimate(campaign, runs)
+
+    def write_report(self, location: str) -> list[str]:
+        from farm.driving.report.write import write_report
+
+        write_report(location)
+        return []
+
+    def totals(self, location: str) -> list[TextTable]:
+        results = Results(location)
+        rows = [
+            [tool, setup, f"{done}/{runs}", *map(str, counts)]
+            for tool, setup, runs, done, *counts in results.summary.itertuples(index=False)
+        ]
+        title = f"Simulator: {one_line(results.simulator)}. Totals over all repetitions:"
+        return [
+            TextTable(title, ["Tool", "Setup", "Runs done", "Tests", "Invalid", "Errors", "OBEs"], rows, 2)
+        ]

@@ -1,0 +1,97 @@
+"""Reading a results folder of any track, whether finished, under way or interrupted."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from typing import ClassVar, Generic, Self, TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from farm.core.errors import InputError
+from farm.engine.campaign.base import BaseCampaign
+from farm.engine.campaign.checking import checked
+from farm.engine.campaign.runs import RunKey
+from farm.engine.results.layout import MANIFEST
+from farm.engine.results.manifest import Manifest, planned_runs, read_manifest, track_of
+from farm.engine.results.runs import RunRecord
+from farm.engine.results.schema import RUNS
+from farm.engine.results.store import Store
+
+TrackCampaign = TypeVar("TrackCampaign", bound=BaseCampaign)
+
+
+class BaseFolder(Generic[TrackCampaign]):
+    """A campaign's results, at a path or an `s3://` URI.
+
+    A track's subclass names its campaign's model and its data sets, in the order that they are written.
+    `unit` is what a run stores one after another; the data set of that name has a row for each.
+    """
+
+    campaign_model: type[TrackCampaign]
+    data_sets: ClassVar[Mapping[str, pa.Schema]]
+    unit: ClassVar[str]
+
+    def __init__(self, store: Store, manifest: Manifest) -> None:
+        self.store = store
+        self.manifest = manifest
+        self.location = store.location
+        self.simulator: str = manifest["simulator"]
+        self.schemas = {**self.data_sets, "runs": RUNS}
+        track = track_of(manifest)
+        if track != self.campaign_model.model_fields["track"].default:
+            raise InputError(f"{store}: these are results of track {track}, which this can't be done with.")
+        self.campaign = checked(
+            self.campaign_model, manifest["campaign"], f"{store}/{MANIFEST}: the file is damaged"
+        )
+
+    @classmethod
+    def open(cls, location: str | os.PathLike[str]) -> Self:
+        """Raises `InputError` where there is no readable manifest."""
+        store = Store(location)
+        return cls(store, read_manifest(store))
+
+    def runs(self) -> list[RunKey]:
+        """The planned runs. Those without a row in `runs` are unfinished."""
+        return planned_runs(self.manifest)
+
+    def endings(self) -> dict[RunKey, RunRecord]:
+        """How each finished run ended. A cancelled run isn't finished."""
+        rows = self.table("runs", [*RunKey._fields, "status", "error", "generation_s"]).to_pylist()
+        return {
+            RunKey(*map(row.pop, RunKey._fields)): RunRecord(**row)
+            for row in rows
+            if row["status"] != "cancelled"
+        }
+
+    def stored_counts(self) -> Counter[RunKey]:
+        """How many tests or stages each run has stored."""
+        rows = self.table(f"{self.unit}s", list(RunKey._fields)).to_pylist()
+        return Counter(RunKey(**row) for row in rows)
+
+    def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
+        """A whole data set. Under way, or after a crash, those written first may be a few rows ahead."""
+        files = [file for file in self.store.names(name) if file.endswith(".parquet")]
+        parts = [self.read_file(file, columns) for file in files]
+        return pa.concat_tables([self._empty(name, columns), *parts]).combine_chunks()
+
+    def read_file(self, file: str, columns: list[str] | None = None) -> pa.Table:
+        """One Parquet file of a data set; no rows if it isn't there."""
+        empty = self._empty(file.partition("/")[0], columns)
+        try:
+            data = self.store.read(file)
+        except FileNotFoundError:
+            return empty
+        try:
+            table = pq.ParquetFile(pa.BufferReader(data)).read(empty.column_names, use_threads=False)
+            return pa.Table.from_arrays(table.columns, schema=empty.schema)
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise InputError(f"{self.store}/{file}: the file is damaged: {error}") from None
+
+    def write_bytes(self, name: str, data: bytes) -> None:
+        """Put a derived file, such as the report, beside the data."""
+        self.store.write(name, data)
+
+    def _empty(self, name: str, columns: list[str] | None) -> pa.Table:
+        table = self.schemas[name].empty_table()
+        return table if columns is None else table.select(columns)

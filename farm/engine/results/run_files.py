@@ -1,0 +1,82 @@
+"""One run's files, while it is being written."""
+
+from abc import ABC, abstractmethod
+from itertools import count
+from typing import Any
+
+import pyarrow as pa
+
+from farm.engine.campaign.runs import RunKey
+from farm.engine.results import layout
+from farm.engine.results.folder import BaseFolder
+from farm.engine.results.runs import RunRecord
+from farm.engine.results.schema import runs_table, to_parquet
+
+MAX_LOG_BYTES = 1_000_000
+
+
+class BaseRunFiles(ABC):
+    """Holds a run's new rows, log and ending until a `flush`, and carries on from what is stored.
+
+    After a failed `flush` nothing is lost, and it can be tried again.
+    """
+
+    def __init__(self, folder: BaseFolder[Any], key: RunKey) -> None:
+        self._folder, self._store, self._key = folder, folder.store, key
+        self.ending: RunRecord | None = None
+        self._log: bytes | None = None
+        self._log_changed = False
+
+    @property
+    def tests(self) -> int | None:
+        """How many tests the run has, on a track that counts them."""
+        return None
+
+    def log(self, lines: bytes) -> None:
+        """Append to the log. Past its limit the middle goes, since both ends tell most."""
+        if self._log is None:
+            name = layout.log_file(self._key)
+            self._log = self._store.read(name) if self._store.exists(name) else b""
+        self._log += lines
+        if len(self._log) > MAX_LOG_BYTES:
+            head, tail = self._log[: MAX_LOG_BYTES // 4], self._log[-MAX_LOG_BYTES // 2 :]
+            self._log = head[: head.rfind(b"\n") + 1] + tail.partition(b"\n")[2]
+        self._log_changed = True
+
+    def flush(self) -> None:
+        """Write what is new: rows, log and, last, how the run ended."""
+        self._write_rows()
+        if self._log_changed and self._log:
+            self._store.write(layout.log_file(self._key), self._log)
+            self._log_changed = False
+        if self.ending:
+            seed = self._folder.campaign.seed_of(self._key)
+            row = runs_table(self._key, self.ending, seed, self.tests, self._folder.simulator)
+            self._write(layout.run_file(self._key), row)
+
+    def reopen(self) -> None:
+        """Make the run unfinished again."""
+        self.ending = None
+        self._store.delete(layout.run_file(self._key))
+
+    def supersede(self) -> None:
+        """Move the run's files to `superseded/`. This object is then of no further use."""
+        self.flush()
+        run = layout.run_name(self._key)
+        number = next(n for n in count(1) if not self._store.exists(f"superseded/{run}-{n}"))
+        own_files = self._store.names(layout.own_folder(self._key))
+        for name in filter(
+            self._store.exists, [layout.run_file(self._key), *self._newest_first(), *own_files]
+        ):
+            self._store.move(name, f"superseded/{run}-{number}/{name}")
+
+    @abstractmethod
+    def _write_rows(self) -> None:
+        """Write the rows that have come since the last call."""
+
+    @abstractmethod
+    def _newest_first(self) -> list[str]:
+        """The files that may hold the run's rows, so ordered that moving only some leaves no gap."""
+
+    def _write(self, name: str, table: pa.Table) -> None:
+        self._store.write(name, to_parquet(table))

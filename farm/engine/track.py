@@ -1,0 +1,134 @@
+"""What a competition gives the engine to become a track, and how tracks are found."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple
+
+from farm.core.errors import InputError, suggest
+from farm.engine.campaign.base import DEFAULT_TRACK
+from farm.engine.campaign.runs import RunKey
+from farm.engine.results.folder import BaseFolder, TrackCampaign
+from farm.engine.results.manifest import Manifest, read_manifest, track_of
+from farm.engine.results.run_files import BaseRunFiles
+from farm.engine.results.stages import Rows, StageFiles, StageRecord
+from farm.engine.results.store import Store
+from farm.engine.results.writer import BaseWriter
+
+
+class TextTable(NamedTuple):
+    """A table for the terminal. The first `names` columns hold names, and the others figures."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    names: int = 1
+
+
+class Track(ABC, Generic[TrackCampaign]):
+    """One competition: its campaign file, its results and its report.
+
+    Every process of a farm may load a track, so heavy libraries are imported inside its methods.
+    """
+
+    folder_type: type[BaseFolder[TrackCampaign]]
+    files_type: ClassVar[type[BaseRunFiles]]
+
+    @property
+    def campaign_model(self) -> type[TrackCampaign]:
+        """What the track's campaign file holds."""
+        return self.folder_type.campaign_model
+
+    @property
+    def name(self) -> str:
+        """The value of a campaign's `track:`."""
+        return self.campaign_model.model_fields["track"].default
+
+    @abstractmethod
+    def check(self, campaign: TrackCampaign) -> dict[str, str]:
+        """Raise `InputError` for whatever can't work, and return a digest of each tool's version."""
+
+    @abstractmethod
+    def write_report(self, location: str) -> list[str]:
+        """Write `report.html` into a results folder, and return what a reader must be warned of."""
+
+    @abstractmethod
+    def totals(self, location: str) -> list[TextTable]:
+        """The tables that a campaign ends with in the terminal."""
+
+    def estimate(self, campaign: TrackCampaign, runs: list[RunKey]) -> list[str]:
+        """Lines on what the runs will cost, for `--dry-run`."""
+        return []
+
+    def writer(self, location: str, manifest: Manifest, redo: Iterable[RunKey] = ()) -> BaseWriter[Any]:
+        """Take a results folder for writing."""
+        return BaseWriter(self.folder_type(Store(location), manifest), self.files_type, redo)
+
+
+class StageInput(NamedTuple):
+    """What a stage works with. `shared` is what the track prepared, and `scratch` an empty folder."""
+
+    key: RunKey
+    seed: int
+    shared: Any
+    earlier: Sequence[StageRecord]
+    scratch: Path
+
+
+class Needs(NamedTuple):
+    """What a run's process reserves, by Ray's names, and where it goes.
+
+    Runs with the same `queue` follow each other. One that is `beside_driver` runs where the job was started.
+    """
+
+    resources: Mapping[str, float]
+    queue: str | None = None
+    beside_driver: bool = False
+
+
+class StagedTrack(Track[TrackCampaign]):
+    """A track whose run is a few plain functions, called in turn by one Ray task.
+
+    Each stage's rows are stored as it ends, and a run that is lost goes on after its last stored stage. A
+    tool's bad answer is a result, and belongs in the rows. An exception makes the run `crashed`.
+    """
+
+    files_type = StageFiles
+
+    @abstractmethod
+    def stage_names(self, campaign: TrackCampaign) -> Sequence[str]:
+        """The stages of every run, in order."""
+
+    @abstractmethod
+    def run_stage(self, stage: str, campaign: TrackCampaign, given: StageInput) -> Rows:
+        """Carry out one stage. The campaign's paths are those of the node that this is called on."""
+
+    def prepare(self, campaign: TrackCampaign, keep: Callable[[str, bytes], None]) -> Any:
+        """Work out once what all runs share. `keep` stores a file under `inputs/` in the results."""
+
+    def needs(self, campaign: TrackCampaign, key: RunKey) -> Needs:
+        """By default, a CPU anywhere."""
+        return Needs({"CPU": 1})
+
+
+def find_track(name: object = None) -> Track[Any]:
+    """The track installed under the entry point `sdc_farm.tracks`; without a name, driving."""
+    return _load(str(name or DEFAULT_TRACK).strip().lower())
+
+
+def open_results(location: str | os.PathLike[str]) -> BaseFolder[Any]:
+    """A results folder of any track."""
+    store = Store(location)
+    manifest = read_manifest(store)
+    return find_track(track_of(manifest)).folder_type(store, manifest)
+
+
+@cache
+def _load(name: str) -> Track[Any]:
+    installed = entry_points(group="sdc_farm.tracks")
+    if name not in installed.names:
+        raise InputError(f"Unknown track '{name}'. {suggest(name, installed.names)}")
+    return installed[name].load()()
