@@ -11,6 +11,7 @@ from farm.driving.results.writer import ResultsWriter
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.engine.results.manifest import new_manifest
+from farm.engine.results.runs import RunRecord
 
 
 def winding(seed):
@@ -68,9 +69,7 @@ def write_folder(location, tests, endings=None, simulator=None, only=None, **set
                 writer.add(key, records.TestRecord(number, points.tobytes(), found, 40.0, attempts=1))
             ending = (endings or {}).get((key.tool, key.repetition), "done")
             if isinstance(ending, str):
-                ending = records.RunRecord(
-                    ending, None if ending == "done" else "ValueError: <b>oops</b>", 1.0
-                )
+                ending = RunRecord(ending, None if ending == "done" else "ValueError: <b>oops</b>", 1.0)
             if ending:
                 writer.end_run(key, ending)
     return location
