@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import splev, splprep
 
-from farm.driving.oracle.judge import judge
+from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.road_files.roads import read_roads
 from farm.driving.roads.validity import validate
 from farm.driving.setup import Setup
@@ -43,7 +43,7 @@ def _against_scipy(path: Path) -> None:
 
     def whole_test(points: Any) -> object:
         road = validate(points).road
-        return road and judge(road, setup, simulator.drive(road, setup))
+        return road and judge_and_cut(road, setup, simulator.drive(road, setup))
 
     seconds = _seconds_each(
         {
@@ -51,7 +51,7 @@ def _against_scipy(path: Path) -> None:
             "interpolate + validate (target 1)": (validate, lists),
             "drive": (lambda road: simulator.drive(road, setup), roads),
             "judge": (
-                lambda pair: judge(pair[0], setup, pair[1]),
+                lambda pair: judge_and_cut(pair[0], setup, pair[1]),
                 [(road, simulator.drive(road, setup)) for road in roads],
             ),
             "validate + drive + judge (target 10)": (whole_test, lists),

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from hypothesis import settings
@@ -63,3 +64,17 @@ def farm_cli():
         )
 
     return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes files by name, and returns their folder."""
+
+    def write_files(files, folder="tool"):
+        for name, text in files.items():
+            path = tmp_path / folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(dedent(text), encoding="utf-8")
+        return tmp_path / folder
+
+    return write_files

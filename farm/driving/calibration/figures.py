@@ -8,7 +8,7 @@ from scipy.stats import rankdata, spearmanr
 
 from farm.core.wording import one_line
 from farm.driving.calibration.recording import Recording, Track, by_source
-from farm.driving.oracle.judge import judge
+from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.oracle.trace import Samples, Trace
 from farm.driving.simulators.builtin.profile import Profile
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
@@ -80,7 +80,7 @@ def _figures(tests: list[Recording], simulator: BuiltinSimulator) -> Figures:
     outcomes, errors = [], [np.empty((3, 0))]
     for test in tests:
         trace = simulator.drive(test.road, test.setup)
-        outcomes.append(judge(test.road, test.setup, trace).outcome)
+        outcomes.append(judge_and_cut(test.road, test.setup, trace)[0].outcome)
         # The uncut drive, so that every real observation has a counterpart.
         errors.append(test.errors(track_of(trace)))
     real, failed = np.array([test.failed for test in tests]), np.array(outcomes) == "fail"

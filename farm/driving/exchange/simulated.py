@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from farm.core.errors import InputError
-from farm.driving.oracle.judge import judge
+from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.oracle.trace import Trace
+from farm.driving.records import Finding
 from farm.driving.road_files.entry import RoadEntry
 from farm.driving.roads.validity import validate
 from farm.driving.setup import Setup
@@ -40,14 +41,20 @@ def simulate_entry(
 ) -> tuple[dict[str, Any], Trace | None]:
     """A road's line, fit for strict JSON, and its judged trace. An invalid road has no figures."""
     _, reason, road = validate(entry.points, setup.map_size, setup.lane_width_m)
-    line: dict[str, Any] = {"id": entry.id, "outcome": "invalid", "reason": reason, "risk": None}
-    line |= {"duration_s": 0.0, "max_oob": None, "min_oob_distance": None}
-    line |= {"oob_tolerance": setup.oob_tolerance, "simulator": SIMULATOR}
-    if road is None:
-        return line, None
-    verdict, risk = judge(road, setup, simulator.drive(road, setup)), float(simulator.risk(road, setup))
-    line |= {name: value for name, value in verdict._asdict().items() if name in line}
-    return line | {"risk": risk if math.isfinite(risk) else None}, verdict.trace
+    finding, trace, risk = Finding("invalid", reason), None, math.nan
+    if road is not None:
+        finding, trace = judge_and_cut(road, setup, simulator.drive(road, setup))
+        risk = float(simulator.risk(road, setup))
+    line = {
+        "id": entry.id,
+        "outcome": finding.outcome,
+        "reason": finding.reason,
+        "risk": risk if math.isfinite(risk) else None,
+        **{name: getattr(finding, name) for name in ("duration_s", "max_oob", "min_oob_distance")},
+        "oob_tolerance": setup.oob_tolerance,
+        "simulator": SIMULATOR,
+    }
+    return line, trace
 
 
 class TraceFile:

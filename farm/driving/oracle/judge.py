@@ -1,15 +1,16 @@
 """The one oracle that judges every drive, whole or step by step."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
+from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.lane import Lane
-from farm.driving.oracle.trace import Samples, Trace
-from farm.driving.records import Outcome
+from farm.driving.oracle.trace import Samples, Trace, pack
+from farm.driving.records import Finding, Outcome
 from farm.driving.roads.road import Road
 
 if TYPE_CHECKING:
@@ -36,22 +37,22 @@ _ENDINGS: dict[int, tuple[Outcome, str]] = {
 }
 
 
-class Verdict(NamedTuple):
-    """`trace` ends at the verdict, or just before a faulty observation. Figures are None if it is empty."""
-
-    outcome: Outcome
-    reason: str
-    obe: bool
-    max_oob: float | None
-    min_oob_distance: float | None
-    duration_s: float
-    trace: Trace
+def judge(road: Road, setup: "Setup", trace: Trace) -> Finding:
+    """What became of a drive, as it is stored: with its packed trace and its OBE, unless it is an error."""
+    finding, judged = judge_and_cut(road, setup, trace)
+    if finding.outcome == "error":
+        return finding._replace(duration_s=0.0)
+    obe = describe_obe(road, judged) if finding.reason == OUT_OF_LANE else None
+    return finding._replace(trace=pack(judged), obe=obe)
 
 
-def judge(road: Road, setup: "Setup", trace: Trace) -> Verdict:
-    """Check each observation for the goal, a stuck car and an OBE, in that order, until one holds."""
+def judge_and_cut(road: Road, setup: "Setup", trace: Trace) -> tuple[Finding, Trace]:
+    """A drive's verdict and figures, and its trace up to the verdict or just before a faulty observation.
+
+    Each observation is checked for the goal, a stuck car and an OBE, in that order, until one holds.
+    """
     if not len(trace):
-        return Verdict("error", "The trace is empty", False, None, None, 0.0, trace)
+        return Finding("error", "The trace is empty"), trace
     oracle = Oracle(road, setup)
     ending, count, shares = oracle._advance(trace.t, trace.x, trace.y, trace.heading_rad, trace.box, trace.z)
     if not (finite := np.isfinite(trace.speed_mps[:count])).all():
@@ -63,9 +64,9 @@ def judge(road: Road, setup: "Setup", trace: Trace) -> Verdict:
     judged.oob_percentage = shares[:kept]
     judged.oob_distance = distances = oracle._lane.oob_distance(judged.x, judged.y)
     if not kept:
-        return Verdict(outcome, reason.format(count), False, None, None, 0.0, judged)
+        return Finding(outcome, reason.format(count)), judged
     figures = float(shares[:kept].max()), float(distances.min()), float(judged.t[-1])
-    return Verdict(outcome, reason.format(count), ending == _OBE, *figures, judged)
+    return Finding(outcome, reason.format(count), *figures), judged
 
 
 class Oracle:

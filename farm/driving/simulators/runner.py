@@ -4,9 +4,8 @@ import logging
 import time
 
 from farm.core.errors import InputError
-from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.judge import judge
-from farm.driving.oracle.trace import Trace, pack
+from farm.driving.oracle.trace import Trace
 from farm.driving.records import Finding
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
@@ -49,19 +48,8 @@ class SimulatorRunner:
             self.close()
             raise
         simulation_s = time.perf_counter() - started
-        verdict = judge(road, setup, trace)
-        judged = verdict.outcome != "error"
-        return Finding(
-            outcome=verdict.outcome,
-            reason=verdict.reason,
-            max_oob=verdict.max_oob,
-            min_oob_distance=verdict.min_oob_distance,
-            duration_s=verdict.duration_s if judged else 0.0,
-            trace=pack(verdict.trace) if judged else None,
-            obe=describe_obe(road, verdict.trace) if verdict.obe else None,
-            simulation_s=simulation_s,
-            node=self._slot.node,
-            simulator_version=_version_of(simulator),
+        return judge(road, setup, trace)._replace(
+            simulation_s=simulation_s, node=self._slot.node, simulator_version=_version_of(simulator)
         )
 
     def close(self) -> None:

@@ -4,9 +4,8 @@ import numpy as np
 
 from farm.driving import records
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.judge import judge
-from farm.driving.oracle.trace import Trace, pack
+from farm.driving.oracle.trace import Trace
 from farm.driving.results.writer import ResultsWriter
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
@@ -33,12 +32,8 @@ def drive(road, leaves_at_m=None, side="left"):
 
 def finding(points, leaves_at_m=None, side="left", node="one"):
     road = Road.from_points(points)
-    verdict = judge(road, Setup(), drive(road, leaves_at_m, side))
-    obe = describe_obe(road, verdict.trace) if verdict.obe else None
-    figures = verdict.max_oob, verdict.min_oob_distance, verdict.duration_s
-    return records.Finding(
-        verdict.outcome, verdict.reason, *figures, pack(verdict.trace), obe, 0.01, node, "1.0"
-    )
+    found = judge(road, Setup(), drive(road, leaves_at_m, side))
+    return found._replace(simulation_s=0.01, node=node, simulator_version="1.0")
 
 
 def failing(seed, side="left", node="one"):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from farm.driving.oracle.judge import OUT_OF_LANE, PASSED, STUCK, Oracle, judge
+from farm.driving.oracle.judge import OUT_OF_LANE, PASSED, STUCK, Oracle, judge, judge_and_cut
 from farm.driving.oracle.lane import Lane, car_boxes
 from farm.driving.oracle.trace import Trace
 from farm.driving.roads.road import Road
@@ -53,11 +53,11 @@ def test_shares_and_distances_are_shapelys_for_any_convex_box(seed, width, sprea
 
 
 def test_a_car_passes_strictly_within_eight_metres_of_the_end():
-    verdict = judge(ROAD, Setup(), drive(np.arange(23, 121), y=100.0 - 1e-9))
+    verdict, judged = judge_and_cut(ROAD, Setup(), drive(np.arange(23, 121), y=100.0 - 1e-9))
 
-    assert (verdict.outcome, verdict.reason, verdict.obe) == ("pass", PASSED, False)
-    assert verdict.trace.x[-1] == ROAD.spine[-1, 0] - 7
-    assert verdict.duration_s == verdict.trace.t[-1]
+    assert (verdict.outcome, verdict.reason) == ("pass", PASSED)
+    assert judged.x[-1] == ROAD.spine[-1, 0] - 7
+    assert verdict.duration_s == judged.t[-1]
 
 
 def test_a_car_high_above_the_goal_has_not_reached_it():
@@ -67,11 +67,11 @@ def test_a_car_high_above_the_goal_has_not_reached_it():
 def test_the_trace_is_cut_at_the_first_observation_past_the_tolerance():
     trace = drive(np.arange(25, 100), y=np.linspace(98, 104, 75))
 
-    verdict = judge(ROAD, Setup(oob_tolerance=0.5), trace)
+    verdict, judged = judge_and_cut(ROAD, Setup(oob_tolerance=0.5), trace)
 
-    assert (verdict.outcome, verdict.reason, verdict.obe) == ("fail", OUT_OF_LANE, True)
-    assert verdict.trace.oob_percentage[-2] <= 0.5 < verdict.trace.oob_percentage[-1] == verdict.max_oob
-    assert verdict.min_oob_distance == pytest.approx(100 - verdict.trace.y[-1])
+    assert (verdict.outcome, verdict.reason) == ("fail", OUT_OF_LANE)
+    assert judged.oob_percentage[-2] <= 0.5 < judged.oob_percentage[-1] == verdict.max_oob
+    assert verdict.min_oob_distance == pytest.approx(100 - judged.y[-1])
     assert (len(trace), trace.oob_percentage) == (75, None)
 
 
@@ -83,7 +83,7 @@ def test_rounding_decides_no_extreme_tolerance(tolerance, y):
 def test_a_stuck_car_fails_without_an_obe():
     verdict = judge(ROAD, Setup(), drive(np.minimum(np.arange(30, 130, 2), 40), step_s=1))
 
-    assert (verdict.outcome, verdict.reason, verdict.obe, verdict.duration_s) == ("fail", STUCK, False, 16)
+    assert (verdict.outcome, verdict.reason, verdict.obe, verdict.duration_s) == ("fail", STUCK, None, 16)
 
 
 def test_the_simulators_own_box_is_used():
@@ -106,11 +106,11 @@ def test_the_simulators_own_box_is_used():
     ],
 )
 def test_a_trace_without_a_sound_verdict_is_an_error(trace, words):
-    verdict = judge(ROAD, Setup(), trace)
+    verdict, judged = judge_and_cut(ROAD, Setup(), trace)
 
-    assert (verdict.outcome, verdict.obe) == ("error", False)
+    assert verdict.outcome == "error"
     assert words in verdict.reason
-    assert all(np.isfinite(values).all() for values in verdict.trace.columns().values())
+    assert all(np.isfinite(values).all() for values in judged.columns().values())
 
 
 @given(st.integers(0, 10**9), st.sampled_from([0.01, 0.15, 1.5]), st.floats(0, 0.4), st.floats(0, 1))
@@ -123,6 +123,6 @@ def test_the_oracle_stops_where_the_judge_cuts(seed, pace_m, wobble_m, tolerance
         oracle.observe(*pose) for pose in zip(trace.t, trace.x, trace.y, trace.heading_rad, strict=True)
     ]
 
-    verdict = judge(ROAD, setup, trace)
-    undecided = len(trace) if verdict.outcome == "error" else len(verdict.trace) - 1
+    verdict, judged = judge_and_cut(ROAD, setup, trace)
+    undecided = len(trace) if verdict.outcome == "error" else len(judged) - 1
     assert answers == [False] * undecided + [True] * (len(trace) - undecided)

@@ -1,31 +1,12 @@
 """A user's agent in BeamNG.AI's place."""
 
-from pathlib import Path
-
 import pytest
 
 from farm.core.errors import InputError, SimulatorFault
 from farm.driving.checking.rehearsal import rehearse
 from farm.driving.oracle.trace import unpack
-from farm.driving.setup import Setup
-from farm.driving.simulators.spec import BuiltinSpec
-from tests.driving.simulators.beamng.roads import SHARP, SHORT, short
-
-
-def driven_by(name):
-    return Setup(agent=f"{Path(__file__).with_name('agents.py')}:{name}")
-
-
-@pytest.mark.parametrize("simulator", ["beamng", "builtin"])
-def test_state_only_agents_drive_alike_on_both_simulators(install, runner, simulator):
-    home = install()
-    bench = runner(home.spec(gpu=False) if simulator == "beamng" else BuiltinSpec())
-
-    assert bench.test(SHARP, driven_by("LaneKeeper")).outcome == "pass"
-    assert bench.test(SHARP, driven_by("swerver")).obe.side == "left"
-    stuck = bench.test(SHARP, driven_by("parked"))
-    assert (stuck.outcome, stuck.obe) == ("fail", None)
-    assert not home.requests("V.SetAiMode")
+from tests.driving.simulators.agents import driven_by
+from tests.driving.simulators.beamng.roads import SHORT, short
 
 
 def test_camera_agent_drives_by_its_frames(install, runner):
@@ -37,6 +18,7 @@ def test_camera_agent_drives_by_its_frames(install, runner):
     (camera,) = home.requests("OpenCamera")
     assert not camera["renderAnnotations"]  # They crash the Vulkan renderer.
     assert len(home.requests("CloseCamera")) == 1
+    assert not home.requests("V.SetAiMode")
 
 
 def test_camera_agent_is_refused_without_a_gpu(install, runner):

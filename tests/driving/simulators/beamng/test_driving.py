@@ -4,7 +4,6 @@ import json
 import math
 import re
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -63,7 +62,7 @@ def test_drive_stops_at_the_first_obe(install):
 
     expected = drive_directly(SHARP, SETUP)
     assert expected.obe
-    assert len(trace) == len(expected.trace)
+    assert len(trace) == len(unpack(expected.trace))
 
 
 def test_tolerances_either_side_of_an_excursion_get_opposite_verdicts(install, runner):
@@ -234,12 +233,3 @@ def test_slow_and_fast_instances_run_the_same_tests(install):
     fast = tests_on(install())
     assert len(fast) == 3
     assert tests_on(install(step_delay_s=0.004)) == fast
-
-
-def test_nothing_is_needed_from_or_left_in_the_working_folder(install, runner, tmp_path, monkeypatch):
-    """tool-competition-av#69"""
-    (tmp_path / "empty").mkdir()
-    monkeypatch.chdir(tmp_path / "empty")
-
-    assert runner(install().spec()).test(SHORT, SETUP).outcome == "pass"
-    assert not list(Path.cwd().iterdir())

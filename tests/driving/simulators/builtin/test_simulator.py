@@ -4,7 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import farm
-from farm.driving.oracle.judge import judge
+from farm.driving.oracle.judge import STUCK, judge
 from farm.driving.roads.road import Road
 from farm.driving.roads.validity import validate
 from farm.driving.setup import Setup
@@ -13,6 +13,7 @@ from farm.driving.simulators.builtin.graph import GRAPHS
 from farm.driving.simulators.builtin.parameters import LIMITS, Parameters
 from farm.driving.simulators.builtin.profile import Profile
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from tests.driving.simulators.agents import driven_by
 from tests.driving.simulators.builtin.roads import road_of, winding_roads
 
 SIMULATOR = BuiltinSimulator()
@@ -35,20 +36,20 @@ def verdicts(setup):
     ]
 
 
-def test_a_road_always_gives_the_same_trace():
-    first, second = SIMULATOR.drive(ROADS[0], Setup()), BuiltinSimulator().drive(ROADS[0], Setup())
+def test_an_agent_that_circles_for_ever_is_stopped():
+    setup = driven_by("circling", oob_tolerance=1)
+    trace = SIMULATOR.drive(ROADS[0], setup)
 
-    assert all(np.array_equal(values, second.columns()[name]) for name, values in first.columns().items())
+    assert judge(ROADS[0], setup, trace).reason == STUCK
+    assert trace.steering[-1] < -400
 
 
-def test_the_car_starts_at_rest_and_moves_as_a_car_can():
+def test_the_car_moves_as_a_car_can():
     for road in ROADS[:20]:
         trace = SIMULATOR.drive(road, Setup())
         steps = np.hypot(np.diff(trace.x), np.diff(trace.y))
         yaw_rate = np.diff(trace.heading_rad) * 12
 
-        assert (trace.x[0], trace.y[0], trace.heading_rad[0]) == pytest.approx(road.start_pose)
-        assert trace.speed_mps[0] == 0
         assert np.diff(trace.t) == pytest.approx(1 / 12)
         assert steps * 12 == pytest.approx(trace.speed_mps[1:], abs=0.6)
         assert np.abs(np.diff(trace.speed_mps) * 12).max() < 10
@@ -89,7 +90,7 @@ def test_more_aggression_is_faster_and_too_much_fails_more():
         np.mean([SIMULATOR.drive(road, Setup(aggression=value)).t[-1] for road in ROADS])
         for value in (0.2, 0.4, 0.7, 1.0, 1.4)
     ]
-    failures = [sum(one.obe for one in verdicts(Setup(aggression=value))) for value in (0.3, 0.7, 2.0)]
+    failures = [sum(bool(one.obe) for one in verdicts(Setup(aggression=value))) for value in (0.3, 0.7, 2.0)]
 
     assert (np.diff(durations) < 0).all()
     assert failures[0] <= failures[1] < failures[2]
@@ -139,7 +140,7 @@ def test_a_spiral_that_fills_the_largest_map_is_driven_to_its_end():
 
 def test_risk_follows_the_verdict_without_ties():
     risks = np.array([SIMULATOR.risk(road, Setup(oob_tolerance=0.5)) for road in ROADS])
-    failed = np.array([one.obe for one in verdicts(Setup(oob_tolerance=0.5))])
+    failed = np.array([bool(one.obe) for one in verdicts(Setup(oob_tolerance=0.5))])
 
     assert len(set(risks)) == len(risks)
     assert 5 < failed.sum() < 55

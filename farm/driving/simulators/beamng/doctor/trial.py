@@ -8,7 +8,9 @@ import numpy as np
 import shapely
 
 from farm.core.errors import FarmError, InputError
-from farm.driving.oracle.judge import Verdict, judge
+from farm.driving.oracle.judge import judge
+from farm.driving.oracle.trace import Trace, unpack
+from farm.driving.records import Finding
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis, failure
@@ -33,14 +35,14 @@ _DISTRUST = "Don't rank tools on this node until you know why. Set headless: fal
 
 
 def trial_drive(simulator: BeamngSimulator) -> Iterator[Diagnosis]:
-    """The start pose and the timer need no finding of their own: every drive checks them."""
+    """Drive an easy and a hard road. The start pose and the timer need no line: every drive checks them."""
     easy, hard = Road.from_points(EASY_POINTS), Road.from_points(HARD_POINTS)
     try:
         started = time.monotonic()
         passing = judge(easy, EASY_SETUP, simulator.drive(easy, EASY_SETUP))
         yield _easy_road(passing, time.monotonic() - started)
-        if passing.outcome == "pass":
-            yield _speed_limit(passing)
+        if passing.outcome == "pass" and passing.trace:
+            yield _speed_limit(unpack(passing.trace))
         yield _hard_road(judge(hard, HARD_SETUP, simulator.drive(hard, HARD_SETUP)))
     except FarmError as error:
         yield failure("drive", error, "" if isinstance(error, InputError) else _DISTRUST)
@@ -48,34 +50,35 @@ def trial_drive(simulator: BeamngSimulator) -> Iterator[Diagnosis]:
     yield _road_shape(simulator, hard)
 
 
-def _easy_road(verdict: Verdict, clock_s: float) -> Diagnosis:
-    if verdict.outcome != "pass":
-        detail = f"It must pass, but after {verdict.duration_s:.1f} s: {verdict.reason}."
+def _easy_road(finding: Finding, clock_s: float) -> Diagnosis:
+    if finding.outcome != "pass" or not finding.trace:
+        detail = f"It must pass, but after {finding.duration_s:.1f} s: {finding.reason}."
         return Diagnosis("easy road", "fail", detail, _DISTRUST)
-    assert verdict.trace.box is not None
-    rear_left, rear_right, front_right, _ = verdict.trace.box[0]
+    trace = unpack(finding.trace)
+    assert trace.box is not None
+    rear_left, rear_right, front_right, _ = trace.box[0]
     detail = (
-        f"Passed from the pose that was sent: {verdict.duration_s:.1f} s simulated in {clock_s:.1f} s with "
-        f"loading (ratio {verdict.duration_s / clock_s:.2f}), a sample every "
-        f"{np.diff(verdict.trace.t).mean():.3f} s, a car of {math.dist(rear_right, front_right):.2f} by "
+        f"Passed from the pose that was sent: {finding.duration_s:.1f} s simulated in {clock_s:.1f} s with "
+        f"loading (ratio {finding.duration_s / clock_s:.2f}), a sample every "
+        f"{np.diff(trace.t).mean():.3f} s, a car of {math.dist(rear_right, front_right):.2f} by "
         f"{math.dist(rear_left, rear_right):.2f} m."
     )
     return Diagnosis("easy road", "ok", detail)
 
 
-def _speed_limit(verdict: Verdict) -> Diagnosis:
+def _speed_limit(trace: Trace) -> Diagnosis:
     assert EASY_SETUP.speed_limit_kmh
-    top_kmh = float(verdict.trace.speed_mps.max()) * 3.6
+    top_kmh = float(trace.speed_mps.max()) * 3.6
     detail = f"Sent {EASY_SETUP.speed_limit_kmh:g} km/h; the car reached {top_kmh:.0f}."
     if _SPEED_RANGE[0] <= top_kmh / EASY_SETUP.speed_limit_kmh <= _SPEED_RANGE[1]:
         return Diagnosis("speed limit", "ok", detail)
     return Diagnosis("speed limit", "fail", detail, _DISTRUST)
 
 
-def _hard_road(verdict: Verdict) -> Diagnosis:
-    if verdict.obe:
-        return Diagnosis("hard road", "ok", f"Left the lane after {verdict.duration_s:.1f} s, as it should.")
-    detail = f"The car should leave its lane, but after {verdict.duration_s:.1f} s: {verdict.reason}."
+def _hard_road(finding: Finding) -> Diagnosis:
+    if finding.obe:
+        return Diagnosis("hard road", "ok", f"Left the lane after {finding.duration_s:.1f} s, as it should.")
+    detail = f"The car should leave its lane, but after {finding.duration_s:.1f} s: {finding.reason}."
     return Diagnosis("hard road", "warn", detail, _DISTRUST)
 
 

@@ -1,6 +1,5 @@
 import sys
 from pathlib import Path
-from textwrap import dedent
 
 import pytest
 
@@ -15,20 +14,6 @@ def untouched_imports(monkeypatch):
     """`load_object` leaves a user's folder importable on purpose."""
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
-
-
-@pytest.fixture
-def write(tmp_path):
-    """Writes files by name, and returns their folder."""
-
-    def write_files(files, folder="tool"):
-        for name, text in files.items():
-            path = tmp_path / folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(dedent(text), encoding="utf-8")
-        return tmp_path / folder
-
-    return write_files
 
 
 @pytest.fixture

@@ -1,8 +1,5 @@
 """Runs the code on the documentation's pages."""
 
-import re
-from pathlib import Path
-
 import pytest
 
 from farm.driving.campaign.loading import load_campaign
@@ -10,12 +7,7 @@ from farm.driving.checking.checks import Checker
 from farm.driving.generator.inspection import check_tool
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
-
-DOCS = Path(__file__).parents[3] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+from tests.support.manual import blocks
 
 
 @pytest.mark.parametrize(("number", "tests"), [(0, 50), (1, 50), (2, 2)])

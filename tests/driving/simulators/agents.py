@@ -4,7 +4,11 @@ import math
 
 import numpy as np
 
-from farm.driving.agents.interface import Camera, Controls
+from farm import Camera, Controls, Setup
+
+
+def driven_by(name, **options):
+    return Setup(agent=f"{__file__}:{name}", **options)
 
 
 class LaneKeeper:
@@ -28,12 +32,23 @@ def broken(state):
     raise RuntimeError("no weights")
 
 
+def circling(state):
+    return Controls(steering=1.0, throttle=0.3)
+
+
+class FrameChecker(LaneKeeper):
+    camera = Camera(width=32, height=16)
+
+    def act(self, state):
+        assert (state.frame.shape, state.frame.dtype) == ((16, 32, 3), np.uint8)
+        return super().act(state)
+
+
 class Watcher:
     """Reads its speed from the red of the stand-in's frames."""
 
     camera = Camera(width=32, height=16)
 
     def act(self, state):
-        assert (state.frame.shape, state.frame.dtype) == ((16, 32, 3), np.uint8)
         red, green, _ = state.frame[0, 0]
         return Controls(throttle=float(green == 200 and red < 5))
