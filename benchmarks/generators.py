@@ -15,7 +15,8 @@ from scipy.stats import mannwhitneyu
 from benchmarks.generator_runs import measure
 from farm.driving.setup import Setup
 from farm.driving.simulators.builtin.profile import Profile, load_profile
-from farm.driving.simulators.spec import SimulatorSpec, parse_simulator
+from farm.driving.simulators.registry import parse_simulator
+from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.statistics import holm
 
 TOOLS = ("apex", "random", "frenetic", "deeper", "gabexploit", "gabexplore", "swat")

@@ -152,7 +152,7 @@ def _check_campaign(campaign: "Campaign", limits: "Setup") -> "list[Check]":
 
 def _shrunken(campaign: "Campaign", tools: "dict[str, Tool]", limits: "Setup") -> "Campaign":
     """One short run a tool, under the first setup, that any machine can hold."""
-    from farm.driving.simulators.spec import parse_simulator
+    from farm.driving.simulators.registry import parse_simulator
 
     name, setup = next(iter(campaign.setups.items()))
     shorter: dict[str, Any] = {

@@ -34,7 +34,7 @@ def serve(
     from farm.core import logs
     from farm.driving.campaign.flags import simulator_from_flags
     from farm.driving.preflight import check_simulator
-    from farm.driving.simulators.spec import BuiltinSpec
+    from farm.driving.simulators.builtin.spec import BuiltinSpec
     from farm.engine.campaign.budget import Budget
     from farm.engine.results.store import Store
     from farm.operations.service.jobs import FarmSettings

@@ -1,14 +1,12 @@
 """What can be found wrong with a campaign before anything starts."""
 
-from pathlib import Path
-
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.generator.inspection import check_tool
 from farm.driving.generator.requirements import requirements_of
 from farm.driving.generator.tool import Tool
-from farm.driving.simulators.spec import BuiltinSpec, CustomSpec, SimulatorSpec
-from farm.driving.user_code.reference import split_reference
+from farm.driving.simulators.spec import SimulatorSpec
+from farm.driving.user_code.reference import check_reference
 from farm.engine.campaign.checking import errors_at
 
 
@@ -21,19 +19,14 @@ def check_campaign(campaign: Campaign) -> None:
     for name, setup in campaign.setups.items():
         with errors_at(f"setups.{name}"):
             if setup.agent:
-                _check_reference(setup.agent)
+                check_reference(setup.agent)
             campaign.simulator.check_setup(setup)
 
 
 def check_simulator(spec: SimulatorSpec) -> None:
-    """Check a simulator's class or profile."""
+    """Check the files that a simulator's options name."""
     with errors_at("simulator"):
-        if isinstance(spec, CustomSpec):
-            _check_reference(spec.kind)
-        elif isinstance(spec, BuiltinSpec) and spec.profile:
-            from farm.driving.simulators.builtin.simulator import BuiltinSimulator
-
-            BuiltinSimulator(spec.profile)
+        spec.check_files()
 
 
 def _check_tool(tool: Tool) -> None:
@@ -44,11 +37,3 @@ def _check_tool(tool: Tool) -> None:
         from farm.driving.road_files.roads import read_roads
 
         read_roads(str(tool.params["path"]))
-
-
-def _check_reference(reference: str) -> None:
-    parts = split_reference(reference)
-    if not parts:
-        raise InputError(f"Write '{reference}' as FILE.py:OBJECT.")
-    if not Path(parts[0]).is_file():
-        raise InputError(f"{parts[0]}: no such file.")

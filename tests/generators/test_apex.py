@@ -15,7 +15,7 @@ import farm_generators
 from farm.driving.checking.rehearsal import rehearse
 from farm.driving.measures.coverage import coverage
 from farm.driving.roads.points import unpack_points
-from farm.driving.simulators.spec import CustomSpec
+from farm.driving.simulators.custom import CustomSpec
 from farm_generators import apex, random_roads
 from farm_generators.surrogate.driver_model import DriverModel
 from farm_generators.surrogate.drives import read_drive

@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from farm.core.errors import FarmError, InputError
-from farm.driving.simulators.beamng.spec import RESOURCE as BEAMNG
+from farm.driving.simulators.registry import installed_simulators
 from farm_actors.cluster import environment, ray_internals
 from farm_actors.cluster.cleanup import CleanupProcess
 from farm_actors.cluster.processes import allotted_cpus
@@ -120,7 +120,8 @@ def _start(
                 address="local",
                 num_cpus=cpus,
                 num_gpus=gpus,
-                resources={BEAMNG: 1},
+                # A simulator may ask for nodes that advertise its name. Here there is only this one.
+                resources=dict.fromkeys(installed_simulators(), 1),
                 object_store_memory=min(_OBJECT_STORE_BYTES, psutil.virtual_memory().available // 8),
                 include_dashboard=jobs_api,
                 dashboard_port=_free_port() if jobs_api else None,

@@ -9,7 +9,7 @@ from farm.driving.campaign.campaign import Campaign
 from farm.driving.generator.inspection import is_old_style
 from farm.driving.generator.requirements import requirements_of
 from farm.driving.generator.tool import Tool
-from farm.driving.simulators.spec import MAX_INSTANCES, BuiltinSpec, SimulatorSpec
+from farm.driving.simulators.spec import MAX_INSTANCES, SimulatorSpec
 from farm.driving.user_code.installed import installed_generators
 from farm_actors.cluster import nodes
 from farm_actors.cluster.start import is_local
@@ -53,7 +53,7 @@ def placement_of(job: str, name: str, tool: Tool, simulator: SimulatorSpec) -> P
 def is_only_computing(campaign: Campaign) -> bool:
     """Whether the campaign is known to wait for nothing but CPUs: no user's code, and no clock."""
     return (
-        isinstance(campaign.simulator, BuiltinSpec)
+        campaign.simulator.only_computes
         and all(map(_is_built_in, campaign.tools.values()))
         and all(setup.budget.kind != "wall" for setup in campaign.setups.values())
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import ray
 
-from farm.driving.campaign.paths import convert_setup, convert_simulator
+from farm.driving.campaign.paths import convert_setup
 from farm.driving.records import Fault
 from farm.driving.setup import Setup
 from farm.driving.simulators.base import Slot
@@ -30,7 +30,7 @@ class SimulatorActor:
 
         restore_user_home()
         warm_up()
-        spec = convert_simulator(spec, files.unpack())
+        spec = spec.with_shipped_paths(files.unpack())
         if reference := split_reference(spec.kind):
             os.chdir(Path(reference[0]).parent)
         self._node = nodes.own().name

@@ -6,22 +6,14 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator
 
 from farm.core.errors import InputError
-from farm.driving.campaign.paths import (
-    anchored_simulator,
-    convert_setup,
-    convert_simulator,
-    convert_tool,
-    needed_by,
-)
+from farm.driving.campaign.paths import anchored_simulator, convert_setup, convert_tool, needed_by
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
-from farm.driving.simulators.spec import AnySimulator, BuiltinSpec
+from farm.driving.simulators.builtin.spec import BuiltinSpec
+from farm.driving.simulators.registry import AnySimulator
 from farm.engine.campaign.base import BaseCampaign, Name
 from farm.engine.campaign.budget import Budget
 from farm.engine.campaign.paths import Convert, file_name, on_this_machine
-
-# These say how many simulators there are, where they are and how long to wait, not what they find.
-_OPERATIONAL = {"instances", "per_gpu", "cpus", "gpus", "home", "user_dir", "level_dir", "attach", "headless"}
 
 KeepTraces = Literal["all", "failures", "none"]
 
@@ -61,7 +53,7 @@ class Campaign(BaseCampaign):
         return self.replacing(
             tools={name: convert_tool(tool, convert) for name, tool in self.tools.items()},
             setups={name: convert_setup(setup, convert) for name, setup in self.setups.items()},
-            simulator=convert_simulator(self.simulator, convert),
+            simulator=self.simulator.with_shipped_paths(convert),
         )
 
     def anchored(self, folder: Path) -> Self:
@@ -73,14 +65,11 @@ class Campaign(BaseCampaign):
         return campaign.replacing(tools=tools, simulator=anchored_simulator(campaign.simulator, folder))
 
     def comparable(self) -> dict[str, Any]:
-        values = self.with_paths(file_name).model_dump(mode="json")
+        placeless = self.with_paths(file_name)
+        values = placeless.model_dump(mode="json")
         return {
             "seed": self.seed,
-            "simulator": {
-                key: value
-                for key, value in values["simulator"].items()
-                if key not in _OPERATIONAL and not key.endswith("_timeout") and not key.startswith("recycle_")
-            },
+            "simulator": placeless.simulator.deciding_options(),
             "tools": {name: (tool["generator"], tool["params"]) for name, tool in values["tools"].items()},
             "setups": {name: setup | {"repetitions": None} for name, setup in values["setups"].items()},
         }

@@ -5,12 +5,8 @@ from typing import NamedTuple
 
 from farm.core.wording import duration
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.simulators.spec import BuiltinSpec
 from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.campaign.runs import RunKey
-
-# With the built-in simulator a test's cost is mostly messages and the generator, per CPU.
-_BUILTIN_TEST_S = 0.006
 
 
 class Estimate(NamedTuple):
@@ -26,10 +22,10 @@ class Estimate(NamedTuple):
 
 
 def estimate(campaign: Campaign, runs: list[RunKey]) -> Estimate:
-    """Assumes the competition's 48 s a test, in simulated time and on any simulator but the built-in one."""
-    is_builtin = isinstance(campaign.simulator, BuiltinSpec)
-    test_s = _BUILTIN_TEST_S if is_builtin else TYPICAL_TEST_S
-    simulators = campaign.simulator.fixed_instances() or ((os.cpu_count() or 1) if is_builtin else 1)
+    """The runs' cost. A test takes the simulator's typical clock time, and 48 s of a simulated budget."""
+    spec = campaign.simulator
+    test_s = spec.typical_test_s
+    simulators = spec.fixed_instances() or ((os.cpu_count() or 1) if spec.only_computes else 1)
     tests = []
     for key in runs:
         setup = campaign.setups[key.setup]

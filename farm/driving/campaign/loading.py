@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.paths import anchored_simulator, convert_simulator
-from farm.driving.simulators.spec import SimulatorSpec, parse_simulator
+from farm.driving.campaign.paths import anchored_simulator
+from farm.driving.simulators.registry import parse_simulator
+from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.checking import explained
 from farm.engine.campaign.document import Lines
 from farm.engine.campaign.paths import relative_to
@@ -40,7 +41,7 @@ def simulator_from_flag(text: str) -> SimulatorSpec:
             given = next((value for key, value in values.items() if normal_key(key) == "simulator"), values)
             lines |= {keys[1:]: line for keys, line in lines.items() if keys[0] == "simulator"}
             where, folder = str(path), path.resolve().parent
-        return anchored_simulator(convert_simulator(parse_simulator(given), relative_to(folder)), folder)
+        return anchored_simulator(parse_simulator(given).with_shipped_paths(relative_to(folder)), folder)
     except yaml.YAMLError as error:
         raise InputError(f"{where}: not valid YAML: {' '.join(str(error).split())}") from None
     except ValidationError as error:

@@ -16,8 +16,9 @@ from farm.driving.scheduling.rejection import rejection
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.setup import Setup
 from farm.driving.simulators.batch import drive_all
+from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.runner import SimulatorRunner
-from farm.driving.simulators.spec import BuiltinSpec, SimulatorSpec
+from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import AttemptId
 

@@ -1,23 +1,18 @@
 """A simulator's options model, through which it tells the rest of the farm all about itself."""
 
 import hashlib
-import inspect
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cache
-from importlib.metadata import EntryPoint
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, JsonValue, PlainSerializer, PlainValidator
+from pydantic import Field
 
-from farm.core.errors import InputError, suggest
+from farm.core.errors import InputError
 from farm.driving.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
-from farm.driving.user_code.installed import installed
-from farm.driving.user_code.reference import check_reference, convert_reference, folders_of, split_reference
 from farm.engine.campaign.budget import TYPICAL_TEST_S
-from farm.engine.campaign.section import Deadline, Section, normal_key
+from farm.engine.campaign.section import Deadline, Section
 
 MAX_INSTANCES = 10_000
 
@@ -124,122 +119,3 @@ class SimulatorSpec(Section):
 
     def _converted(self, options: set[str], convert: Callable[[str], str | None]) -> Self:
         return self.replacing(**{name: convert(path) for name, path in self._paths(options).items()})
-
-
-class BuiltinSpec(SimulatorSpec):
-    """The options of the built-in simulator. `profile` is a file written by `farm calibrate`."""
-
-    shipped_paths: ClassVar[set[str]] = {"profile"}
-    # A test's cost is mostly messages and the generator.
-    typical_test_s: ClassVar[float] = 0.006
-    only_computes: ClassVar[bool] = True
-
-    kind: Literal["builtin"] = "builtin"
-    profile: str | None = None
-
-    def build(self, slot: Slot) -> Simulator:
-        from farm.driving.simulators.builtin.simulator import BuiltinSimulator
-
-        return BuiltinSimulator(self.profile)
-
-    def abilities(self) -> set[Ability]:
-        return {"repeatable"}
-
-    def check_files(self) -> None:
-        if self.profile:
-            self.build(Slot())
-
-    def check_setup(self, setup: Setup) -> None:
-        """Leave a camera agent for its first drive to refuse: `farm submit` may send it elsewhere."""
-
-
-class CustomSpec(SimulatorSpec):
-    """The options of a user's class: `kind` is `FILE.py:CLASS`, and `params` are its keyword arguments."""
-
-    operational: ClassVar[set[str]] = {"cpus", "gpus"}
-
-    params: dict[str, JsonValue] = Field(default_factory=dict)
-    cpus: float = Field(0, ge=0)
-    gpus: float = Field(0, ge=0)
-
-    def build(self, slot: Slot) -> Simulator:
-        from farm.driving.user_code.loading import load_object
-
-        simulator_class = load_object(self.kind)
-        if not callable(getattr(simulator_class, "drive", None)):
-            raise InputError(f"{self.kind}: a simulator is a class with a method drive(road, setup).")
-        return simulator_class(**self.params)
-
-    @property
-    def label(self) -> str:
-        return self.kind.replace("\\", "/").rpartition("/")[2]
-
-    def check_files(self) -> None:
-        check_reference(self.kind)
-
-    def check_setup(self, setup: Setup) -> None:
-        """Refuse nothing: a bare class doesn't say what it can do."""
-
-    def resources(self) -> dict[str, float]:
-        return {name: amount for name, amount in (("CPU", self.cpus), ("GPU", self.gpus)) if amount}
-
-    def files(self) -> list[str]:
-        return folders_of(self.kind)
-
-    def with_shipped_paths(self, convert: Callable[[str], str]) -> Self:
-        return self.replacing(kind=convert_reference(self.kind, convert))
-
-
-@cache
-def installed_simulators() -> dict[str, EntryPoint]:
-    """The simulators that installed packages offer, the farm's own among them, by name."""
-    return installed("sdc_farm.simulators")
-
-
-def parse_simulator(given: Any) -> SimulatorSpec:
-    """Check a campaign's `simulator:` entry against the options model of its kind."""
-    if isinstance(given, SimulatorSpec):
-        return given
-    if not isinstance(given, str | dict):
-        raise InputError(
-            f"Write {', '.join(installed_simulators())}, FILE.py:CLASS or a mapping with a kind."
-        )
-    values = {"kind": given} if isinstance(given, str) else dict(given)
-    key = next((key for key in values if normal_key(key) == "kind"), "kind")
-    kind = str(values.pop(key, "builtin"))
-    if split_reference(kind):
-        return CustomSpec.model_validate(values | {"kind": kind})
-    point = _entry_point(kind)
-    return _options_model(point).model_validate(values | {"kind": point.name})
-
-
-def _entry_point(kind: str) -> EntryPoint:
-    points = {_spelling(name): point for name, point in installed_simulators().items()}
-    name = _spelling(kind)
-    name = "builtin" if name == "mock" else name  # The old pipeline's word for "without BeamNG".
-    if name not in points:
-        hint = suggest(name, installed_simulators())
-        raise InputError(f"Unknown simulator '{kind}'. {hint} Your own is FILE.py:CLASS.")
-    return points[name]
-
-
-def _spelling(name: str) -> str:
-    return name.strip().lower().replace("-", "")
-
-
-def _options_model(point: EntryPoint) -> type[SimulatorSpec]:
-    where = f"The simulator '{point.name}' ({point.value})"
-    try:
-        model = point.load()
-    except Exception as error:
-        raise InputError(f"{where} can't be imported: {type(error).__name__}: {error}") from error
-    if not (isinstance(model, type) and issubclass(model, SimulatorSpec)) or inspect.isabstract(model):
-        raise InputError(f"{where} must be a subclass of farm.SimulatorSpec with a method build(slot).")
-    return model
-
-
-AnySimulator = Annotated[
-    SimulatorSpec,
-    PlainValidator(parse_simulator),
-    PlainSerializer(lambda spec: spec.model_dump(mode="json")),
-]

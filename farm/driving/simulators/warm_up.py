@@ -2,8 +2,8 @@
 
 from farm.driving.roads.validity import validate
 from farm.driving.setup import Setup
+from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.runner import SimulatorRunner
-from farm.driving.simulators.spec import BuiltinSpec
 
 
 def warm_up() -> None:

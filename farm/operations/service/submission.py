@@ -1,15 +1,13 @@
 """A campaign with its files, as it travels from an author's machine to a standing farm."""
 
-import hashlib
 import io
 import json
 import zipfile
 from pathlib import Path
-from typing import Any
 
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.simulators.spec import BuiltinSpec, SimulatorSpec
+from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.bundle import bundle, unbundle
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.paths import moved
@@ -25,7 +23,7 @@ def pack(campaign: BaseCampaign) -> bytes:
     places = {path: f"{number}/{Path(path).name or 'root'}" for number, path in enumerate(paths)}
     named = {}
     if isinstance(campaign, Campaign) and "simulator" in campaign.model_fields_set:
-        named = _named(campaign.simulator)
+        named = campaign.simulator.portable_options(only_given=True)
     move = moved(places)
     index = {
         "campaign": campaign.with_paths(lambda path: Path(move(path)).as_posix()).model_dump(
@@ -54,9 +52,9 @@ def unpack(data: bytes, folder: Path, simulator: SimulatorSpec) -> BaseCampaign:
         values, named, folders = dict(index["campaign"]), dict(index["simulator"]), set(index["folders"])
     except (OSError, ValueError, LookupError, TypeError):
         raise InputError("The request is not a job from `farm submit`.") from None
-    ours = _named(simulator, everything=True)
+    ours = simulator.portable_options()
     for key, value in named.items():
-        if ours.get(key) != value:
+        if ours.get(key) != value and key not in simulator.installed_paths:
             theirs = f"the simulator {value}" if key == "kind" else f"another {key} for the simulator"
             raise InputError(
                 f"The campaign names {theirs}, but this farm runs {simulator.label} and has one "
@@ -71,13 +69,3 @@ def unpack(data: bytes, folder: Path, simulator: SimulatorSpec) -> BaseCampaign:
     return (
         campaign.model_copy(update={"simulator": simulator}) if isinstance(campaign, Campaign) else campaign
     )
-
-
-def _named(spec: SimulatorSpec, everything: bool = False) -> dict[str, Any]:
-    """What a campaign says of its simulator, without paths. The pool's size is the operator's business."""
-    values = spec.model_dump(mode="json", exclude_unset=not everything, exclude={"kind", "instances"})
-    if isinstance(spec, BuiltinSpec):
-        values["profile"] = spec.profile and hashlib.sha256(Path(spec.profile).read_bytes()).hexdigest()
-    return {"kind": spec.label} | {
-        key: value for key, value in values.items() if key not in ("home", "user_dir")
-    }

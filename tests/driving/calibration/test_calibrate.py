@@ -14,8 +14,8 @@ from farm.driving.records import TestRecord as Record
 from farm.driving.results.writer import ResultsWriter
 from farm.driving.setup import Setup
 from farm.driving.simulators.builtin.profile import Profile, load_profile
+from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.runner import SimulatorRunner
-from farm.driving.simulators.spec import BuiltinSpec
 from farm.engine.results.manifest import new_manifest
 from tests.driving.simulators.builtin.roads import winding_roads
 

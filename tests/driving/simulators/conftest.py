@@ -6,8 +6,8 @@ import tomllib
 import psutil
 import pytest
 
+from farm.driving.simulators.registry import installed_simulators
 from farm.driving.simulators.runner import SimulatorRunner
-from farm.driving.simulators.spec import installed_simulators
 from tests.driving.simulators.beamng.stand_in.home import Home
 from tests.support.manual import blocks
 

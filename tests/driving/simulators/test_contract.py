@@ -12,7 +12,7 @@ from farm.driving.oracle.judge import OUT_OF_LANE, STUCK, judge_and_cut
 from farm.driving.oracle.trace import unpack
 from farm.driving.setup import Setup
 from farm.driving.simulators.base import Slot
-from farm.driving.simulators.spec import parse_simulator
+from farm.driving.simulators.registry import parse_simulator
 from tests.driving.simulators.agents import driven_by
 from tests.driving.simulators.beamng.roads import GENTLE, SHARP, SHORT
 

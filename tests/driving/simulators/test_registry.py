@@ -5,7 +5,7 @@ import pytest
 from farm.core.errors import InputError
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.preflight import check_campaign
-from farm.driving.simulators.spec import parse_simulator
+from farm.driving.simulators.registry import parse_simulator
 from tests.driving.simulators.agents import driven_by
 
 TYRES = """
@@ -32,7 +32,7 @@ def test_kind_is_read_in_any_spelling(written, kind):
 
 
 def test_unknown_kind_gets_the_nearest_installed_one(manuals_package):
-    with pytest.raises(InputError, match="Unknown simulator 'kart'. Did you mean 'cart'"):
+    with pytest.raises(InputError, match=r"Unknown simulator 'kart'\. Did you mean 'cart'"):
         parse_simulator("kart")
 
 

@@ -7,7 +7,7 @@ from farm import InputError
 from farm.driving.campaign.flags import campaign_from_flags
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.simulators.beamng.spec import BeamngSpec
-from farm.driving.simulators.spec import BuiltinSpec
+from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.engine.campaign.budget import Budget
 from farm.operations.service.client import Client
 from farm.operations.service.jobs import FarmSettings, JobStore

@@ -6,7 +6,7 @@ from farm.core.errors import InputError
 from farm.driving.campaign.loading import simulator_from_flag
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from farm.driving.simulators.beamng.versions import release_in
-from farm.driving.simulators.spec import parse_simulator
+from farm.driving.simulators.registry import parse_simulator
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,10 @@ def verdicts(setup):
 
 def test_an_agent_that_circles_for_ever_is_stopped():
     setup = driven_by("circling", oob_tolerance=1)
-    trace = SIMULATOR.drive(ROADS[0], setup)
+    road = road_of([0, 0, 0.04, 0.04, 0.04, 0, -0.04, -0.04, 0, 0])
+    trace = SIMULATOR.drive(road, setup)
 
-    assert judge(ROADS[0], setup, trace).reason == STUCK
+    assert judge(road, setup, trace).reason == STUCK
     assert trace.steering[-1] < -400
 
 
