@@ -1,4 +1,4 @@
-"""One test, one OBE and one run, as they pass from the scheduler to the results folder."""
+"""What became of a test, in the one shape that passes from the oracle to the results folder."""
 
 from typing import Literal, NamedTuple
 
@@ -36,7 +36,7 @@ class Finding(NamedTuple):
 
 
 class TestRecord(NamedTuple):
-    """A charged test. `number` is the `index` column: from 1, in the order submitted."""
+    """A test that was charged to its run. `number` is the `index` column: from 1, in the order submitted."""
 
     number: int
     road_points: bytes  # float64 x, y pairs

@@ -1,4 +1,4 @@
-"""The conditions that a run is held under."""
+"""A setup: the conditions that a run is held under."""
 
 from typing import Annotated, Any, ClassVar
 

@@ -9,8 +9,8 @@ from farm_generators.common import require_count
 from farm_generators.surrogate.driver_model import DriverModel
 from farm_generators.surrogate.drives import Drive, carried_on, read_drive
 from farm_generators.surrogate.hazard import Hazard, LaneLimits
-from farm_generators.surrogate.kin import Kin
 from farm_generators.surrogate.novelty import FailureMap, Prospects, describe, unlike
+from farm_generators.surrogate.residuals import Residuals
 from farm_generators.surrogate.shapes import (
     Floats,
     Indices,
@@ -85,7 +85,7 @@ class _Apex:
         self._model = DriverModel(run.setup, self._stations, run.rng)
         self._limits = LaneLimits(run.setup)
         self._hazard = Hazard()
-        self._kin = Kin(self._elite[:0])
+        self._residuals = Residuals(self._elite[:0])
         self._map = FailureMap()
 
     def explore(self, count: int) -> list[_Choice]:
@@ -122,7 +122,7 @@ class _Apex:
             predicted = self._model.predict(choice.shape)
             # A road that breaks the simulator is no find, so its relatives should look harmless.
             harmless = Drive(0 * predicted.offset_m[0], predicted.steering_deg[0], predicted.progress_mps[0])
-            self._kin.add(choice.shape, drive or harmless, predicted)
+            self._residuals.add(choice.shape, drive or harmless, predicted)
 
     def _learn(self, choice: _Choice, result: farm.Result) -> Drive | None:
         setup, trace = self._run.setup, result.trace
@@ -158,7 +158,7 @@ class _Apex:
     def _forecast(self, shapes: Shapes) -> _Forecast:
         lane_width_m = self._run.setup.lane_width_m
         shapes = shapes[np.flatnonzero(keeps_clear(shapes, lane_width_m))]
-        drive = self._kin.correct(shapes, self._model.predict(shapes))
+        drive = self._residuals.correct(shapes, self._model.predict(shapes))
         excess_m = self._limits.excess(shapes, drive.offset_m)
         chance, exits = self._hazard.outlook(excess_m)
         prospects = [Prospects.of(describe(shapes, drive, row, lane_width_m)) for row in exits]

@@ -12,7 +12,7 @@ from farm.driving.simulators.builtin.profile import Profile
 
 
 class Calibration(NamedTuple):
-    """The figures are from the part kept apart: `before` with the starting profile, `after` with the new."""
+    """A fitted profile, with figures on the recordings kept apart from `before` and `after` the fit."""
 
     profile: Profile
     before: dict[str, Figures]

@@ -23,7 +23,7 @@ class Track(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """A `source` is one way of making tests, and a `group` one generator run, whose roads are relatives."""
+    """A recorded test. Its `source` is a way of making tests, and its `group` a run of related roads."""
 
     id: str
     source: str
@@ -51,7 +51,7 @@ class Recording:
 
 
 def by_source(recordings: list[Recording]) -> dict[str, list[Recording]]:
-    """In the order of the sources' names."""
+    """The recordings of each source, in the order of the sources' names."""
     sources: dict[str, list[Recording]] = {name: [] for name in sorted({one.source for one in recordings})}
     for recording in recordings:
         sources[recording.source].append(recording)

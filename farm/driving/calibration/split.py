@@ -14,7 +14,7 @@ _MOST_APART = 0.6
 
 
 class Split(NamedTuple):
-    """`mixed` names the sources that had one run only, so that relatives lie on both sides."""
+    """The recordings to fit and to keep apart. `mixed` sources had one run, so it lies on both sides."""
 
     fitted: list[Recording]
     apart: list[Recording]

@@ -74,7 +74,7 @@ class Checker:
         self._check = Check(tool.generator)
 
     def run(self, seed: int) -> Check:
-        """Stops at the first crash, which becomes the check's error."""
+        """Make the three runs. The first crash ends them, and becomes the check's error."""
         check = self._check
         try:
             first = self._roads(seed)
@@ -100,7 +100,7 @@ class Checker:
 
     @contextmanager
     def watched(self, on_hang: Callable[[Check], None]) -> Iterator[None]:
-        """Another thread calls `on_hang` once a generation budget passes with no test and no debugger."""
+        """Watch for a hang: call `on_hang` once a generation budget passes with no test and no debugger."""
         finished = threading.Event()
         threading.Thread(target=self._watch, args=(finished, on_hang), daemon=True).start()
         try:

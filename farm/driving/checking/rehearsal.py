@@ -54,7 +54,7 @@ def rehearse(
     simulator: SimulatorSpec | None = None,
     records: list[TestRecord] | None = None,
 ) -> list[TestRecord]:
-    """Return the run's tests. Its exceptions pass; give a list as `records` to keep the tests before one."""
+    """Run a generator and return its tests. If it may raise, give a list as `records` to keep them."""
     records = [] if records is None else records
     runner = SimulatorRunner(simulator or BuiltinSpec())
     try:

@@ -1,1 +1,5 @@
-"""The generator's side of a run: the `Run` it is given, and how its code is found and started."""
+"""The generator's side of a run.
+
+A `tool` is a generator as a campaign enters it, and `inspection` checks it without running it. `launch`
+starts it with a `run`, here or in another `interpreter`, whose requests `services` answers.
+"""

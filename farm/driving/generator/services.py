@@ -20,7 +20,7 @@ _ROAD_LINES = ("points", "spine", "left_edge", "right_edge", "lane_centre")
 
 
 class Services:
-    """Each public method is a request. Geometry is imported late: Numba loads only in runs that need it."""
+    """Answers a guest's requests, a method for each. Geometry is imported late, to spare loading Numba."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -89,7 +89,7 @@ class Services:
         return None if points is None else points.tolist()
 
     def interpolate(self, points: Pairs | None) -> Pairs:
-        """Empty where no spline passes through the points, which makes the road invalid in any case."""
+        """The spine through the points; empty where no spline fits, which makes the road invalid anyway."""
         from farm.driving.roads.road import interpolate
 
         try:
@@ -134,7 +134,7 @@ def _described(result: Result) -> dict[str, Any]:
 
 
 def _record_columns(trace: Trace, oob_tolerance: float) -> dict[str, list[Any]]:
-    """A judged trace ends at its first OBE, so only its last record can be out of bounds."""
+    """A judged trace as the old pipeline's records. Only the last one can be out of bounds."""
     given, zeros = trace.columns(), np.zeros(len(trace))
     cos, sin = np.cos(trace.heading_rad), np.sin(trace.heading_rad)
     velocity = [

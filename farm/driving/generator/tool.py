@@ -14,7 +14,7 @@ MAX_GRID = 1000
 
 
 class Tool(Section):
-    """`generator` is an installed generator's name or `FILE.py:OBJECT`."""
+    """An entry under `tools:`. `generator` is an installed generator's name or `FILE.py:OBJECT`."""
 
     shorthand: ClassVar[str | None] = "generator"
 

@@ -34,7 +34,7 @@ def working_copy(folder: Path | None, make_dir: Callable[[], Path]) -> Iterator[
 
 
 def _remember_sources(copy: Path) -> None:
-    """The traceback is printed when the copy is gone. A cached file with no time is never read again."""
+    """Cache the copy's source, for a traceback printed once it is gone. Without a time it stays cached."""
     for name in map(str, copy.rglob("*.py")):
         linecache.cache[name] = (0, None, linecache.getlines(name), name)
 

@@ -9,7 +9,7 @@ _MAX_POINTS = 10_000
 
 
 class Shared:
-    """Libraries such as pymoo copy whatever holds the run; a copy must still be this run."""
+    """An object whose copy is itself, because libraries such as pymoo copy whatever holds the run."""
 
     def __deepcopy__(self, memo: Dict[int, Any]) -> Any:
         return self
@@ -19,7 +19,7 @@ class Shared:
 
 
 class Host(Shared):
-    """`ask` reaches `farm.driving.generator.services.Services`, directly or through a pipe."""
+    """A tool's way to its run. `ask` reaches the farm's `Services`, directly or through a pipe."""
 
     def __init__(self, ask: Callable[..., Any]) -> None:
         self.ask = ask

@@ -13,7 +13,7 @@ _SEEDERS = {"numpy.random": "seed", "torch": "manual_seed"}
 
 
 class _SeedOnImport:
-    """An import hook, because importing torch merely to seed it would cost every run seconds."""
+    """Seeds a library as it is imported: importing torch merely to seed it would cost every run seconds."""
 
     def __init__(self, seed: int) -> None:
         self._seed = seed

@@ -16,7 +16,7 @@ _MIN_RECORDS = 3
 
 
 class Features(NamedTuple):
-    """As the competition defines them, so that figures compare with published ones. NaN is unknown."""
+    """The five features, defined as in the competition so that figures compare. NaN is unknown."""
 
     dir_cov: float
     max_curv: float

@@ -12,7 +12,7 @@ Samples = NDArray[np.float64]
 
 @dataclass(eq=False)
 class Trace:
-    """Equally long arrays, one entry per observation, in metres, seconds and radians.
+    """A drive, as equally long arrays with one entry per observation, in metres, seconds and radians.
 
     `heading_rad` runs anticlockwise from +x and `z` is the height above the road. `steering` is in
     steering-wheel degrees, positive to the left; pedals run from 0 to 1. `box` has shape (n, 4, 2): the
@@ -85,7 +85,7 @@ def pack(trace: Trace) -> bytes:
 
 
 def pack_columns(columns: Mapping[str, NDArray[np.floating]]) -> bytes:
-    """The inverse of `unpack_columns`."""
+    """Columns as bytes in single precision: a header that says which are present, then their values."""
     present = [(bit, columns[name]) for bit, name in enumerate(COLUMNS) if name in columns]
     header = _HEADER.pack(sum(1 << bit for bit, _ in present), len(columns["t"]))
     return header + np.concatenate([values.ravel() for _, values in present]).astype("<f4").tobytes()

@@ -17,7 +17,7 @@ START_AHEAD_M = 2.5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Road:
-    """Lines are (n, 2) arrays in metres, with one row per sample of the spine; treat them as read-only.
+    """A two-lane road. Its lines are read-only (n, 2) arrays in metres, a row per sample of the spine.
 
     The car drives in the right lane, between `spine` and `right_edge`.
     """

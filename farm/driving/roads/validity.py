@@ -31,7 +31,7 @@ _FAR_OUTSIDE_M = 50.0
 
 
 class Validity(NamedTuple):
-    """True only for a valid road, which has an empty `reason`. An invalid one has no `road`."""
+    """The result of validation: true, with a `road`, for a valid one, and else false, with a `reason`."""
 
     valid: bool
     reason: str = ""

@@ -1,4 +1,4 @@
-"""Driving the roads of one lease."""
+"""Drives a batch of roads, and turns a simulator's exception into a fault for the scheduler."""
 
 import traceback
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ def drive_all(
 
 
 def fault_of(error: BaseException) -> Fault:
-    """The first line says what happened. An exception that the farm didn't raise brings its traceback."""
+    """An exception as a fault. Its first line says what happened; one not the farm's adds its traceback."""
     if isinstance(error, FarmError):
         return Fault(str(error), final=isinstance(error, InputError))
     return Fault(

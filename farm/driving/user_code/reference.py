@@ -28,7 +28,7 @@ def convert_reference(reference: str, convert: Callable[[str], str]) -> str:
 
 
 def folders_of(reference: str) -> list[str]:
-    """The folder to ship for a reference: its file's, or the one above its package. None if installed."""
+    """The folder to ship: the file's, or the one above its package. Empty if installed."""
     parts = split_reference(reference)
     if not parts:
         return []

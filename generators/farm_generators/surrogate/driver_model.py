@@ -24,7 +24,7 @@ _CHUNK = 256  # Stations at a time, so that the hidden layer stays in the proces
 
 
 class DriverModel:
-    """Each test adds a sample per station, and the cost of learning does not grow with their number."""
+    """The driver as learnt so far. A test adds a sample per station; learning costs no more with time."""
 
     def __init__(self, setup: farm.Setup, stations: int, rng: np.random.Generator) -> None:
         self._limit_mps = min(setup.speed_limit_mps or _TOP_SPEED_MPS, _TOP_SPEED_MPS)

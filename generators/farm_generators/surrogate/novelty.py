@@ -27,7 +27,7 @@ _SHORTER_STATIONS = 6  # The most that the bonus for a shorter stretch counts
 
 
 class Failures(NamedTuple):
-    """A row per failure, predicted or real."""
+    """The features of failures, predicted or real, with a row for each."""
 
     features: Floats  # In bins
     approaches: Floats  # The curvatures that lead to the exit

@@ -21,7 +21,7 @@ _SECTIONS = 12
 
 @dataclass(frozen=True)
 class Shapes:
-    """A row per road and a column per station. A road uses its first `counts` stations.
+    """Candidate roads: a row per road and a column per station, of which it uses the first `counts`.
 
     The heading at the start is inherited like the rest: some failures vanish when the road is turned.
     """

@@ -55,13 +55,13 @@ class Clock:
         return 0.0 if self._is_over else remaining_s
 
     def submitting(self) -> None:
-        """Call before each submission."""
+        """Note that the tool is about to submit a test."""
         if self._looks >= STALL_LOOKS:
             self._longest_pause_s = max(self._longest_pause_s, self._pause_s)
         self._reset()
 
     def close(self) -> None:
-        """Call when the tool is done."""
+        """Stop watching the tool, which is done."""
         self._watch.stop()
 
     def _reset(self) -> None:

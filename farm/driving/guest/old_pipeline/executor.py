@@ -21,7 +21,7 @@ class Stats:
 
 
 class Executor(Shared):
-    """`is_2021` picks the plain type of the remaining time; either one also works as the other."""
+    """Runs an old-style tool's tests. `is_2021` picks the remaining time's type; each works as the other."""
 
     road_visualizer = None
 
@@ -66,7 +66,7 @@ class Executor(Shared):
         return self.stats
 
     def close(self) -> None:
-        """The farm closes its simulators itself."""
+        """Do nothing: the farm closes its simulators itself."""
 
     def _count(self, outcome: str, submitted_at: float, duration_s: float) -> None:
         stats, now = self.stats, time.monotonic()

@@ -39,7 +39,7 @@ class _StandIn(ModuleType):
 
 @contextmanager
 def old_modules(folders: List[Path]) -> Iterator[None]:
-    """Ours win over a copy of the old pipeline in these folders, which still supplies what we lack."""
+    """Make our stand-ins importable. A copy of the old pipeline in these folders supplies what they lack."""
     displaced = _take_out()
     for name in _PACKAGES:
         spec = ModuleSpec(name, None)

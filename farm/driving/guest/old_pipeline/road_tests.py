@@ -88,7 +88,7 @@ class RoadTestFactory:
 
 
 def points_of(test: Any) -> Optional[List[List[float]]]:
-    """None, which is invalid as `Wrong type`, unless the factory made the test."""
+    """A test's road points; None, which is invalid as `Wrong type`, unless the factory made it."""
     return test.points if isinstance(test, RoadTest) else None
 
 
@@ -102,7 +102,7 @@ class TestValidator:
 
 
 def min_radius(x: Any, w: int = 5) -> float:
-    """In feet; 0 if straight."""
+    """The tightest bend's radius in feet; 0 if straight."""
     return float(_current.ask("min_radius_ft", points=plain_points(x)))
 
 

@@ -12,7 +12,7 @@ from .modules import old_modules
 
 
 def run_old_style(load: Callable[[], Any], params: Dict[str, Any], host: Host, layout: Layout) -> None:
-    """`load` imports the class from the layout, which it can do only once the old modules are there."""
+    """Run an old-style class. `load` imports it, which works only once the old modules are there."""
     road_tests.serve(host.ask, host.setup["lane_width_m"])
     with old_modules(layout.paths):
         generator = load()

@@ -44,7 +44,7 @@ class SpinWatch:
             sys.setprofile(None)
 
     def is_idle(self) -> bool:
-        """Ask at each look at the clock."""
+        """Whether the tool has only waited since its last look at the clock. Ask at each look."""
         if self._state is None or time.monotonic() - self._since < _IDLE_FOR_S:
             return False
         sys.setprofile(None)

@@ -1,1 +1,5 @@
-"""BeamNG.tech behind the farm's simulator interface: one process per instance, driven through beamngpy."""
+"""BeamNG.tech behind the farm's simulator interface, driven through beamngpy.
+
+The `simulator` keeps one `instance`, which is a `process` and the `client` that talks to it, held to
+`deadlines`. What it reports is checked in `samples` before the oracle sees it.
+"""

@@ -17,7 +17,7 @@ _LONGEST_RETRY_S = 1.0
 
 
 class Instance:
-    """Its client is used inside `phase` blocks. Any failure there closes the instance for good."""
+    """A running BeamNG.tech. Use its client inside `phase` blocks; a failure there closes it for good."""
 
     def __init__(self, spec: BeamngSpec, slot: Slot) -> None:
         self._spec = spec

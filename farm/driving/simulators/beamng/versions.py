@@ -32,7 +32,7 @@ def release_in(*paths: str) -> str | None:
 
 
 def describe_version(spec: BeamngSpec, home: str, user_path: str) -> str:
-    """What each test records. The protocol has no version query, but only one release gets past `Hello`."""
+    """The version that each test records, read from the folders: the protocol has no query for it."""
     release = release_in(home, user_path) or BEAMNG
     speed = f", speed factor {spec.speed_factor}" if spec.speed_factor else ""
     return f"BeamNG.tech {release} (beamngpy {beamngpy_version()}, {spec.steps_per_second} steps/s{speed})"

@@ -23,7 +23,7 @@ _MIDDLE_LEFT_M = (CAR_LEFT_M - CAR_RIGHT_M) / 2
 
 
 class Course:
-    """A drive is an array whose rows are a trace's first eight columns."""
+    """A road ready to be driven. Each drive is an array whose rows are a trace's first eight columns."""
 
     def __init__(self, road: Road, setup: "Setup", nodes: Points | None = None) -> None:
         self._road = road

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Parameters(NamedTuple):
-    """Steering is in shares of full lock. The defaults are where a fit from scratch starts."""
+    """The car's and the driver's constants, steering in shares of full lock. A new fit starts from these."""
 
     # The car.
     lock_rad: float = 0.61

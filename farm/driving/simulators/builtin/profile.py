@@ -24,7 +24,7 @@ _MAX_BYTES = 1_000_000
 
 @dataclass(frozen=True)
 class Profile:
-    """`notes` say where the parameters came from; they don't affect a drive."""
+    """One fitted car and driver. `notes` say where the parameters came from, and don't affect a drive."""
 
     parameters: Parameters
     notes: dict[str, Any] = field(default_factory=dict)

@@ -22,7 +22,7 @@ _THROTTLE_KNEE = 0.4
 
 
 class Car(NamedTuple):
-    """`x` and `y` are the middle of the rear axle. `steering` runs from −1 to 1, positive to the left."""
+    """The car's state, at the middle of its rear axle. `steering` runs from −1 to 1 (full left)."""
 
     x: float
     y: float

@@ -1,1 +1,5 @@
-"""What `farm doctor` checks: a node's installation, and a trial drive on it."""
+"""What `farm doctor` checks.
+
+`node` examines an installation up to a launch, and `trial` drives two roads whose outcomes are known. Each
+check gives one `Diagnosis`.
+"""

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 
 class Diagnosis(NamedTuple):
-    """A `fail` would stop or spoil a campaign, and a `warn` might. Both come with advice."""
+    """A line of `farm doctor`. A `fail` would spoil a campaign and a `warn` might; both bring advice."""
 
     check: str
     status: Literal["ok", "warn", "fail"]
@@ -13,7 +13,7 @@ class Diagnosis(NamedTuple):
 
 
 def failure(check: str, error: Exception, advice: str = "") -> Diagnosis:
-    """The farm's input errors say what is wrong in their first sentence, and then what to do."""
+    """A failed check from an error, whose first sentence is the detail and the rest the advice."""
     detail, stop, rest = str(error).partition(". ")
     if advice or not stop:
         return Diagnosis(check, "fail", str(error), advice)

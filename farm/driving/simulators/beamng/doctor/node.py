@@ -93,7 +93,7 @@ def _licence(home: Path) -> Diagnosis:
 
 
 def _graphics(spec: BeamngSpec) -> Diagnosis:
-    """Only a warning, because no search finds every GPU: the launch decides."""
+    """Look for a GPU. Finding none only warns, because no search finds every GPU: the launch decides."""
     if not spec.gpu:
         return Diagnosis("gpu", "ok", "None is needed with gpu: false. Agents get no camera.")
     gpus = _nvidia_gpus() or [device.name for device in Path("/dev/dri").glob("renderD*")]

@@ -10,10 +10,10 @@ from farm_generators.surrogate.drives import Drive
 from farm_generators.surrogate.shapes import Shapes, join
 
 _RECENT_TESTS = 300
-_KIN_RAD = 0.25
+_SIMILAR_RAD = 0.25
 
 
-class Kin:
+class Residuals:
     """The latest tested roads, each with the model's errors along it."""
 
     def __init__(self, nothing: Shapes) -> None:
@@ -34,5 +34,5 @@ class Kin:
         agreement = shapes.directions.view(np.float64) @ self._tested.directions.view(np.float64).T
         # About the mean squared difference of direction. A station that only one road has counts as 1.
         distances = 2 - 4 * agreement / (shapes.counts[:, None] + self._tested.counts)
-        closeness = np.exp(-distances.min(axis=1, keepdims=True) / _KIN_RAD**2)
+        closeness = np.exp(-distances.min(axis=1, keepdims=True) / _SIMILAR_RAD**2)
         return Drive(*(predicted + closeness * self._errors[:, distances.argmin(axis=1)]))
