@@ -27,9 +27,8 @@ def export(
     ] = Format.COMPETITION,
 ) -> None:
     """Write a results folder in the competition's layout, or its valid roads as OpenDRIVE."""
-    from farm.driving.exchange import competition
+    from farm.driving.exchange import competition, opendrive
     from farm.driving.exchange.exporting import export_runs
-    from farm.driving.road_files.opendrive import writer as opendrive
 
     if form is Format.COMPETITION:
         done = count_of(export_runs(location, out, competition.write_run), "test")

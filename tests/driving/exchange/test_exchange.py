@@ -10,12 +10,11 @@ from pyxodr.road_objects.network import RoadNetwork
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.checking.rehearsal import rehearse
-from farm.driving.exchange import competition
+from farm.driving.exchange import competition, opendrive
 from farm.driving.exchange.exporting import export_runs
 from farm.driving.exchange.importing import import_runs
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.writer import ResultsWriter
-from farm.driving.road_files.opendrive import writer as opendrive
 from farm.driving.road_files.roads import read_roads
 from farm.driving.roads.road import Road
 from farm.engine.results.manifest import new_manifest

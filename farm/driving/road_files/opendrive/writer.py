@@ -1,45 +1,20 @@
 """Roads as OpenDRIVE 1.6. The reference line is the spline itself: a `paramPoly3` between each two points."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from farm.core.errors import InputError
-from farm.driving.exchange.context import OwnRun
-from farm.driving.records import TestRecord
 from farm.driving.road_files.opendrive.plan_view import OVERSHOOT
-from farm.driving.roads.points import unpack_points
 from farm.driving.roads.road import Road
 from farm.driving.roads.spline import MIN_STEPS, chord_positions
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
-
-
-def write_run(folder: Path, run: OwnRun, records: Iterable[TestRecord]) -> int:
-    """Write a file for each valid road, and count them."""
-    setup, count = run.campaign.setups[run.key.setup], 0
-    config = {"rf": setup.aggression, "oob": setup.oob_tolerance, "max_speed": setup.speed_limit_kmh}
-    for number, points, finding, *_ in records:
-        if finding.outcome == "invalid":
-            continue
-        try:
-            road = Road.from_points(unpack_points(points), setup.lane_width_m)
-        except InputError:
-            continue  # An imported test may have come without its road.
-        test = {"test_id": f"{run.key}/{number}", "tool": run.key.tool, "simulator": run.simulator}
-        test |= {"test_outcome": finding.outcome.upper(), "description": finding.reason}
-        notes = {"sdc_test_info": test | {"test_duration": repr(finding.duration_s)}, "run_config": config}
-        document = opendrive(road, test["test_id"], setup.speed_limit_kmh, notes)
-        (folder / f"test.{number:04d}.xodr").write_bytes(document)
-        count += 1
-    return count
 
 
 def opendrive(road: Road, name: str, speed_limit_kmh: float | None, notes: dict[str, Any]) -> bytes:
