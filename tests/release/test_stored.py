@@ -1,0 +1,64 @@
+"""The second promise: what the release stored opens whole, and what it left unfinished can be finished."""
+
+import io
+import zipfile
+from contextlib import suppress
+
+import pytest
+
+import farm
+from farm.driving.results.folder import ResultsFolder
+from tests.release.standing_farm import serving, wait_until
+from tests.release.stored import RECORDED, digests, recorded, restore, statements
+from tests.support.farms import farm_here
+
+
+def test_finished_folder_opens_with_its_tests_obes_traces_and_seed(tmp_path):
+    location = restore("finished", tmp_path)
+    folder, results = ResultsFolder.open(location), farm.Results(location)
+    (key,) = folder.runs()
+
+    assert results.summary.iloc[0].tolist() == ["frenetic", "tight", 1, 1, 4, 0, 0, 4]
+    assert results.tests.max_oob.tolist() == pytest.approx([0.303088, 0.308305, 0.301904, 0.318857], abs=1e-6)
+    assert folder.trace(key, 4).t[-1] == 16.75
+    assert folder.campaign.seed_of(key) == results.runs.seed[0]
+
+
+def test_interrupted_folder_resumes_to_the_tests_of_the_releases_undisturbed_run(ray_cluster, tmp_path):
+    location = restore("interrupted", tmp_path)
+    before = farm.Results(location).tests
+
+    farm_here("resume", location)
+
+    results = farm.Results(location)
+    assert len(before) == 3
+    assert digests(location) == recorded("undisturbed")
+    assert results.runs.status.tolist() == ["done"]
+    assert results.tests.sort_values("index")[before.columns][:3].astype(str).equals(before.astype(str))
+    assert not (location / "superseded").exists()
+
+
+@pytest.mark.starts_ray
+def test_standing_farm_takes_over_the_releases_state_and_answers_its_client(tmp_path):
+    finished, unfinished = recorded("jobs")["finished"], recorded("jobs")["unfinished"]
+    submission, released = (RECORDED / "submission.zip").read_bytes(), statements("http")
+    (hold := tmp_path / "hold").touch()
+
+    with serving(restore("state", tmp_path), hold) as served:
+        assert [job["id"] for job in served.call("/jobs")["submitted"]] == [finished, unfinished]
+        new = served.call("/jobs", submission)["id"]
+        wait_until(lambda: served.call(f"/job?job={unfinished}").get("tools"))
+        served.operate(unfinished)
+        served.call(f"/job/cancel?job={finished}", b"")
+        with suppress(AssertionError):  # Some metrics appear only with the first drive.
+            wait_until(lambda: released <= served.look_around(unfinished), timeout=60)
+        assert sorted(released - served.seen) == []
+
+        hold.unlink()
+        for job in (finished, unfinished, new):
+            wait_until(lambda job=job: served.status_of(job) not in ("queued", "running"))
+            assert served.status_of(job) == "done"
+            with zipfile.ZipFile(io.BytesIO(served.read(f"{served.url}/job/results?job={job}"))) as results:
+                results.extractall(tmp_path / job)
+            assert digests(tmp_path / job) == recorded("undisturbed")
+            assert not (tmp_path / job / "superseded").exists()
