@@ -1,4 +1,4 @@
-"""Runs a tool in a Python of its own, as a subprocess of its task."""
+"""Runs a tool in another Python, as a subprocess of its task, and answers what it asks of the farm."""
 
 import json
 import os
@@ -12,9 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-import psutil
-
 from farm.core.errors import FarmError, InputError
+from farm.core.processes.tree import ProcessTree
 from farm.driving.generator.services import Services
 from farm.driving.guest.client import MARK
 
@@ -41,15 +40,12 @@ def run_in_python(python: Path, job: dict[str, Any], services: Services) -> None
     process = _start(python)
     requests: queue.Queue[bytes] = queue.Queue()
     readers = [_read(process.stdout, requests.put), _read(process.stderr, requests.put)]
-    family: list[psutil.Process] = []
     try:
         ending = _serve(process, requests, job, services)
-        family = _descendants(process)
         _send(process, {"value": None})
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_EXIT_GRACE_S)
+        process.wait(_EXIT_GRACE_S)
     finally:
-        _kill(process, family + _descendants(process))
+        process.close()
         for reader in readers:
             reader.join(1.0)
     if "error" in ending:
@@ -58,21 +54,21 @@ def run_in_python(python: Path, job: dict[str, Any], services: Services) -> None
         raise SystemExit(ending["code"])
 
 
-def _start(python: Path) -> subprocess.Popen[bytes]:
+def _start(python: Path) -> ProcessTree:
     environment = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     environment = {"PYTHONHASHSEED": "0", "MPLBACKEND": "agg"} | environment
     environment["PYTHONIOENCODING"] = "utf-8"
     environment["PATH"] = os.pathsep.join([str(python.parent), os.environ.get("PATH", "")])
     pipe = subprocess.PIPE
     try:
-        return subprocess.Popen(
-            [python, "-u", _CLIENT], stdin=pipe, stdout=pipe, stderr=pipe, env=environment
-        )
+        return ProcessTree([python, "-u", _CLIENT], stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
     except OSError as error:
         raise InputError(f"python: {python} can't be started: {error.strerror}.") from None
 
 
 def _read(stream: IO[bytes] | None, on_request: Callable[[bytes], None]) -> threading.Thread:
+    """Pass on the tool's output, and pick out the requests that are marked in it."""
+
     def read() -> None:
         assert stream is not None
         with stream:
@@ -88,7 +84,7 @@ def _read(stream: IO[bytes] | None, on_request: Callable[[bytes], None]) -> thre
 
 
 def _serve(
-    process: subprocess.Popen[bytes], requests: queue.Queue[bytes], job: dict[str, Any], services: Services
+    process: ProcessTree, requests: queue.Queue[bytes], job: dict[str, Any], services: Services
 ) -> dict[str, Any]:
     """Answer requests until the one that says how the tool ended."""
     has_started = False
@@ -97,7 +93,7 @@ def _serve(
             request, arguments = json.loads(requests.get(timeout=_POLL_S))
         except queue.Empty:
             # The pipes don't tell: the tool's own children may hold them open.
-            if process.poll() is None:
+            if process.is_running():
                 continue
             hint = "" if has_started else " It must be Python 3.6 or later."
             raise FarmError(
@@ -113,26 +109,8 @@ def _serve(
         _send(process, answer)
 
 
-def _send(process: subprocess.Popen[bytes], answer: dict[str, Any]) -> None:
+def _send(process: ProcessTree, answer: dict[str, Any]) -> None:
     assert process.stdin is not None
     with suppress(OSError):  # `_serve` reports its death.
         process.stdin.write(json.dumps(answer).encode() + b"\n")
         process.stdin.flush()
-
-
-def _descendants(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            return psutil.Process(process.pid).children(recursive=True)
-    return []
-
-
-def _kill(process: subprocess.Popen[bytes], family: list[psutil.Process]) -> None:
-    process.kill()
-    for member in family:
-        with suppress(psutil.Error):
-            member.kill()
-    process.wait()
-    assert process.stdin is not None
-    with suppress(OSError):
-        process.stdin.close()

@@ -1,15 +1,12 @@
 """The process of a tool with its own Python. It talks to its task in lines of JSON."""
 
-import ctypes
 import json
 import logging
 import os
 import queue
-import signal
 import sys
 import threading
 import traceback
-from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any, Dict
@@ -23,8 +20,6 @@ from .seeding import seed_globals, seeded
 
 # Starts each request, since a wrapper script around the tool's Python may print too.
 MARK = b"\x1esdc-farm "
-
-_PR_SET_PDEATHSIG = 1
 
 
 class _Channel:
@@ -62,9 +57,6 @@ class _Channel:
 
 def main() -> None:
     """Run the tool that the task names, and report how it ended."""
-    if sys.platform == "linux":
-        with suppress(OSError, AttributeError):  # Works even while the tool hangs in native code.
-            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
     channel = _Channel()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     ending: Dict[str, Any] = {}

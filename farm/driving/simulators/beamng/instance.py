@@ -36,11 +36,11 @@ class Instance:
 
     def is_usable(self) -> bool:
         """False once it has failed, or its process has gone."""
-        alive = self._process is None or self._process.is_running()
+        alive = self._process is None or self._process.tree.is_running()
         return alive and not self._closed and not self._deadlines.missed
 
     def memory_bytes(self) -> int:
-        return self._process.memory_bytes() if self._process else 0
+        return self._process.tree.memory_bytes() if self._process else 0
 
     def deadline(self, option: str) -> contextlib.AbstractContextManager[None]:
         """Bound a block by the spec's option of this name."""
@@ -66,7 +66,7 @@ class Instance:
         if self._process and self.is_usable():
             with contextlib.suppress(SimulatorFault), self.phase("close", "close_timeout"):
                 self.client.quit()
-                self._process.wait(self._spec.close_timeout)
+                self._process.tree.wait(self._spec.close_timeout)
         self._release()
 
     def _connect(self) -> None:
@@ -93,7 +93,7 @@ class Instance:
 
     def _abort(self) -> None:
         if self._process:
-            self._process.kill()
+            self._process.tree.kill()
         self.client.sever()
 
     def _explain(self, phase: str, error: BaseException) -> str:

@@ -199,7 +199,7 @@ def test_nothing_outlives_the_keeper_that_started_it(install):
         wait_until(home.journals)
         psutil.Process(home.survivors()[0]).parent().kill()
 
-        assert process.wait(10)
+        assert process.tree.wait(10)
         assert not home.survivors()
 
 

@@ -1,10 +1,10 @@
-"""Runs a command, and ends every process that descends from it when the farm lets go or dies.
+"""The process behind a `ProcessTree`: it runs the command, and ends all that descends from it.
 
-    python -I -S keeper.py FOLDER LOG COMMAND...
+    python -I -S keeper.py REQUESTS REPORTS SCRATCH COMMAND...
 
-A byte on standard input asks for the end. If the farm dies instead, FOLDER is removed too. How the
-command ended by itself is written to standard output. Only the standard library is imported, so that
-the keeper starts at once.
+A byte on the pipe REQUESTS asks for the end. If the owner dies instead, the folder SCRATCH is removed too.
+The pipe REPORTS gets a line with the errno of the start, or 0, and one with the exit code if the command ends
+by itself. Only the standard library is imported, so that the keeper starts at once.
 """
 
 import contextlib
@@ -24,48 +24,45 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def keep(folder: str, log: str, command: list[str], orphaned: Callable[[], bool]) -> None:
-    """Run the command until it ends, the farm asks or the farm is gone."""
+def keep(requests: int, reports: int, scratch: str, command: list[str], orphaned: Callable[[], bool]) -> None:
+    """Run the command until it ends, the owner asks or the owner is gone."""
     request: list[bytes] = []
-    listener = threading.Thread(target=lambda: request.append(os.read(0, 1)), daemon=True)
+    listener = threading.Thread(target=lambda: request.append(os.read(requests, 1)), daemon=True)
     try:
-        with Path(log).open("ab") as output:
-            child = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-                preexec_fn=_die_with_keeper if sys.platform == "linux" else None,
-            )
+        child = subprocess.Popen(
+            command,
+            stdin=sys.stdin,
+            stdout=sys.stdout,
+            stderr=sys.stderr,
+            start_new_session=True,
+            preexec_fn=_die_with_keeper if sys.platform == "linux" else None,
+        )
     except OSError as error:
-        _say(f"could not be run ({error.strerror})")
+        _report(reports, error.errno)
         return
+    _report(reports, 0)
     listener.start()
     while child.poll() is None and listener.is_alive() and not orphaned():
         listener.join(_POLL_S)
     abandoned = request == [b""] or orphaned()
     code = _end_tree(child)
-    if abandoned:
-        shutil.rmtree(folder, ignore_errors=True)
-    elif code is not None:
-        _say(f"exited with code {code}" if code >= 0 else f"died of signal {-code} ({_signal_name(-code)})")
+    if abandoned and scratch:
+        shutil.rmtree(scratch, ignore_errors=True)
+    if code is not None:
+        _report(reports, code)
 
 
 def _die_with_keeper() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, 9, 0, 0, 0)
 
 
-def _say(text: str) -> None:
+def _report(pipe: int, number: int | None) -> None:
     with contextlib.suppress(OSError):
-        os.write(1, text.encode())
-
-
-def _signal_name(number: int) -> str:
-    return next((known.name for known in signal.Signals if known == number), "unnamed")
+        os.write(pipe, f"{number}\n".encode())
 
 
 if sys.platform == "win32":
+    import msvcrt
 
     def _end_tree(child: "subprocess.Popen[bytes]") -> int | None:
         """The child's exit code, unless it is killed here. Its descendants end with the job."""
@@ -88,9 +85,11 @@ if sys.platform == "win32":
         ):
             raise ctypes.WinError(ctypes.get_last_error())
 
-    def main(folder: str, log: str, *command: str) -> None:
+    def main(requests: int, reports: int, scratch: str, command: list[str]) -> None:
+        """Keep the command in a job object."""
         _join_job()
-        keep(folder, log, list(command), orphaned=lambda: False)
+        requests, reports = msvcrt.open_osfhandle(requests, os.O_RDONLY), msvcrt.open_osfhandle(reports, 0)
+        keep(requests, reports, scratch, command, orphaned=lambda: False)
 
 else:
 
@@ -127,27 +126,27 @@ else:
                     found.append(int(status.parent.name))
         return found
 
-    def main(folder: str, log: str, *command: str) -> None:
-        """There are two keepers, and either finishes the job if the other is killed.
+    def main(requests: int, reports: int, scratch: str, command: list[str]) -> None:
+        """Keep the command under two keepers, either of which finishes the job if the other is killed.
 
         Ray kills a worker's direct children as the worker exits, so one alone would die too early.
         """
-        farm, outer = os.getppid(), os.getpid()
+        owner, outer = os.getppid(), os.getpid()
         _adopt_orphans()
         inner = os.fork()
         if inner == 0:
             os.setsid()
             _adopt_orphans()
-            keep(folder, log, list(command), orphaned=lambda: os.getppid() != outer)
+            keep(requests, reports, scratch, command, orphaned=lambda: os.getppid() != outer)
             return
-        # The pipe alone won't tell of the farm's death if a process that it forked holds the other end.
+        # The pipe alone won't tell of the owner's death if a process that it forked holds the other end.
         while os.waitpid(inner, os.WNOHANG)[0] == 0:
-            if os.getppid() != farm:
+            if os.getppid() != owner:
                 return
             time.sleep(_POLL_S)
         _end_orphans()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], sys.argv[4:])
     os._exit(0)
