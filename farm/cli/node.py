@@ -28,9 +28,8 @@ def node(
     """Run one Ray node of a lab's cluster in the foreground, with token authentication on."""
     from farm.driving.simulators.beamng.spec import RESOURCE
     from farm.operations.service.token import default_path, find_token
-    from farm_actors.cluster.processes import allotted_cpus
     from farm_actors.cluster.signals import stop_on_signal
-    from farm_actors.cluster.start import start_node
+    from farm_actors.cluster.start import allotted_cpus, start_node
 
     if not (token := find_token(token_file)):
         raise InputError(

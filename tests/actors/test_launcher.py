@@ -28,8 +28,8 @@ ROOT = Path(__file__).parents[2]
 HEAD_ID = "f" * 51 + "00000"
 HEAD = """
 import os, sys
-from farm_actors import cluster
-with cluster.node(sys.argv[1:], os.environ["RAY_AUTH_TOKEN"]) as process:
+from farm_actors.cluster.start import start_node
+with start_node(sys.argv[1:], os.environ["RAY_AUTH_TOKEN"]) as process:
     process.wait()
 """
 PRETEND_RAY = """#!/bin/sh

@@ -1,6 +1,7 @@
 """Clears up after a farm's Ray, even if the farm was killed: ends its processes and deletes its folder.
 
-It is told process ids on standard input, and starts work when that closes.
+`ray.init` starts its processes itself, so they can't be a `ProcessTree`. This process is told their ids on
+standard input instead, and starts work when that closes.
 """
 
 import shutil
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from farm_actors.cluster.processes import kill_all, with_descendants
+from farm.core.processes.killing import kill_trees, with_descendants
 
 _LOOK_EVERY_S = 2.0
 # Deleting a tool's environment can take much longer, and then goes on after the farm has ended.
@@ -62,7 +63,7 @@ def _main(folder: str) -> None:
         # Looked up ahead of time, because an orphan can't be traced to its parent.
         family = with_descendants(roots)
         listener.join(_LOOK_EVERY_S)
-    kill_all(with_descendants([*roots, *family]))
+    kill_trees([*roots, *family])
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -49,7 +49,7 @@ def token_settings(folder: Path, token: str | None) -> dict[str, str | None]:
 
 
 def private_home(folder: Path) -> dict[str, str]:
-    """Variables for starting a node.
+    """Variables that give a starting node `folder` as its home.
 
     A Ray head asks cloud metadata addresses where it is, even with usage statistics off, unless its home
     folder has this file.

@@ -9,24 +9,24 @@ import uuid
 from contextlib import suppress
 
 from ray.exceptions import RayError
-from ray.experimental import internal_kv
+
+from farm_actors.cluster import ray_internals
 
 PING_EVERY_S = 5.0
 _OVERDUE_S = PING_EVERY_S + 2.0
 _EVERY_S = 3.0
-_NAMESPACE = "farm"
 
 
 class Keepalive:
-    """Belongs to the actor. It stops with a frozen process, and with one that never lets go of the GIL."""
+    """Beats for an actor while pings are overdue. It stops if the process freezes or holds the GIL."""
 
     def __init__(self, key: str) -> None:
         self._key = key
         self._pinged_at = time.monotonic()
-        threading.Thread(target=self._keep_beating, name="farm-pulse", daemon=True).start()
+        threading.Thread(target=self._keep_beating, name="farm-keepalive", daemon=True).start()
 
     def note_ping(self) -> None:
-        """While pings get through, no beat is needed."""
+        """Record that a ping got through; while they do, no beat is needed."""
         self._pinged_at = time.monotonic()
 
     def _keep_beating(self) -> None:
@@ -34,22 +34,19 @@ class Keepalive:
             time.sleep(_EVERY_S)
             if time.monotonic() - self._pinged_at > _OVERDUE_S:
                 with suppress(RayError):
-                    internal_kv._internal_kv_put(self._key, b"", namespace=_NAMESPACE)
+                    ray_internals.put_key(self._key)
 
 
 class KeepaliveReader:
-    """Belongs to the actors' owner, who reads all of them in two calls to Ray's key-value store."""
+    """Reads the beats of all an owner's actors, in two calls to Ray's key-value store."""
 
     def __init__(self) -> None:
-        self._prefix = f"pulse/{uuid.uuid4().hex}/"
+        self._prefix = f"keepalive/{uuid.uuid4().hex}/"
 
     def key_for(self, name: str) -> str:
-        """What an actor's `Keepalive` needs."""
+        """The key to give the named actor's `Keepalive`."""
         return self._prefix + name
 
     def take(self) -> set[str]:
         """The names that have had a beat since the last call. Now and then one is missed."""
-        keys = internal_kv._internal_kv_list(self._prefix, namespace=_NAMESPACE)
-        if keys:
-            internal_kv._internal_kv_del(self._prefix, del_by_prefix=True, namespace=_NAMESPACE)
-        return {key.decode().removeprefix(self._prefix) for key in keys}
+        return {key.removeprefix(self._prefix) for key in ray_internals.take_keys(self._prefix)}

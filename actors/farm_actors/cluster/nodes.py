@@ -12,7 +12,7 @@ _NODE_ID = "ray.io/node-id"
 
 
 class Node(NamedTuple):
-    """`name` is the one given to `ray start --node-name`, or else the host's."""
+    """A machine of the cluster. `name` is the one given to `ray start --node-name`, or else the host's."""
 
     id: str
     name: str

@@ -10,7 +10,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class StopRequest(threading.Event):
-    """Set by the first signal, whose number it keeps."""
+    """A request to stop. The first signal sets it, and leaves its number."""
 
     signal_number: int | None = None
 
@@ -30,7 +30,7 @@ def handlers_kept() -> Iterator[None]:
 
 @contextmanager
 def stop_on_signal() -> Iterator[StopRequest]:
-    """The first signal sets the request. A second Ctrl-C interrupts at once."""
+    """Turn the first signal into a request to stop. A second Ctrl-C interrupts at once."""
     request = StopRequest()
 
     def handle(number: int, frame: FrameType | None) -> None:

@@ -1,21 +1,22 @@
 """The one place where Ray is started or joined. Ray is imported only once its settings are in force."""
 
 import logging
+import os
 import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, chdir, contextmanager, suppress
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from farm.core.errors import FarmError, InputError
-from farm.driving.simulators.registry import installed_simulators
 from farm_actors.cluster import environment, ray_internals
 from farm_actors.cluster.cleanup import CleanupProcess
-from farm_actors.cluster.processes import allotted_cpus
+from farm_actors.cluster.signals import handlers_kept
 
 _OBJECT_STORE_BYTES = 2**30
 # Prometheus can't have a local farm's throwaway token. Ray's metrics ports are read-only and on loopback.
@@ -34,6 +35,17 @@ _local = False
 def is_local() -> bool:
     """Whether this process started Ray, in which case there is one node and no autoscaler."""
     return _local
+
+
+def allotted_cpus() -> int:
+    """The CPUs to use: the least of what the machine, a container, the affinity mask and Slurm allow."""
+    limits = [ray_internals.container_cpus()]
+    if hasattr(os, "sched_getaffinity"):
+        limits.append(len(os.sched_getaffinity(0)))
+    slurm = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE", "")
+    if slurm.isdecimal():
+        limits.append(int(slurm))
+    return max(1, int(min(limits)))
 
 
 @contextmanager
@@ -61,7 +73,7 @@ def connect(
     ):
         if token or address is None:
             stack.enter_context(environment.variables(environment.token_settings(folder, token)))
-        _import_ray(several_nodes)
+        ray_internals.reload_settings(several_nodes)
         if address is None:
             _start(stack, folder, cleanup, cpus or allotted_cpus(), gpus, jobs_api)
         else:
@@ -74,7 +86,7 @@ def start_node(arguments: list[str], token: str) -> Iterator[subprocess.Popen[by
     """Run one node of a cluster of several, given the arguments of `ray start`, and end it afterwards."""
     with environment.private_folder() as (folder, cleanup):
         settings = environment.ray_settings(several_nodes=True) | environment.private_home(folder)
-        command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *arguments]
+        command = [*ray_internals.COMMAND, "start", "--block", *arguments]
         with environment.variables({**settings, **environment.token_settings(folder, token)}):
             process = subprocess.Popen(command, cwd=folder, stdout=sys.stderr)
         cleanup.watch([psutil.Process(process.pid)])
@@ -93,16 +105,6 @@ def on_every_node(function: Callable[..., Any], *args: Any) -> dict[str, Any]:
     return nodes.call_everywhere(function, *args)
 
 
-def _import_ray(several_nodes: bool) -> None:
-    from ray._private import ray_constants
-    from ray._raylet import AuthenticationTokenLoader, Config
-
-    # A notebook may have imported Ray already, or used another cluster, and Ray reads its settings once.
-    ray_constants.ENABLE_RAY_CLUSTER = several_nodes
-    Config.initialize("")
-    AuthenticationTokenLoader.instance().reset_cache()
-
-
 def _start(
     stack: ExitStack, folder: Path, cleanup: CleanupProcess, cpus: int, gpus: int | None, jobs_api: bool
 ) -> None:
@@ -114,24 +116,18 @@ def _start(
         with (
             environment.variables(environment.private_home(folder) | _OPEN_METRICS | _FEWER_STATISTICS),
             chdir(folder),
-            ray_internals.for_local_start(jobs_api),
+            ray_internals.lean_local_start(jobs_api),
         ):
             _init(
                 address="local",
                 num_cpus=cpus,
                 num_gpus=gpus,
                 # A simulator may ask for nodes that advertise its name. Here there is only this one.
-                resources=dict.fromkeys(installed_simulators(), 1),
+                resources=dict.fromkeys(entry_points(group="sdc_farm.simulators").names, 1),
                 object_store_memory=min(_OBJECT_STORE_BYTES, psutil.virtual_memory().available // 8),
                 include_dashboard=jobs_api,
                 dashboard_port=_free_port() if jobs_api else None,
-                _temp_dir=str(folder),
-                _system_config={
-                    # Only Ray's own dashboard reads task events, and they cost a tenth of every call.
-                    "task_events_report_interval_ms": 0,
-                    # Ray would start one run's worker at a time. All at once could outrun the memory.
-                    "max_pending_lease_requests_per_scheduling_category": min(cpus, 8),
-                },
+                **ray_internals.local_options(folder, cpus),
             )
     except Exception as error:
         # Ray raises a bare Exception when its node isn't up within 30 s.
@@ -152,7 +148,7 @@ def _join(stack: ExitStack, address: str) -> None:
 
 
 def _require_listener(address: str) -> None:
-    """Ray would try a wrong address for many minutes."""
+    """Refuse an address where nothing listens, which Ray would try for many minutes."""
     host, _, port = address.rpartition(":")
     if "/" in address or not host or not port.isdecimal() or int(port) > 65535:
         raise InputError(
@@ -168,14 +164,9 @@ def _require_listener(address: str) -> None:
 def _init(**options: Any) -> None:
     import ray
 
-    from farm_actors.cluster.signals import handlers_kept
-
     with handlers_kept():
         ray.init(logging_level=logging.ERROR, log_to_driver=False, namespace="farm", **options)
-    # Ray prints each worker's death to the terminal; the farm reports it itself, with its context.
-    worker = ray._private.worker.global_worker
-    worker.threads_stopped.set()
-    worker.gcs_error_subscriber.close()
+    ray_internals.silence_worker_deaths()
 
 
 def _shut_down() -> None:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from farm_actors.cluster.processes import allotted_cpus
+from farm_actors.cluster.start import allotted_cpus
 
 
 @pytest.mark.parametrize(("mask", "slurm"), [({0}, "64"), (set(range(64)), "1")])
