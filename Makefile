@@ -1,16 +1,21 @@
-# `make run` and `make test` set everything up in .venv. They need Python 3.11 or later.
+# `make run`, `make quick` and `make test` set everything up in .venv. They need Python 3.11 or later.
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test lint benchmarks
+.PHONY: run quick test lint benchmarks
 
 run: $(VENV)/.installed
 	$(BIN)/farm run demo
 
+# The tests that need neither Ray nor an outside program.
+quick: $(VENV)/.installed-dev
+	$(PYTEST) -m quick $(PYTEST_ARGS)
+
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(PYTEST_ARGS)
+	$(PYTEST) $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

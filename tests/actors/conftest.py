@@ -5,15 +5,7 @@ from typing import NamedTuple
 import pytest
 
 import farm
-from farm_actors.cluster.start import connect
-from tests.support.farms import CPUS, stored_tests, write_campaign
-
-
-@pytest.fixture(scope="module")
-def ray_cluster():
-    """One local cluster for all of a module's campaigns."""
-    with connect(cpus=CPUS, gpus=1):
-        yield
+from tests.support.farms import stored_tests, write_campaign
 
 
 @pytest.fixture(scope="session")

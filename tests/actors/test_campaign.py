@@ -152,7 +152,7 @@ def test_tools_get_their_resources_and_never_share_a_process(tmp_path):
     grid = {
         "generator": "tool.py:search",
         "grid": {"size": [80, 90]},
-        "gpus": 1,
+        "gpus": 2,
         "cpus": 1,
         "memory": "100MB",
     }
@@ -165,8 +165,8 @@ def test_tools_get_their_resources_and_never_share_a_process(tmp_path):
     )
     assert sorted(results.runs.tool) == ["t[size=80]", "t[size=90]"]
     assert seen[0][0] != seen[1][0]
-    assert [row[1] for row in seen] == ["0", "0"]
-    assert float(seen[0][3]) < float(seen[1][2]), "the one GPU was used by both at once"
+    assert [row[1] for row in seen] == ["0,1", "0,1"]
+    assert float(seen[0][3]) < float(seen[1][2]), "the GPUs were used by both at once"
 
 
 def test_workers_of_finished_runs_end_even_if_the_tool_keeps_its_run(tmp_path):
@@ -204,9 +204,9 @@ def test_runs_go_one_at_a_time_while_memory_is_short(tmp_path, undisturbed, monk
 
 
 def test_tool_that_needs_what_the_simulators_hold_is_refused(tmp_path):
-    tools, simulator = {"big": {"generator": "random", "gpus": 1}}, {"kind": "slow.py:Slow", "gpus": 1}
+    tools, simulator = {"big": {"generator": "random", "gpus": 2}}, {"kind": "slow.py:Slow", "gpus": 2}
 
-    with pytest.raises(farm.InputError, match=r"tools\.big: it asks for GPU 1"):
+    with pytest.raises(farm.InputError, match=r"tools\.big: it asks for GPU 2"):
         farm.run(write_campaign(tmp_path, tools=tools, simulator=simulator), tmp_path / "out", quiet=True)
 
 

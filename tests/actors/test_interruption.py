@@ -21,7 +21,7 @@ from tests.support.farms import (
     write_campaign,
 )
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="signals")
+pytestmark = [pytest.mark.starts_ray, pytest.mark.skipif(os.name != "posix", reason="signals")]
 
 
 def test_campaign_survives_each_way_of_being_stopped(tmp_path, undisturbed, farm_cli):

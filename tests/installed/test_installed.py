@@ -54,6 +54,7 @@ def install(requirement, environment):
     return scripts
 
 
+@pytest.mark.starts_ray
 def test_installed_package_runs_in_an_empty_folder_and_beside_a_users_own_packages(tmp_path, source):
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", source)
     scripts = install(next(tmp_path.glob("dist/*.whl")), tmp_path / "from-wheel")

@@ -105,6 +105,7 @@ def test_the_served_tool_is_the_one_of_the_command_line():
     assert server.returncode == 0 or sys.platform == "win32"
 
 
+@pytest.mark.starts_ray
 def test_evaluate_compares_built_in_tools_on_ray_with_servers(tmp_path, labelled, farm_cli):
     out, offered = tmp_path / "out", []
     with (

@@ -8,6 +8,7 @@ from farm.driving.measures.verification import failures_of, verdicts
 from farm.driving.records import Finding
 from farm.driving.results.folder import ResultsFolder
 from tests.driving.measures.scripted import failing, finding, passing, winding, write_folder
+from tests.support.farms import farm_here
 
 SIMULATOR = """
 import numpy as np
@@ -46,7 +47,7 @@ def test_each_failure_gets_a_verdict_and_a_repeated_road_is_driven_once(tmp_path
     assert [failure.index for failure in failures_of(runs, distinct=True)] == [2, 3, 5, 6]
 
 
-def test_failures_are_driven_on_another_simulator_under_their_own_setup(tmp_path, farm_cli):
+def test_failures_are_driven_on_another_simulator_under_their_own_setup(ray_cluster, tmp_path, monkeypatch):
     roads = [np.array([(20.0, y), (180.0, y)]) for y in (150, 50)]
     tests = {"a": [[(road, finding(road, 70)) for road in roads]]}
     folder = write_folder(tmp_path / "found", tests, speed_limit_kmh=33, budget="1m")
@@ -54,10 +55,10 @@ def test_failures_are_driven_on_another_simulator_under_their_own_setup(tmp_path
     (tmp_path / "sim/fussy.py").write_text(SIMULATOR)
 
     flags = ["--simulator", "sim/fussy.py:Fussy", "--times", 2, "--out", "again", "--json"]
-    done = farm_cli("verify", folder, *flags, cwd=tmp_path)
+    monkeypatch.chdir(tmp_path)
+    printed = farm_here("verify", folder, *flags)
 
-    assert done.returncode == 0, done.stderr
-    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    rows = [json.loads(line) for line in printed.splitlines()]
     assert [(row["outcomes"], row["same_place"]) for row in rows] == [(["fail"] * 2, 2), (["pass"] * 2, 0)]
     saved = csv.DictReader((tmp_path / "again/verification.csv").read_text().splitlines())
     assert [(row["found_on"], row["Simulator"]) for row in saved] == [("builtin", "fussy.py:Fussy")] * 2

@@ -18,6 +18,8 @@ from playwright.sync_api import expect
 
 from farm.operations.monitoring.discovery import default_folder
 
+pytestmark = pytest.mark.starts_ray
+
 SCRIPT = "<script>alert(1)</script>"
 
 # It crawls until the test has seen enough, so that a slow machine can't miss the campaign.

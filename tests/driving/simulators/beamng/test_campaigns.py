@@ -12,7 +12,6 @@ import pytest
 
 import farm
 from farm.driving.roads.road import Road
-from farm_actors.cluster.start import connect
 from tests.driving.simulators.beamng.roads import bend, drive_directly
 from tests.driving.simulators.beamng.stand_in.home import wait_until
 from tests.driving.simulators.beamng.test_doctor import failed, findings, flag
@@ -47,13 +46,7 @@ def drivers(home):
     return [j[0] for j in home.journals() if j[0]["pids"][0] in alive and "Step" in {m["type"] for m in j}]
 
 
-@pytest.fixture(scope="class")
-def two_gpus():
-    with connect(gpus=2):
-        yield
-
-
-@pytest.mark.usefixtures("two_gpus")
+@pytest.mark.usefixtures("ray_cluster")
 class TestOnPretendGpus:
     def test_four_instances_give_the_cars_own_verdicts_through_faults_and_a_killed_actor(
         self, install, tmp_path
@@ -114,6 +107,7 @@ class TestOnPretendGpus:
         assert failed(found) == {"capacity"}
 
 
+@pytest.mark.starts_ray
 def test_ctrl_c_leaves_no_process_and_readable_results(install, tmp_path):
     """ray#31451, and tool-competition-av#69 for the empty working folder"""
     home = install({"at": "LoadScenario", "do": "hang", "skip": len(ROADS) + 1}, helpers=True)
