@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 from tests.release import surface
@@ -30,8 +31,12 @@ class StandingFarm:
 
     def read(self, url, body=None):
         request = Request(url, body, {"Authorization": f"Bearer {TOKEN}"})
-        with build_opener(ProxyHandler({})).open(request, timeout=60) as answer:
-            return answer.read()
+        try:
+            with build_opener(ProxyHandler({})).open(request, timeout=60) as answer:
+                return answer.read()
+        except HTTPError as error:
+            error.add_note(f"{url}: {error.read().decode()}")
+            raise
 
     def call(self, target, body=None):
         answer = json.loads(self.read(self.url + target, body))
@@ -55,10 +60,13 @@ class StandingFarm:
 
     def operate(self, job):
         """Pause a job and drain a node, and undo both."""
-        node = wait_until(lambda: self.call("/status.json")["simulators"])[0]["node"]
+        node = wait_until(self._idle_nodes)[0]
         for target in (f"/pause?job={job}", f"/drain?node={node}"):
             self.call(target, b"")
             self.call(f"{target}&undo=True", b"")
+
+    def _idle_nodes(self):
+        return [one["node"] for one in self.call("/status.json")["simulators"] if one["state"] == "idle"]
 
 
 @contextmanager
