@@ -42,7 +42,7 @@ def local_options(folder: Path, cpus: int) -> dict[str, Any]:
 @contextmanager
 def lean_local_start(jobs_api: bool) -> Iterator[None]:
     """Hold this around `ray.init`, so that it starts only the processes that a local farm needs."""
-    from ray._private import services
+    from ray._private import parameter, services
     from ray._private.node import Node
 
     # One node has nothing to autoscale, the farm collects its tools' output itself, and the API server
@@ -56,6 +56,8 @@ def lean_local_start(jobs_api: bool) -> Iterator[None]:
 
         for name in unneeded:
             replace(Node, name, lambda *args, **options: None)
+        # The agent that runs jobs has a fixed port, which another farm on this machine may hold.
+        replace(parameter, "RayParams", partial(parameter.RayParams, dashboard_agent_listen_port=0))
         if os.name == "posix":
             # `timeout` and shells signal our whole process group, and Ray has to outlive the last flush.
             replace(services, "ConsolePopen", partial(services.ConsolePopen, process_group=0))

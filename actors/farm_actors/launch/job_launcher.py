@@ -48,7 +48,7 @@ class JobLauncher:
         self._open: dict[str, _Open] = {}
         self._lock = threading.Lock()
         try:
-            self._ray = JobSubmissionClient()
+            self._ray = JobSubmissionClient(ray.get_runtime_context().gcs_address)
         except (OSError, RuntimeError, ValueError) as error:
             raise FarmError(
                 f"Ray's Jobs API does not answer; the head needs its dashboard on. {error}"
