@@ -3,10 +3,12 @@
 import faulthandler
 import gc
 import os
+import pickle
 import shutil
 import sys
 import tempfile
 import threading
+import time
 import traceback
 from contextlib import closing, suppress
 from itertools import dropwhile
@@ -24,13 +26,14 @@ from farm.driving.generator.run import Run
 from farm.driving.generator.stopwatch import Stopwatch
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.link import SchedulerLink
-from farm.driving.scheduling.overstay import overstay
+from farm.driving.scheduling.overstay import attempt_ending, overstay
 from farm.driving.scheduling.replay import ReplayLink, StoredTest
+from farm.engine.recovery.attempts import Ending
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.processes import free_memory_share, kill_all
-from farm_actors.driving.messages import OUTPUT_FILE, Ending, RunRequest, Worker, scratch_folder
+from farm_actors.driving.messages import OUTPUT_FILE, RunRequest, Worker, scratch_folder
 from farm_actors.driving.output import Output
 
 _WATCH_EVERY_S = 0.5
@@ -63,7 +66,7 @@ class _Attempt:
         self._node = nodes.own()
         tests, charged_s, generation_s = request.stored
         remaining = Ledger(request.setup, tests, charged_s).remaining
-        self._link = SchedulerLink(request.scheduler, request.attempt_id.attempt, generation_s, remaining)
+        self._link = SchedulerLink(self._submit, time.monotonic, generation_s, remaining)
         self._replay = ReplayLink(self._link, request.setup, tests, self._fetch)
         self._stopwatch = Stopwatch()
         self._thread = threading.get_ident()
@@ -104,11 +107,8 @@ class _Attempt:
         return RunRecord("done")
 
     def _verdict(self, record: RunRecord) -> Ending:
-        if self._link.abandoned:
-            return "abandoned"
-        if self._replay.diverged or (self._replay.replaying and record.status == "done"):
-            return "diverged"
-        return record._replace(generation_s=self._link.generation_s + self._stopwatch.elapsed_s)
+        record = record._replace(generation_s=self._link.generation_s + self._stopwatch.elapsed_s)
+        return attempt_ending(record, self._link, self._replay)
 
     def _wrap_up(self, ending: Ending) -> Ending:
         kill_all(psutil.Process().children(recursive=True))
@@ -136,8 +136,13 @@ class _Attempt:
                 shutil.rmtree(self._scratch, ignore_errors=True)
                 os._exit(1)
 
+    def _submit(self, roads: list[bytes | None], generation_s: float) -> bytes | None:
+        message = pickle.dumps((self._request.attempt_id.attempt, roads, generation_s))
+        return _answer_to(self._request.scheduler.submit.remote(message))
+
     def _fetch(self, index: int) -> list[StoredTest]:
-        return self._link.ask(self._request.metrics.stored.remote(self._request.attempt_id, index))
+        call = self._request.metrics.stored.remote(self._request.attempt_id, index)
+        return self._link.read(_answer_to(call))
 
     def _make_dir(self) -> Path:
         request = self._request
@@ -164,6 +169,14 @@ class _Attempt:
             ray.get(
                 self._request.metrics.log.remote(self._request.attempt_id, self._node.name, "info", lines)
             )
+
+
+def _answer_to(call: ray.ObjectRef) -> bytes | None:
+    try:
+        # `ray.get` would lend the task's CPUs to others while it waits, at two more messages a test.
+        return call.future().result()
+    except RayError:
+        return None
 
 
 def _traceback_of(error: BaseException) -> str:

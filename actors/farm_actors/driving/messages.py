@@ -1,20 +1,17 @@
-"""What a generator task is told, and what it answers."""
+"""What a generator task is told, and what the scheduler keeps of it for the job's executor."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ray.actor import ActorHandle
 
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
-from farm.engine.recovery.attempts import AttemptId
-from farm.engine.results.runs import RunRecord
+from farm.engine.recovery.attempts import AttemptId, Ending, Progress
 from farm_actors.cluster import nodes
 from farm_actors.cluster.shipping import ShippedFiles
 
 OUTPUT_FILE = "output"
-
-Ending = RunRecord | Literal["diverged", "abandoned", "crowded"]
 
 
 class Worker(NamedTuple):
@@ -26,9 +23,18 @@ class Worker(NamedTuple):
     started_at: float
 
 
-class RunRequest(NamedTuple):
-    """`own_folder` is the place of `run.dir` in the results, where those are on the origin of `files`.
+class Closed(NamedTuple):
+    """What the scheduler knew of an attempt. `ending` is set if it ended itself, or has to be stopped."""
 
+    worker: Worker | None = None
+    ending: Ending | None = None
+    generation_s: float = 0.0
+
+
+class RunRequest(NamedTuple):
+    """Everything that a generator task needs for one attempt.
+
+    `own_folder` is the place of `run.dir` in the results, where those are on the origin of `files`.
     On a node with less than `free_memory_share` free, the task doesn't begin, and answers `crowded`.
     """
 
@@ -36,7 +42,7 @@ class RunRequest(NamedTuple):
     tool: Tool
     setup: Setup
     seed: int
-    stored: tuple[int, float, float]
+    stored: Progress
     files: ShippedFiles
     own_folder: str | None
     scratch_name: str

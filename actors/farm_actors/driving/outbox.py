@@ -20,7 +20,10 @@ _BACKLOG = 2000
 
 
 class Outbox:
-    """`after_snapshot` is called after every snapshot, so that the scheduler acts on lifted holds."""
+    """Sends events and snapshots, and holds back the jobs whose results can't be written.
+
+    `after_snapshot` is called after every snapshot, so that the scheduler acts on lifted holds.
+    """
 
     def __init__(self, policy: Scheduler, metrics: ActorHandle, after_snapshot: Callable[[], None]) -> None:
         self._policy, self._metrics, self._after_snapshot = policy, metrics, after_snapshot
@@ -46,7 +49,7 @@ class Outbox:
                 self._snapshot_every_s = max(_SNAPSHOT_EVERY_S, cost_s / _SNAPSHOT_SHARE)
             unwritable = await self._metrics.record.remote(message)
         for job, share in self._policy.shares.jobs.items():
-            (share.holds.add if job in unwritable else share.holds.discard)("unwritable")
+            share.hold("unwritable", job in unwritable)
 
     async def _keep_sending(self) -> None:
         snapshot_at = 0.0
@@ -60,4 +63,4 @@ class Outbox:
                     self._after_snapshot()
         # The metrics actor is dead, so drives are wasted until this scheduler is replaced with it.
         for share in self._policy.shares.jobs.values():
-            share.holds.add("unwritable")
+            share.hold("unwritable", True)

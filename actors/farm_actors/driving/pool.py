@@ -1,14 +1,13 @@
-"""Keeps the pool of simulator actors at its size, as actors die and nodes come and go."""
+"""Starts and ends the simulator actors."""
 
 import time
-from collections import Counter
-from dataclasses import dataclass
-from itertools import count
 
 import ray
 from ray.actor import ActorHandle
 
 from farm.driving.campaign.paths import needed_by
+from farm.driving.scheduling.pool import PoolView
+from farm.driving.scheduling.slots import Slot, Slots, nodes_to_avoid
 from farm.driving.simulators.spec import MAX_INSTANCES, SimulatorSpec
 from farm_actors.cluster import nodes
 from farm_actors.cluster.autoscaler import AutoscalerRequest
@@ -17,129 +16,64 @@ from farm_actors.cluster.keepalive import PING_EVERY_S, KeepaliveReader
 from farm_actors.cluster.nodes import Node
 from farm_actors.cluster.shipping import ship
 from farm_actors.cluster.start import is_local
-from farm_actors.driving.scheduler import PoolView
 from farm_actors.driving.simulator import remote_simulator
-
-# After this long without a job, other nodes are freed, so that the autoscaler can stop them.
-IDLE_RELEASE_S = 600.0
-_LONGEST_BACKOFF_S = 15.0
-
-
-@dataclass
-class _Slot:
-    number: int
-    pinned_to: str | None
-    heartbeat: Heartbeat | None = None
-    not_before: float = 0.0
-
-    @property
-    def name(self) -> str:
-        return f"sim-{self.number + 1}"
 
 
 class PoolManager:
-    """A fixed pool is spread by Ray, and waits for room. Otherwise every node is filled."""
+    """Keeps an actor in each slot that `Slots` plans, and tells the scheduler of every change."""
 
     def __init__(self, spec: SimulatorSpec) -> None:
         self._spec = spec
         self._files = ship(needed_by(spec))
-        self._footprint = spec.resources() if {"CPU", "GPU"} & spec.resources().keys() else {"CPU": 1.0}
-        self._slots: dict[int, _Slot] = {}
+        self._slots = Slots(spec.fixed_instances(), spec.resources(), time.monotonic)
+        self._heartbeats: dict[str, Heartbeat] = {}
         self._keepalives = KeepaliveReader()
-        self._needed_at = time.monotonic()
-        self._demand = AutoscalerRequest(self._footprint)
+        self._demand = AutoscalerRequest(self._slots.footprint)
 
     def introduce(self, scheduler: ActorHandle) -> None:
         """Hand the living actors to a new scheduler."""
-        for slot in self._slots.values():
-            if slot.heartbeat:
-                scheduler.attach.remote(slot.name, slot.heartbeat.actor, slot.heartbeat.answer or "")
+        for name, heartbeat in self._heartbeats.items():
+            scheduler.attach.remote(name, heartbeat.actor, heartbeat.answer or "")
 
     def tend(self, scheduler: ActorHandle, view: PoolView, alive: list[Node]) -> None:
-        """Call a few times a second."""
-        now = time.monotonic()
-        if view.jobs:
-            self._needed_at = now
-        idle = now - self._needed_at > IDLE_RELEASE_S
-        self._retire(scheduler, view, alive, idle)
-        self._add_slots([node for node in alive if node.name not in view.excluded], idle)
-        for slot in self._slots.values():
-            if slot.heartbeat is None and now >= slot.not_before:
-                self._fill(slot, scheduler, self._to_avoid(view, alive))
+        """Replace actors that failed, and follow the cluster's size. Call a few times a second."""
+        head = next(node.name for node in alive if node.id == nodes.own_id())
+        for vacancy in self._slots.vacate(view, alive, head, self._failures()):
+            scheduler.detach.remote(*vacancy)
+            if heartbeat := self._heartbeats.pop(vacancy.name, None):
+                ray.kill(heartbeat.actor)
+        for slot in self._slots.due(view, alive):
+            self._fill(slot, scheduler, nodes_to_avoid(view.excluded, alive, self._spec.resources()))
         if not self._spec.fixed_instances() and not is_local():
             self._demand.update(min(view.demand, MAX_INSTANCES))
 
     def close(self, patience_s: float) -> None:
         """End every actor, giving its simulator a moment to shut down in good order."""
-        actors = [
-            slot.heartbeat.actor for slot in self._slots.values() if slot.heartbeat and slot.heartbeat.answer
-        ]
+        actors = [heartbeat.actor for heartbeat in self._heartbeats.values() if heartbeat.answer]
         ray.wait([actor.stop.remote() for actor in actors], num_returns=len(actors), timeout=patience_s)
-        for slot in self._slots.values():
-            self._empty(slot)
+        for heartbeat in self._heartbeats.values():
+            ray.kill(heartbeat.actor)
         self._demand.withdraw()
 
-    def _retire(self, scheduler: ActorHandle, view: PoolView, alive: list[Node], idle: bool) -> None:
-        ids = {None, *(node.id for node in alive)}
-        here = next(node.name for node in alive if node.id == nodes.own_id())
-        stranded = len(view.parked) == len(self._slots) and self._to_avoid(view, alive)
-        beating = self._keepalives.take()
-        for slot in list(self._slots.values()):
-            if slot.heartbeat and slot.name in beating:
-                slot.heartbeat.note_life()
-            failure = slot.heartbeat and slot.heartbeat.failure()
-            gone = slot.pinned_to not in ids
-            unneeded = idle and (slot.heartbeat is None or slot.heartbeat.answer != here)
-            if gone:
-                failure = "went with its node."
-            if (
-                failure
-                or unneeded
-                or (slot.heartbeat and slot.name in view.lost)
-                or (stranded and not slot.pinned_to)
-            ):
-                scheduler.detach.remote(
-                    slot.name, failure and f"Simulator {slot.name} {failure}", gone or unneeded
-                )
-                self._empty(slot)
-                failed_starts = view.lost.get(slot.name, 0)
-                slot.not_before = time.monotonic() + min(failed_starts**2, _LONGEST_BACKOFF_S)
-                if gone or unneeded:
-                    del self._slots[slot.number]
+    def _failures(self) -> dict[str, str]:
+        failures, beating = {}, self._keepalives.take()
+        for name, slot in self._slots.by_name.items():
+            if not (heartbeat := self._heartbeats.get(name)):
+                continue
+            if name in beating:
+                heartbeat.note_life()
+            if failure := heartbeat.failure():
+                failures[name] = failure
+            slot.node = heartbeat.answer or ""
+        return failures
 
-    def _add_slots(self, usable: list[Node], idle: bool) -> None:
-        places: list[str | None]
-        if idle:
-            return
-        if instances := self._spec.fixed_instances():
-            places = [None] * (instances - len(self._slots))
-        else:
-            filled = Counter(slot.pinned_to for slot in self._slots.values())
-            places = [
-                node.id for node in usable for _ in range(node.room_for(self._footprint) - filled[node.id])
-            ]
-        free_numbers = (number for number in count() if number not in self._slots)
-        for place, number in zip(places, free_numbers, strict=False):
-            self._slots[number] = _Slot(number, place)
-
-    def _to_avoid(self, view: PoolView, alive: list[Node]) -> list[str]:
-        """The excluded nodes, unless no other could hold a simulator."""
-        others = [node for node in alive if node.name not in view.excluded]
-        needs = self._spec.resources()
-        has_room = any(not needs or node.room_for(needs) for node in others)
-        return [node.id for node in alive if node.name in view.excluded] if has_room else []
-
-    def _fill(self, slot: _Slot, scheduler: ActorHandle, avoid: list[str]) -> None:
+    def _fill(self, slot: Slot, scheduler: ActorHandle, avoid: list[str]) -> None:
         placement = nodes.on(slot.pinned_to) if slot.pinned_to else nodes.off(avoid)
         options = placement | nodes.reserving(self._spec.resources())
         keepalive_key = self._keepalives.key_for(slot.name)
         actor = remote_simulator.options(**options).remote(
             self._spec, slot.number, self._files, keepalive_key
         )
-        slot.heartbeat = Heartbeat(actor, every_s=PING_EVERY_S)
+        self._heartbeats[slot.name] = Heartbeat(actor, every_s=PING_EVERY_S)
+        slot.filled = True
         scheduler.attach.remote(slot.name, actor)
-
-    def _empty(self, slot: _Slot) -> None:
-        if slot.heartbeat:
-            ray.kill(slot.heartbeat.actor)
-            slot.heartbeat = None

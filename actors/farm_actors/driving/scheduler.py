@@ -1,4 +1,4 @@
-"""The scheduler actor: the policy of `farm.scheduling`, on an event loop."""
+"""The scheduler actor: the policy of `farm.driving.scheduling`, on an event loop."""
 
 import asyncio
 import pickle
@@ -13,28 +13,20 @@ from farm.driving.generator.run import answer_of
 from farm.driving.roads.points import pack_points
 from farm.driving.scheduling.fair_share import JobShare
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.pool import Outage
+from farm.driving.scheduling.pool import Outage, PoolView
 from farm.driving.scheduling.runs import ActiveRun
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.engine.recovery.attempts import AttemptId
+from farm.engine.recovery.attempts import AttemptId, Ending, Progress
 from farm_actors.cluster.shipping import ShippedFiles
-from farm_actors.driving.messages import Ending, Worker
+from farm_actors.driving.messages import Closed, Worker
 from farm_actors.driving.outbox import Outbox
 from farm_actors.driving.simulator_connection import SimulatorConnection
 
 
-class Closed(NamedTuple):
-    """What is known of a run's attempt. `ending` is set if it ended itself, or has to be stopped."""
-
-    worker: Worker | None = None
-    ending: Ending | None = None
-    generation_s: float = 0.0
-
-
 class JobView(NamedTuple):
-    """What a job's driver needs to know."""
+    """What a job's executor needs to know."""
 
     overdue: list[AttemptId]
     simulators: int
@@ -42,21 +34,8 @@ class JobView(NamedTuple):
     excluded_nodes: list[str]
 
 
-class PoolView(NamedTuple):
-    """What the pool's keeper needs to know. `lost` has each slot's count of failed starts.
-
-    `parked` has the slots that rest on an excluded node.
-    """
-
-    lost: dict[str, int]
-    parked: list[str]
-    demand: int
-    jobs: int
-    excluded: dict[str, Literal["drained", "quarantined"]]
-
-
 class SchedulerActor:
-    """A run is called by its attempt's number, which no other attempt at any run has."""
+    """Passes messages between generator tasks, simulators and the policy. An attempt goes by its number."""
 
     def __init__(self, spec: SimulatorSpec, metrics: ActorHandle) -> None:
         # Imported here, so that the processes which only call this actor don't load Numba.
@@ -76,7 +55,7 @@ class SchedulerActor:
         self._stepping = False
 
     async def ping(self) -> None:
-        """Answer."""
+        """Show that the actor is alive."""
 
     async def metrics_actor(self) -> ActorHandle:
         """The metrics actor that this scheduler reports to."""
@@ -91,24 +70,16 @@ class SchedulerActor:
             self._policy, member, actor, self._spec, self._agents, self._changed
         )
 
-    async def detach(self, name: str, failure: str | None, forget: bool) -> None:
+    async def detach(self, name: str, failure: str | None, for_good: bool) -> None:
         """Stop using a slot's actor, because of a failure or because it isn't needed."""
         if connection := self._connections.pop(name, None):
             connection.dismiss()
-        if member := self._policy.pool.members.get(name):
-            if member.state != "lost" and (failure or member.lease):
-                self._policy.lose(member, failure or f"Simulator {name} was let go.")
-            if forget:
-                self._policy.pool.remove(member)
+        self._policy.let_go(name, failure, for_good)
         self._changed()
 
     async def pool_view(self) -> PoolView:
-        """Also keeps the outage's clock."""
-        pool, jobs = self._policy.pool, len(self._policy.shares.jobs)
-        pool.outage(wanted=jobs > 0)
-        lost = {name: member.failed_starts for name, member in pool.members.items() if member.state == "lost"}
-        parked = [name for name, member in pool.members.items() if member.state in ("drained", "quarantined")]
-        return PoolView(lost, parked, pool.size - len(pool.idle) + self._policy.queued, jobs, pool.excluded)
+        """The pool's state, for whoever keeps it at its size."""
+        return self._policy.pool_view()
 
     async def set_excluded(self, node: str, why: Literal["drained", "quarantined"] | None) -> None:
         """Take a node out of the pool, or with None take it back."""
@@ -122,7 +93,7 @@ class SchedulerActor:
         """A paused job's drives finish, and no new ones start. The job need not be open yet."""
         (self._paused.add if paused else self._paused.discard)(job)
         if share := self._policy.shares.jobs.get(job):
-            (share.holds.add if paused else share.holds.discard)("paused")
+            share.hold("paused", paused)
         self._changed()
 
     async def open_job(self, job: str, max_share: float, agents: ShippedFiles) -> None:
@@ -141,7 +112,7 @@ class SchedulerActor:
         await self._outbox.drain(snapshot=True)
 
     async def job_view(self, job: str) -> JobView:
-        """Runs that are overdue get their ending here; the driver stops them."""
+        """How a job stands. Runs that are overdue get their ending here; the executor stops them."""
         overdue = [run for run in self._policy.overdue() if run.attempt_id.job == job]
         for run in overdue:
             await self.note_ending(run.attempt_id.attempt, run.silent_ending(time.monotonic()))
@@ -150,15 +121,12 @@ class SchedulerActor:
             [run.attempt_id for run in overdue], len(pool.members), pool.outage(True), list(pool.excluded)
         )
 
-    async def open_run(
-        self, attempt_id: AttemptId, setup: Setup, stored: tuple[int, float, float], worker: Worker
-    ) -> None:
-        """`stored` has the tests, charged seconds and generation seconds of earlier attempts."""
+    async def open_run(self, attempt_id: AttemptId, setup: Setup, stored: Progress, worker: Worker) -> None:
+        """Admit an attempt, whose budget carries on from what is stored."""
         if attempt_id.job in self._policy.shares.jobs:
-            tests, charged_s, generation_s = stored
-            ledger = Ledger(setup, tests, charged_s)
+            ledger = Ledger(setup, stored.steps, stored.charged_s)
             self._runs[attempt_id.attempt] = self._policy.open_run(
-                attempt_id, setup, ledger, generation_s, worker.node
+                attempt_id, setup, ledger, stored.generation_s, worker.node
             )
             self._known[attempt_id.attempt] = Closed(worker)
 

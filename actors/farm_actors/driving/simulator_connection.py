@@ -31,17 +31,17 @@ class SimulatorConnection:
         self._agents, self._changed = agents, changed
         self._has_agents_of: set[str] = set()
         self._wake = asyncio.Event()
-        self._task = asyncio.create_task(self._attend())
+        self._task = asyncio.create_task(self._serve())
 
     def wake(self) -> None:
         """Call when the policy has changed this simulator's state."""
         self._wake.set()
 
     def dismiss(self) -> None:
-        """Stop attending; whatever the actor still answers is dropped."""
+        """Stop using the actor; whatever it still answers is dropped."""
         self._task.cancel()
 
-    async def _attend(self) -> None:
+    async def _serve(self) -> None:
         member = self._member
         try:
             # Only a new actor is asked, since this wait has no deadline and an old one may hang in a drive.

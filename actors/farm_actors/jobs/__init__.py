@@ -1,1 +1,6 @@
-"""A job's side of the farm: the driver, and the generator tasks that it owns."""
+"""A job's driver and its tasks on Ray, for any track.
+
+`driver` connects the plain driver of `farm.engine.recovery` to the `metrics` actor, which stores every
+track's results. A track adds a `RunExecutor`, for which `tasks` says how a Ray task ended. Actors are
+replaced when they die, so they are found through `named_actors`.
+"""

@@ -7,29 +7,23 @@ import time
 import traceback
 from contextlib import suppress
 from itertools import count
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import ray
 
 from farm.core.errors import FarmError
 from farm.driving.scheduling.events import Charged, Trouble
 from farm.engine.campaign.runs import RunKey
-from farm.engine.recovery.attempts import AttemptId
+from farm.engine.recovery.attempts import Attempt, AttemptId
+from farm.engine.recovery.ports import JobEnd, WriteTrouble
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster.environment import restore_user_home
 
 _FLUSH_EVERY_S = 2.0
 
 
-class Attempt(NamedTuple):
-    """A new attempt at a run; `stored` has the tests, charged seconds and generation seconds so far."""
-
-    attempt_id: AttemptId
-    stored: tuple[int, float, float]
-
-
 class MetricsActor:
-    """While it writes, calls wait: that is how it pushes back on the scheduler."""
+    """Has a `Recorder` for each job. While it writes, calls wait, which pushes back on their senders."""
 
     def __init__(
         self, simulator: str, expire_after_s: float | None, storage_variables: dict[str, str]
@@ -48,7 +42,7 @@ class MetricsActor:
 
     @ray.method(concurrency_group="health")
     def ping(self) -> None:
-        """Answer."""
+        """Show that the actor is alive."""
 
     @ray.method(concurrency_group="health")
     def status(self) -> dict[str, Any]:
@@ -78,17 +72,18 @@ class MetricsActor:
         self, job: str, location: str, manifest: dict[str, Any], redo: list[RunKey]
     ) -> list[RunKey] | Exception:
         """Take a results folder, unless this job has it already, and return the runs still to do."""
+        from farm.driving.results.writer import ResultsWriter
         from farm.operations.monitoring.recorder import Recorder
 
         with self._lock:
             try:
                 if job not in self._jobs:
-                    self._jobs[job] = Recorder(job, location, manifest, redo, self._monitor)
+                    self._jobs[job] = Recorder(job, ResultsWriter(location, manifest, redo), self._monitor)
             except (FarmError, OSError) as error:
                 return error
-            return list(self._jobs[job].unfinished)
+            return self._jobs[job].hand_over()
 
-    def close_job(self, job: str, status: Literal["done", "cancelled", "failed"]) -> str | None:
+    def close_job(self, job: str, status: JobEnd) -> str | None:
         """Flush and let go of the folder. Returns why the last results could not be written, if so."""
         with self._lock:
             if not (recorder := self._jobs.pop(job, None)):
@@ -98,26 +93,21 @@ class MetricsActor:
             recorder.release()
             return recorder.trouble.message if recorder.trouble else None
 
-    def flush(self, job: str) -> tuple[str, float] | None:
+    def flush(self, job: str) -> WriteTrouble | None:
         """Write a job's results now, and return its `write_trouble`."""
         with self._lock:
             self._jobs[job].flush()
         return self.write_trouble(job)
 
     @ray.method(concurrency_group="health")
-    def write_trouble(self, job: str) -> tuple[str, float] | None:
+    def write_trouble(self, job: str) -> WriteTrouble | None:
         """Why a job's results can't be written, and for how many seconds."""
-        trouble = self._jobs[job].trouble
-        return (trouble.message, trouble.seconds) if trouble else None
+        return self._jobs[job].trouble
 
     def begin_run(self, job: str, key: RunKey, afresh: bool) -> Attempt | None:
-        """With `afresh`, what is stored is superseded first. None while results can't be written."""
-        attempt_id = AttemptId(job, key, next(self._attempts))
+        """Admit an attempt; with `afresh`, supersede what is stored. None while results can't be written."""
         with self._lock:
-            totals = self._jobs[job].begin(attempt_id, afresh)
-            return (
-                Attempt(attempt_id, (totals.tests, totals.charged_s, totals.generation_s)) if totals else None
-            )
+            return self._jobs[job].begin(AttemptId(job, key, next(self._attempts)), afresh)
 
     def put_off_run(self, attempt_id: AttemptId) -> None:
         """Show a run as pending again, since its attempt never began."""
@@ -131,8 +121,8 @@ class MetricsActor:
         rows = [(r.road_points, answer_of(r.finding), r.charged_s) for r in records if r.number >= index]
         return pickle.dumps(rows)
 
-    def end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int:
-        """Note how a run ended, and return its number of tests."""
+    def end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
+        """Note how a run ended, and return its number of tests. None if the attempt no longer counts."""
         with self._lock:
             return self._jobs[attempt_id.job].end(attempt_id, node, record)
 

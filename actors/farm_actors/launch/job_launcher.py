@@ -14,6 +14,7 @@ import ray
 from ray.job_submission import JobSubmissionClient
 
 from farm.core.errors import FarmError
+from farm.engine.recovery.losses import QUICK_S, LossStreak
 from farm.operations.service.jobs import ENDED, FarmSettings, JobFolder, JobStatus, JobStore
 from farm_actors.cluster import nodes
 from farm_actors.launch.supervisor import Supervisor
@@ -22,30 +23,28 @@ _log = logging.getLogger("farm")
 _MAX_RUNNING = 16
 _ASK_RAY_EVERY_S = 2.0
 _STOP_PATIENCE_S = 15.0
-# A driver that is lost this often, each time soon after its start, will always be.
-_MAX_QUICK_LOSSES = 3
-_QUICK_S = 60.0
+_MAX_DRIVER_LOSSES = 3
+_DRIVER_PROGRAM = "farm.cli._job_driver"
 
 
 @dataclass
-class _Open:
+class _OpenJob:
     """A job that has not ended. `submission` is Ray's id for its present driver."""
 
     folder: JobFolder
+    losses: LossStreak
     submission: str | None = None
-    started_at: float = 0.0
     asked_at: float = 0.0
     cancelled_at: float | None = None
-    losses: int = 0
 
 
 class JobLauncher:
-    """`tend` is for one thread; the other methods answer requests on any."""
+    """Runs a standing farm's jobs. `tend` is for one thread; the other methods answer requests on any."""
 
     def __init__(self, store: JobStore, settings: FarmSettings, supervisor: Supervisor) -> None:
         self._store, self._settings, self._supervisor = store, settings, supervisor
         self.status, self.drain = supervisor.status, supervisor.drain
-        self._open: dict[str, _Open] = {}
+        self._open: dict[str, _OpenJob] = {}
         self._lock = threading.Lock()
         try:
             self._ray = JobSubmissionClient(ray.get_runtime_context().gcs_address)
@@ -60,7 +59,7 @@ class JobLauncher:
     def take(self, job: JobFolder) -> None:
         """Queue a job."""
         with self._lock:
-            self._open[job.id] = _Open(job)
+            self._open[job.id] = _OpenJob(job, LossStreak(_MAX_DRIVER_LOSSES, time.monotonic, QUICK_S))
         _log.info("Job %s (%s) is queued.", job.id, job.read()["campaign"])
 
     def cancel(self, job: JobFolder) -> None:
@@ -84,7 +83,7 @@ class JobLauncher:
         return {}
 
     def tend(self) -> None:
-        """Call a few times a second."""
+        """Start, watch and end drivers. Call a few times a second."""
         with self._lock:
             jobs = list(self._open.values())
         for job in jobs:
@@ -107,7 +106,7 @@ class JobLauncher:
                 job.folder.stop_path.touch()
         deadline = time.monotonic() + _STOP_PATIENCE_S
         for job in running:
-            while not self._last_word(job) and time.monotonic() < deadline:
+            while not self._reported_end(job) and time.monotonic() < deadline:
                 time.sleep(0.1)
             self._kill(job.submission)
 
@@ -123,9 +122,9 @@ class JobLauncher:
         elif record.get("paused"):
             self._supervisor.pause(job.id, True)
 
-    def _start(self, job: _Open) -> None:
+    def _start(self, job: _OpenJob) -> None:
         folder, submission = job.folder, f"farm-{job.folder.id}-{uuid.uuid4().hex[:8]}"
-        order = {
+        instructions = {
             "submission": submission,
             "farm": self._supervisor.id,
             "address": ray.get_runtime_context().gcs_address,
@@ -135,36 +134,34 @@ class JobLauncher:
             if job.cancelled_at:
                 return
             folder.stop_path.unlink(missing_ok=True)
-            folder.write("order", order)
+            folder.write("order", instructions)
             folder.update(status="running", submission=submission)
         self._ray.submit_job(
-            entrypoint=shlex.join(
-                [sys.executable, "-P", "-m", "farm_actors.launch.submitted_job", str(folder.path)]
-            ),
+            entrypoint=shlex.join([sys.executable, "-P", "-m", _DRIVER_PROGRAM, str(folder.path)]),
             submission_id=submission,
             entrypoint_label_selector=nodes.on(nodes.own_id())["label_selector"],
         )
-        job.submission, job.started_at = submission, time.monotonic()
+        job.submission = submission
 
-    def _watch(self, job: _Open, submission: str) -> None:
+    def _watch(self, job: _OpenJob, submission: str) -> None:
         now, gone = time.monotonic(), False
         if now - job.asked_at > _ASK_RAY_EVERY_S:
             job.asked_at, gone = now, self._ray.get_job_status(submission).is_terminal()
-        word = self._last_word(job)
-        if word and (word["status"] != "cancelled" or job.cancelled_at):
-            self._end(job, word["status"], word["error"])
+        end = self._reported_end(job)
+        if end and (end["status"] != "cancelled" or job.cancelled_at):
+            self._end(job, end["status"], end["error"])
         elif job.cancelled_at and (gone or now - job.cancelled_at > _STOP_PATIENCE_S):
             self._kill(submission)
             self._end(job, "cancelled")
         elif gone:
             job.submission = None
-            job.losses = job.losses + 1 if now - job.started_at < _QUICK_S else 1
+            job.losses.note_loss()
             _log.warning("The driver of job %s was lost.", job.folder.id)
-            if job.losses >= _MAX_QUICK_LOSSES:
+            if job.losses.is_hopeless:
                 cause = self._ray.get_job_info(submission).message
-                self._end(job, "failed", f"The job's driver was lost {job.losses} times. {cause}")
+                self._end(job, "failed", f"The job's driver was lost {job.losses.count} times. {cause}")
 
-    def _end(self, job: _Open, status: JobStatus, error: str | None = None) -> None:
+    def _end(self, job: _OpenJob, status: JobStatus, error: str | None = None) -> None:
         if status != "done":
             self._supervisor.end_job(job.folder.id, "failed" if status == "failed" else "cancelled")
         with self._lock:
@@ -179,6 +176,6 @@ class JobLauncher:
                 self._ray.stop_job(submission)
 
     @staticmethod
-    def _last_word(job: _Open) -> dict[str, Any] | None:
-        word = job.folder.read("end")
-        return word if word.get("submission") == job.submission else None
+    def _reported_end(job: _OpenJob) -> dict[str, Any] | None:
+        end = job.folder.read("end")
+        return end if end.get("submission") == job.submission else None

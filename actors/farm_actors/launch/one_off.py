@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from farm.core.errors import FarmError
+from farm.driving.campaign.campaign import Campaign
 from farm.engine.planning.plan import Plan
 from farm.operations.monitoring import discovery
 from farm.operations.service.server import ControlServer
@@ -25,7 +26,7 @@ _USUAL_LOADING_S = 3.0
 
 @dataclass(frozen=True)
 class Options:
-    """`linger_s` is how long `/metrics` stays up afterwards; by default, until its next scrape."""
+    """Where a farm runs and serves. `/metrics` stays up for `linger_s` after; by default, until a scrape."""
 
     address: str | None = None
     metrics_host: str = "127.0.0.1"
@@ -47,22 +48,24 @@ class Observer(Protocol):
 
 
 def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None:
-    """Return the number of the signal that stopped the campaign, if one did."""
+    """Run a plan on a farm of its own. Returns the number of the signal that stopped it, if one did."""
     with stop_on_signal() as stop, warm_cluster(options.address, stop):
-        from farm_actors.jobs.driver import Driver, Job
+        from farm_actors.jobs.driver import Job
+        from farm_actors.launch.executors import run_job
         from farm_actors.launch.supervisor import Listening, Supervisor
 
         if stop.is_set():
             return stop.signal_number
         listening = Listening(options.metrics_host, options.metrics_port)
+        simulator = plan.campaign.simulator if isinstance(plan.campaign, Campaign) else None
         job_id = plan.manifest["id"][:8]
         with (
-            Supervisor(plan.campaign.simulator, listening) as supervisor,
+            Supervisor(simulator, listening) as supervisor,
             ControlServer.for_one_job(supervisor, job_id, plan.location),
         ):
             observer.started(supervisor.page_url)
             with observer.progress(job_id) as show, _hurry_unless_done(supervisor, stop):
-                end = Driver(Job(job_id, supervisor.id, plan), stop, show).run()
+                end = run_job(Job(job_id, supervisor.id, plan), stop, show)
             ended_at = time.monotonic()
             observer.ended(complete=end == "done")
             if end != "done":

@@ -1,1 +1,7 @@
-"""Budgets and fair sharing, as plain code with an injected clock."""
+"""Every decision between a generator's road and a simulator, as plain code with an injected clock.
+
+`scheduler` validates roads, shares simulators (`fair_share`), retries faults and charges budgets (`ledger`).
+`pool` follows the simulators' health, `slots` says where they are started and when they are replaced, and
+`outage` how long a job waits for one. On a generator's side, `link` leads to the scheduler, `replay` answers
+a restarted run from its stored tests, and `overstay` says when a generator has to be stopped.
+"""

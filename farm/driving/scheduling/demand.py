@@ -9,7 +9,10 @@ _FORGET_AFTER_S = 600.0
 
 
 class SimulatorDemand:
-    """Ray grants all of a request or none, and doesn't tell its limit, so that is found by bisection."""
+    """Finds the largest request, up to the demand, that the autoscaler grants.
+
+    Ray grants all of a request or none and doesn't tell its limit, so the limit is found by bisection.
+    """
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock

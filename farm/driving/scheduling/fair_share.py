@@ -34,6 +34,10 @@ class JobShare:
         """The run with queued roads that has the fewest simulators."""
         return next(iter(self._buckets[min(self._buckets)])) if self._buckets else None
 
+    def hold(self, reason: str, held: bool) -> None:
+        """Hold the job back for a reason, or drop that reason."""
+        (self.holds.add if held else self.holds.discard)(reason)
+
     def may_drive(self, pool_size: int) -> bool:
         """Whether the job may have one more simulator. A cap never goes below one."""
         return not self.holds and (

@@ -1,17 +1,16 @@
-"""A generator task's line to the scheduler actor."""
+"""A generator's line to the scheduler."""
 
 import pickle
-import time
+from collections.abc import Callable
 from typing import Any
-
-import ray
-from ray.actor import ActorHandle
-from ray.exceptions import RayError
 
 from farm.driving.generator.run import Answer, Reply
 
 # Keeps one huge batch from holding up the scheduler's other runs.
 _ROADS_PER_CALL = 1000
+
+Send = Callable[[list[bytes | None], float], bytes | None]
+"""Takes roads and generation seconds to the scheduler, and waits for its pickled answer, if there is one."""
 
 
 class AttemptAbandoned(BaseException):
@@ -19,44 +18,42 @@ class AttemptAbandoned(BaseException):
 
 
 class SchedulerLink:
-    """Also keeps what the task's watchdog needs to know."""
+    """Submits roads, and keeps what `overstay` needs to know of the answers."""
 
-    def __init__(self, scheduler: ActorHandle, attempt: int, generation_s: float, remaining: float) -> None:
-        self._submit, self._attempt = scheduler.submit, attempt
+    def __init__(self, send: Send, clock: Callable[[], float], generation_s: float, remaining: float) -> None:
+        self._send, self._clock = send, clock
         self.generation_s = generation_s
         self.remaining = remaining
         self.abandoned = False
-        # When the generator was first told that its budget is spent, and how often it has been.
-        self.refused_at: float | None = None
+        # How often the generator has been told that its budget is spent, and when it first was.
         self.refusals = 0
+        self._refused_at: float | None = None
+
+    @property
+    def refused_for_s(self) -> float | None:
+        """How long ago the budget ended, if it has."""
+        return None if self._refused_at is None else self._clock() - self._refused_at
 
     def submit(self, roads: list[bytes | None], generation_s: float) -> Reply:
-        """Once the budget has ended, the scheduler isn't asked again."""
+        """Have roads tested. Once the budget has ended, the scheduler isn't asked again."""
         self.generation_s += generation_s
         answers: list[Answer] = []
         while len(answers) < len(roads) and not self.refusals:
             part = roads[len(answers) : len(answers) + _ROADS_PER_CALL]
-            request = pickle.dumps((self._attempt, part, generation_s * len(part) / len(roads)))
-            fresh, self.remaining = self.ask(self._submit.remote(request))
+            fresh, self.remaining = self.read(self._send(part, generation_s * len(part) / len(roads)))
             answers += fresh
             if len(fresh) < len(part):
-                self.refused_at = time.monotonic()
+                self._refused_at = self._clock()
                 break
         self.refusals += len(answers) < len(roads)
         return Reply(answers, self.remaining)
 
     def hang_up(self) -> None:
-        """Later roads, from threads that the generator left behind, are refused."""
+        """Refuse later roads, from threads that the generator left behind."""
         self.refusals += 1
-        del self._submit
 
-    def ask(self, call: ray.ObjectRef) -> Any:
-        """Wait for an actor's pickled answer."""
-        try:
-            # `ray.get` would lend the task's CPUs to others while it waits, at two more messages a test.
-            reply = call.future().result()
-        except RayError:
-            reply = None
+    def read(self, reply: bytes | None) -> Any:
+        """Unpickle an actor's answer. Without one the attempt is over."""
         if reply is None:
             self.abandoned = True
             raise AttemptAbandoned

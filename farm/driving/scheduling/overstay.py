@@ -1,11 +1,10 @@
-"""When a generator that is still going has to be stopped."""
-
-import time
+"""When a generator that is still going has to be stopped, and what its end means for its attempt."""
 
 from farm.driving.generator.stopwatch import Stopwatch
 from farm.driving.scheduling.link import SchedulerLink
 from farm.driving.scheduling.replay import ReplayLink
 from farm.driving.setup import Setup
+from farm.engine.recovery.attempts import Ending
 from farm.engine.results.runs import RunRecord
 
 # After `BudgetExhausted` a generator may save its work; one that keeps submitting isn't doing that.
@@ -17,9 +16,9 @@ def overstay(setup: Setup, link: SchedulerLink, replay: ReplayLink, stopwatch: S
     """How the run ends if it must end now, else None."""
     if link.abandoned or replay.diverged:
         return RunRecord("cancelled")
-    if link.refused_at is not None:
+    if (refused_for_s := link.refused_for_s) is not None:
         allowed_s = _GRACE_S if link.refusals > 1 else min(_WRAP_UP_S, setup.generation_budget)
-        if time.monotonic() - link.refused_at > allowed_s:
+        if refused_for_s > allowed_s:
             return RunRecord("done", "The generator went on after BudgetExhausted, and was stopped.")
         return None
     if not stopwatch.begun:
@@ -35,3 +34,12 @@ def overstay(setup: Setup, link: SchedulerLink, replay: ReplayLink, stopwatch: S
             "timeout", f"The generator used up its generation budget of {setup.generation_budget:g} s."
         )
     return None
+
+
+def attempt_ending(record: RunRecord, link: SchedulerLink, replay: ReplayLink) -> Ending:
+    """How an attempt ends whose generator ended as `record` says, which counts only if all else went well."""
+    if link.abandoned:
+        return "abandoned"
+    if replay.diverged or (replay.replaying and record.status == "done"):
+        return "diverged"
+    return record

@@ -44,8 +44,18 @@ class Outage(NamedTuple):
     hopeless: bool
 
 
+class PoolView(NamedTuple):
+    """What `Slots` plans from: `lost` slots with their failed starts, those `parked` on excluded nodes."""
+
+    lost: dict[str, int]
+    parked: list[str]
+    demand: int
+    jobs: int
+    excluded: dict[str, Literal["drained", "quarantined"]]
+
+
 class Pool:
-    """`excluded` has the nodes that get no new tests, and why."""
+    """Follows each simulator's state and each node's record. `excluded` nodes get no new tests."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock

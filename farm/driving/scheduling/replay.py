@@ -16,7 +16,10 @@ class Diverged(BaseException):
 
 
 class ReplayLink:
-    """`fetch` gives stored tests from an index on, as many as it likes at a time."""
+    """Answers a generator from its stored tests, and then from the `live` link.
+
+    `fetch` gives stored tests from an index on, as many as it likes at a time.
+    """
 
     def __init__(
         self, live: Link, setup: Setup, stored: int, fetch: Callable[[int], list[StoredTest]]
@@ -32,7 +35,7 @@ class ReplayLink:
         return self._replayed.tests < self._stored
 
     def submit(self, roads: list[bytes | None], generation_s: float) -> Reply:
-        """A batch may begin among the stored tests and end among new ones."""
+        """Answer a batch, which may begin among the stored tests and end among new ones."""
         answers: list[Answer] = []
         while self.replaying and len(answers) < len(roads):
             answers.append(self._replay(roads[len(answers)]))

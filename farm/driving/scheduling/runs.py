@@ -26,7 +26,10 @@ class Drive:
 
 @dataclass(eq=False, slots=True)
 class ActiveRun:
-    """`pending` is the batch that the generator waits for; `queue` is the part of it not yet sent out."""
+    """One attempt's roads, budget and clock.
+
+    `pending` is the batch that the generator waits for; `queue` is the part of it not yet sent out.
+    """
 
     attempt_id: AttemptId
     setup: Setup

@@ -6,7 +6,7 @@ from farm.driving.records import Fault, Finding, TestRecord
 from farm.driving.scheduling.events import Charged, Event, Trouble
 from farm.driving.scheduling.fair_share import FairShare
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.pool import Lease, Member, Pool
+from farm.driving.scheduling.pool import Lease, Member, Pool, PoolView
 from farm.driving.scheduling.runs import ActiveRun, Drive
 from farm.driving.scheduling.snapshot import RunView, Snapshot
 from farm.driving.setup import Setup
@@ -25,7 +25,10 @@ Rejection = Callable[[bytes | None, Setup], str]
 
 
 class Scheduler:
-    """Does no input or output: its caller empties `answered` and `events`, and carries out `assign`."""
+    """Takes roads from runs, leases them to simulators, and charges their findings in order.
+
+    It does no input or output: its caller empties `answered` and `events`, and carries out `assign`.
+    """
 
     def __init__(self, rejection: Rejection, clock: Callable[[], float]) -> None:
         self._rejection = rejection
@@ -123,6 +126,22 @@ class Scheduler:
         elif was_starting:
             self.pool.note_failed_start(member, message, final)
             self._blame(member.node)
+
+    def let_go(self, name: str, failure: str | None, for_good: bool) -> None:
+        """Stop using a slot's simulator, because of a failure or because it isn't needed."""
+        if member := self.pool.members.get(name):
+            if member.state != "lost" and (failure or member.lease):
+                self.lose(member, failure or f"Simulator {name} was let go.")
+            if for_good:
+                self.pool.remove(member)
+
+    def pool_view(self) -> PoolView:
+        """The pool's state, for planning its slots. Call often: it also keeps the outage's clock."""
+        pool, jobs = self.pool, len(self.shares.jobs)
+        pool.outage(wanted=jobs > 0)
+        lost = {name: member.failed_starts for name, member in pool.members.items() if member.state == "lost"}
+        parked = [name for name, member in pool.members.items() if member.state in ("drained", "quarantined")]
+        return PoolView(lost, parked, pool.size - len(pool.idle) + self.queued, jobs, pool.excluded)
 
     def overdue(self) -> list[ActiveRun]:
         """Runs that are well past their generation or wall budget without a word."""

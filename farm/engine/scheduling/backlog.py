@@ -1,42 +1,19 @@
-"""A job's runs that wait for a task, and what has happened to them so far."""
+"""A job's runs that wait to start."""
 
 from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 
 from farm.engine.campaign.runs import RunKey
 
-MAX_LOSSES = 3
-
-
-@dataclass
-class History:
-    """One run across its attempts."""
-
-    started_at: float | None = None
-    attempts: int = 0
-    afresh: bool = False
-    # Why the last attempt's process was lost, until the next attempt has counted it.
-    loss: str | None = None
-    _losses: int = 0
-    _most_tests: int = 0
-
-    def is_hopeless(self, stored_tests: int) -> bool:
-        """Count the last loss, if any, and say whether it is the third with no progress between them."""
-        if stored_tests > self._most_tests:
-            self._most_tests, self._losses = stored_tests, 0
-        self._losses += self.loss is not None
-        return self._losses >= MAX_LOSSES
-
 
 class Backlog:
-    """Runs go in the campaign's order, but a worker that is free gets a run that it may take."""
+    """Hands out runs in the campaign's order, except that a free worker gets a run of its own group."""
 
-    def __init__(self, keys: Iterable[RunKey], group_of: dict[str, str]) -> None:
+    def __init__(self, keys: Iterable[RunKey], group_of: Callable[[RunKey], str]) -> None:
         self._group_of = group_of
         self._groups: dict[str, deque[tuple[int, RunKey]]] = {}
         for rank, key in enumerate(keys):
-            self._groups.setdefault(group_of[key.tool], deque()).append((rank, key))
+            self._groups.setdefault(group_of(key), deque()).append((rank, key))
         self._free_workers: list[str] = []
 
     def __bool__(self) -> bool:
@@ -44,11 +21,11 @@ class Backlog:
 
     def put_first(self, key: RunKey) -> None:
         """Take back a run that has to start again."""
-        self._groups[self._group_of[key.tool]].appendleft((-1, key))
+        self._groups[self._group_of(key)].appendleft((-1, key))
 
     def note_free_worker(self, key: RunKey) -> None:
-        """Starting a worker costs about a second, so the one that ran `key` should be used again."""
-        self._free_workers.append(self._group_of[key.tool])
+        """Prefer a run for the worker that ran `key`, since starting another costs about a second."""
+        self._free_workers.append(self._group_of(key))
 
     def take(self) -> RunKey:
         """The next run to start."""

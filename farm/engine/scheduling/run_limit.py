@@ -11,7 +11,7 @@ _GROWTH = 1.1
 
 
 class RunLimit:
-    """Enough to feed the pool, or the `fixed` number; fewer for a while when memory has run short.
+    """Allows enough runs to feed the pool, or a `fixed` number; fewer for a while when memory is short.
 
     What a tool needs can't be known beforehand, so the limit is found by trying.
     """
@@ -22,10 +22,10 @@ class RunLimit:
         self._ceiling: int | None = None
         self._changed_at = 0.0
 
-    def limit(self, simulators: int) -> int:
-        """At least one."""
+    def limit(self, workers: int) -> int:
+        """How many runs may go now, to feed this many workers, such as simulators. At least one."""
         # Generators mostly wait, but a pool stays busy only if some are ready whenever others are thinking.
-        wanted = self._fixed or max(self._fewest, simulators + simulators // 2)
+        wanted = self._fixed or max(self._fewest, workers + workers // 2)
         if self._ceiling is None:
             return wanted
         if self._ceiling < wanted and self._clock() - self._changed_at >= _RETRY_EVERY_S:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from farm.core.errors import FarmError
 from farm.driving.records import TestRecord
@@ -13,34 +12,24 @@ from farm.driving.results.run_files import Totals
 from farm.driving.results.writer import ResultsWriter
 from farm.driving.scheduling.ledger import Ledger
 from farm.engine.campaign.runs import RunKey
-from farm.engine.recovery.attempts import AttemptId
+from farm.engine.recovery.attempts import Attempt, AttemptId, Fence, Progress
+from farm.engine.recovery.ports import WriteTrouble
 from farm.engine.results import layout
-from farm.engine.results.manifest import Manifest
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import shown
 from farm.operations.monitoring.monitor import Monitor
 
 
-class WriteTrouble(NamedTuple):
-    """Results can't be written, and haven't been for this long. They are held in memory meanwhile."""
-
-    message: str
-    seconds: float
-
-
 class Recorder:
-    """Takes word only from each run's latest attempt."""
+    """Stores and shows what attempts report, taking word only from each run's latest one."""
 
-    def __init__(
-        self, job: str, location: str, manifest: Manifest, redo: list[RunKey], monitor: Monitor
-    ) -> None:
-        self._job, self._monitor = job, monitor
-        self._writer = ResultsWriter(location, manifest, redo)
+    def __init__(self, job: str, writer: ResultsWriter, monitor: Monitor) -> None:
+        self._job, self._writer, self._monitor = job, writer, monitor
         self.folder = self._writer.folder
-        self._attempts: dict[RunKey, int] = {}
+        self._fence = Fence()
         self._failing: tuple[str, float] | None = None
         try:
-            self.unfinished = self._restore()
+            self._unfinished = self._restore()
         except BaseException:
             self._writer.release()
             raise
@@ -50,10 +39,17 @@ class Recorder:
         """None while writing works."""
         return WriteTrouble(self._failing[0], time.monotonic() - self._failing[1]) if self._failing else None
 
-    def begin(self, attempt_id: AttemptId, afresh: bool) -> Totals | None:
+    def hand_over(self) -> list[RunKey]:
+        """Give a driver the runs still to do. Attempts that began before this no longer count."""
+        self._fence = Fence()
+        return list(self._unfinished)
+
+    def begin(self, attempt_id: AttemptId, afresh: bool) -> Attempt | None:
         """Make this the run's latest attempt, and say what it has to replay. None if writing fails."""
         key = attempt_id.key
-        self._attempts.pop(key, None)
+        if key not in self._unfinished:
+            return None  # Only a former driver's late message asks for a run that has ended.
+        self._fence.shut(key)
         with self._writing():
             if afresh:
                 self._writer.supersede(key)
@@ -63,23 +59,20 @@ class Recorder:
                 files.flush()  # Replay reads the files.
             self._show(key, files.totals)
             self._monitor.run_started(self._job, key)
-            self._attempts[key] = attempt_id.attempt
-            return files.totals
+            self._fence.admit(attempt_id)
+            totals = files.totals
+            return Attempt(attempt_id, Progress(totals.tests, totals.charged_s, totals.generation_s))
         return None
-
-    def is_current(self, attempt_id: AttemptId) -> bool:
-        """Whether a attempt_id is its run's latest."""
-        return self._attempts.get(attempt_id.key) == attempt_id.attempt
 
     def add(self, attempt_id: AttemptId, record: TestRecord) -> None:
         """Store a test."""
-        if self.is_current(attempt_id):
+        if self._fence.admits(attempt_id):
             self._writer.add(attempt_id.key, record)
             self._monitor.test_recorded(self._job, attempt_id.key, record)
 
     def log(self, attempt_id: AttemptId, node: str, level: str, messages: Iterable[str]) -> None:
         """Add to a run's log."""
-        if self.is_current(attempt_id):
+        if self._fence.admits(attempt_id):
             now = datetime.now(UTC).isoformat(timespec="milliseconds")
             context = {
                 "time": now,
@@ -92,18 +85,20 @@ class Recorder:
 
     def keep_file(self, attempt_id: AttemptId, name: str, data: bytes) -> None:
         """Store a file of a run's `run.dir`."""
-        if self.is_current(attempt_id):
+        if self._fence.admits(attempt_id):
             self.folder.store.write(f"{layout.own_folder(attempt_id.key)}/{name}", data)
 
-    def end(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int:
-        """Note how a run ended, and return its number of tests. The next flush writes it."""
+    def end(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
+        """Note how a run ended, for the next flush. Returns its number of tests; None to a stale attempt."""
+        if not self._fence.admits(attempt_id):
+            return None
         files = self._writer.run(attempt_id.key)
         message = f"Ended as {record.status} with {files.totals.tests} tests. {record.error or ''}".strip()
         self.log(attempt_id, node, "error" if record.status in ("crashed", "timeout") else "info", [message])
         files.ending = record
-        self._attempts.pop(attempt_id.key, None)
+        self._fence.shut(attempt_id.key)
         if record.status != "cancelled":
-            self.unfinished.pop(attempt_id.key, None)
+            self._unfinished.pop(attempt_id.key, None)
         self._monitor.run_ended(self._job, attempt_id.key, record)
         return files.totals.tests
 
