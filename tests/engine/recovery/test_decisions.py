@@ -1,0 +1,71 @@
+"""The rules that the fault schedules stay clear of: when to give up."""
+
+from farm.engine.campaign.runs import RunKey
+from farm.engine.recovery.attempts import Attempt, AttemptId, Ended, Lost, Progress
+from farm.engine.recovery.liveness import Liveness
+from farm.engine.recovery.losses import LossStreak
+from farm.engine.recovery.runs import RunStates
+from farm.engine.results.runs import RunRecord
+from farm.engine.scheduling.run_limit import RunLimit
+
+KEY = RunKey("tool", "setup", 1)
+ID = AttemptId("job", KEY, 1)
+
+
+def one_run():
+    runs = RunStates(RunLimit(None, lambda: 0), lambda key: "", lambda: 5.0)
+    runs.carry_on([KEY])
+    return runs
+
+
+def attempt(runs, ending, stored=0):
+    runs.take(workers=1)
+    return runs.begin(Attempt(ID, Progress(stored))) or runs.end(Ended(ID, ending))
+
+
+def test_third_loss_without_progress_makes_a_run_crashed():
+    runs = one_run()
+
+    *retried, record = [attempt(runs, Lost("It was killed."), stored) for stored in (0, 0, 1, 1, 1)]
+
+    assert retried == [None] * 4
+    assert (record.status, record.attempts) == ("crashed", 4)
+    assert record.error.endswith("It was killed.")
+    assert runs.all_ended
+
+
+def test_the_farms_own_troubles_never_make_a_run_crashed():
+    runs = one_run()
+
+    assert not any(attempt(runs, ending) for ending in ["abandoned", "crowded"] * 5)
+    assert attempt(runs, RunRecord("done")).attempts == 6
+
+
+def test_run_that_diverged_starts_afresh():
+    runs = one_run()
+
+    attempt(runs, "diverged")
+
+    assert runs.take(workers=1) == (KEY, True)
+
+
+def test_losses_that_are_far_apart_are_no_streak():
+    streak = LossStreak(2, iter([0, 10, 100, 110]).__next__, forgiven_after_s=60)
+
+    assert [streak.note_loss() or streak.is_hopeless for _ in range(3)] == [False, False, True]
+
+
+def test_silence_counts_after_a_first_answer_and_not_while_the_checker_sleeps():
+    now = 0
+    liveness = Liveness(1, 20, lambda: now)
+
+    def check_after(*gaps_s):
+        nonlocal now
+        for gap_s in gaps_s:
+            now += gap_s
+            verdict = liveness.check()
+        return verdict
+
+    assert check_after(*[5] * 10) == "well"
+    liveness.note_answer()
+    assert [check_after(1), check_after(1000), check_after(5, 5, 5)] == ["ping", "well", "frozen"]

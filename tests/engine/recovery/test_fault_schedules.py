@@ -1,0 +1,68 @@
+"""Seeded schedules of deaths, delays and stale messages. `check` repeats one exactly."""
+
+import logging
+from collections import Counter
+
+import pytest
+
+from farm.driving.campaign.campaign import Campaign
+from farm.engine.recovery.attempts import Fence
+from tests.engine.recovery.simulation import faults
+from tests.engine.recovery.simulation.actors import Farm
+from tests.engine.recovery.simulation.ports import run_job
+from tests.engine.recovery.simulation.world import World
+
+SCHEDULES = 2000
+SETUPS = {"counted": {"budget": "7 tests", "repetitions": 2}, "timed": {"budget": "200s"}}
+CAMPAIGN = Campaign.model_validate({"tools": {"tool": "random"}, "setups": SETUPS})
+
+
+@pytest.fixture(autouse=True)
+def quiet(caplog):
+    caplog.set_level(logging.ERROR, "farm")
+
+
+def stored_by(farm):
+    assert run_job(farm) == "done"
+    assert {key: end.status for key, end in farm.disk.ended.items()} == dict.fromkeys(CAMPAIGN.runs(), "done")
+    return {key: [test[:4] for test in tests] for key, tests in farm.disk.tests.items()}
+
+
+@pytest.fixture(scope="module")
+def undisturbed():
+    """Each run's tests, as (number, road, finding, charge)."""
+    return stored_by(Farm(World(0), CAMPAIGN, simulators=1))
+
+
+def check(seed, undisturbed):
+    farm = Farm(World(seed), CAMPAIGN, simulators=1 + seed % 3)
+    hits = faults.schedule(farm, within_s=8)
+    assert stored_by(farm) == undisturbed
+    return hits
+
+
+def test_undisturbed_runs_spend_their_budget_on_tests_that_are_each_stored_once(undisturbed):
+    for key, tests in undisturbed.items():
+        numbers, roads, _, charges = zip(*tests, strict=True)
+        assert list(numbers) == list(range(1, len(set(roads)) + 1))
+        assert len(tests) == 7 if key.setup == "counted" else 150 < sum(charges) <= 200
+
+
+def test_every_schedule_ends_with_the_tests_and_charges_of_an_undisturbed_job(undisturbed):
+    hits = Counter()
+    for seed in range(SCHEDULES):
+        try:
+            hits += check(seed, undisturbed)
+        except Exception as error:
+            error.add_note(f"The seed was {seed}.")
+            raise
+
+    assert all(hits[fault.__name__] > SCHEDULES / 4 for fault in faults.FAULTS), hits
+
+
+def test_schedules_notice_a_fence_that_admits_stale_attempts(undisturbed, monkeypatch):
+    monkeypatch.setattr(Fence, "admits", lambda fence, attempt_id: attempt_id.key in fence._latest)
+
+    with pytest.raises(AssertionError):
+        for seed in range(SCHEDULES):
+            check(seed, undisturbed)
