@@ -27,7 +27,8 @@ def show(
     from farm.driving.measures.runs import read_runs
     from farm.driving.report.show import draw_test, pick
     from farm.driving.results.folder import ResultsFolder
-    from farm.engine.report.export import FIGURE_FORMATS, figure_file, save
+    from farm.engine.report.export import FIGURE_FORMATS, save
+    from farm.engine.report.figure import figure_file
 
     ending = out.suffix.lower().lstrip(".") if out else "svg"
     if ending not in FIGURE_FORMATS:

@@ -1,6 +1,6 @@
 """Text files as people save them: any common encoding, any line ending."""
 
-import codecs
+import logging
 import os
 import stat
 from pathlib import Path
@@ -9,13 +9,12 @@ from farm.core.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
 
-# UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "cp1252"),
+    *("utf-16", "utf-16-le", "utf-16-be"),
+    *("utf-32", "utf-32-le", "utf-32-be"),
+]
+_log = logging.getLogger(__name__)
 
 
 def read_text(path: str | os.PathLike[str], max_bytes: int = MAX_FILE_BYTES) -> str:
@@ -44,27 +43,13 @@ def read_bytes(path: str | os.PathLike[str], max_bytes: int = MAX_FILE_BYTES) ->
 
 
 def decode(data: bytes, where: str) -> str:
-    """UTF-8, UTF-16 or UTF-32, or failing those the Western code page that Windows programs save in."""
-    encoding = _wide_encoding(data)
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        if encoding:
-            raise InputError(f"{where}, byte {error.start}: This is not {encoding.upper()} text.") from None
-        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
-    if "\0" in text:
+    """The text of a file in UTF-8, UTF-16, UTF-32 or the Western code page that Windows programs save in."""
+    import chardet  # Loaded only by the processes that read a file.
+
+    # It sees the whole file, since the one accent may come last, but for the Ctrl-Z that ends a DOS file.
+    found = chardet.detect(data.removesuffix(b"\x1a"), include_encodings=_ENCODINGS, max_bytes=MAX_FILE_BYTES)
+    if not found["encoding"] or "\0" in (text := data.decode(found["encoding"], errors="replace")):
         raise InputError(f"{where}: This is not a text file.")
-    # DOS tools end a file with Ctrl-Z.
+    if "\ufffd" in text:
+        _log.warning("%s: Some letters can't be read as %s, and show as \ufffd.", where, found["encoding"])
     return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, mostly Latin UTF-16 shows in every other byte being zero.
-    even, odd = data[:400:2], data[1:400:2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if high.count(0) > len(high) / 2 and low.count(0) < len(low) / 8:
-            return encoding
-    return None

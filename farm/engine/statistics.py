@@ -1,7 +1,9 @@
-"""Intervals and significance tests over repetitions. SciPy and scikit-posthocs load only when needed."""
+"""Ranks, intervals and significance tests over one table: each tool's value in each repetition.
+
+SciPy's statistics are slow to import, so they load only where there are enough repetitions to test.
+"""
 
 import math
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -55,6 +57,41 @@ class Comparison:
     mean_ranks: dict[str, float] = field(default_factory=dict)  # 1 is best; the best comes first
     blocks: int = 0
     friedman_p: float = math.nan
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One measure's value for each tool and repetition. NaN is undefined, and stays out of everything."""
+
+    values: Mapping[str, Mapping[int, float]]
+    higher_is_better: bool = True
+
+    def sample(self, tool: str) -> list[float]:
+        """A tool's values, where it has any."""
+        return list(filter(math.isfinite, self.values[tool].values()))
+
+    def mean(self, tool: str) -> float:
+        """A tool's mean, or NaN."""
+        known = self.sample(tool)
+        return math.fsum(known) / len(known) if known else math.nan
+
+    def estimate(self, tool: str) -> Estimate:
+        """A tool's mean with its interval."""
+        return estimate(self.sample(tool))
+
+    def ranks(self) -> dict[str, int | None]:
+        """Each tool's rank by its mean, the best first. Ties share a rank, and no value has no rank."""
+        sign = 1 if self.higher_is_better else -1
+        merits = {tool: sign * self.mean(tool) for tool in self.values if self.sample(tool)}
+        ranks = {
+            tool: 1 + sum(other > merits[tool] for other in merits.values())
+            for tool in sorted(merits, key=lambda tool: -merits[tool])
+        }
+        return {**ranks, **{tool: None for tool in self.values if tool not in ranks}}
+
+    def comparison(self) -> Comparison:
+        """Whether the tools differ by more than chance."""
+        return compare(self.values, self.higher_is_better)
 
 
 def estimate(values: ArrayLike) -> Estimate:
@@ -151,21 +188,27 @@ def _why_no_friedman(table: Floats, tools: int) -> str | None:
 def _friedman(tools: list[str], table: Floats, pairs: list[Pair], notes: list[str]) -> Comparison:
     from scipy.stats import friedmanchisquare, rankdata
 
-    p = float(friedmanchisquare(*table.T).pvalue)
+    p, by_block = float(friedmanchisquare(*table.T).pvalue), rankdata(-table, axis=1)
     if p < ALPHA:
-        conover = _conover(table, [(tools.index(pair.first), tools.index(pair.second)) for pair in pairs])
+        conover = _conover(by_block, [(tools.index(pair.first), tools.index(pair.second)) for pair in pairs])
         pairs = [pair._replace(p_conover=value) for pair, value in zip(pairs, conover, strict=True)]
     else:
         notes = [*notes, "Friedman's test finds no difference, so Conover's test does not follow it."]
-    ranks = zip(tools, rankdata(-table, axis=1).mean(axis=0).tolist(), strict=True)
+    ranks = zip(tools, by_block.mean(axis=0).tolist(), strict=True)
     return Comparison(notes, pairs, dict(sorted(ranks, key=lambda item: item[1])), len(table), p)
 
 
-def _conover(table: Floats, pairs: list[tuple[int, int]]) -> list[float]:
-    from scikit_posthocs import posthoc_conover_friedman
+def _conover(ranks: Floats, pairs: list[tuple[int, int]]) -> list[float]:
+    """Conover's test of each pair's rank sums (Practical Nonparametric Statistics, 1999, section 5.8).
 
-    # Where every repetition ranks the tools alike there is no error variance: tools that differ get
-    # p = 0, and tools that tie get 0/0.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        matrix = np.nan_to_num(posthoc_conover_friedman(table).to_numpy(), nan=1.0)
-    return holm([float(matrix[pair]) for pair in pairs])
+    scikit-posthocs has it too, and the tests compare the two, but importing it takes longer than a report.
+    """
+    from scipy.stats import t
+
+    (blocks, tools), sums = ranks.shape, ranks.sum(axis=0)
+    freedom = (blocks - 1) * (tools - 1)
+    error = np.sqrt(2 * (blocks * (ranks**2).sum() - (sums**2).sum()) / freedom)
+    gaps = np.array([abs(sums[first] - sums[second]) for first, second in pairs])
+    # Where every repetition ranks the tools alike there is no error: tools that tie get 0/0.
+    with np.errstate(all="ignore"):
+        return holm(np.nan_to_num(2 * t.sf(gaps / error, freedom), nan=1.0).tolist())

@@ -2,11 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
 
 from farm.core.errors import InputError, suggest
 from farm.driving.measures import scores
@@ -14,7 +12,7 @@ from farm.driving.measures.contests import Contest
 from farm.driving.measures.coverage import DEFAULT_AXES, Axis, filled_cells
 from farm.driving.measures.measures import Measure, built_in_measures
 from farm.driving.measures.runs import StoredRun
-from farm.engine.statistics import Comparison, Floats, compare
+from farm.engine.statistics import Scores
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,10 @@ class Scoring:
 
 
 class Standings:
-    """`values` has every run's measures; `scored` has the runs that count, by tool, the best tool first."""
+    """A contest's tools, measured and ranked.
+
+    `values` has every run's measures; `scored` has the runs that count, by tool, the best tool first.
+    """
 
     def __init__(self, contest: Contest, scoring: Scoring) -> None:
         self.contest = contest
@@ -62,22 +63,20 @@ class Standings:
             self.values[run]["score_2022"] = score
         for run, score in scores.relative_coverage(self.scored, scores.axes_2023(scoring.axes)).items():
             self.values[run]["score_2023"] = score
-        merits = {tool: self._merit(tool) for tool in self.scored}
-        self.scored = dict(sorted(self.scored.items(), key=lambda item: -merits[item[0]]))
-        # Tools that tie share a rank, and one without a value has none.
-        self.ranks = {
-            tool: 1 + sum(other > merit for other in merits.values()) if merit > -math.inf else None
-            for tool, merit in merits.items()
-        }
+        self.ranks = self.scores(scoring.rank_by).ranks()
+        self.scored = {tool: self.scored[tool] for tool in self.ranks}
 
-    def sample(self, tool: str, key: str) -> Floats:
-        """A measure's value in each of a tool's scored runs."""
-        return np.array([self.values[run][key] for run in self.scored[tool]], dtype=float)
+    def scores(self, key: str, tools: Iterable[str] | None = None) -> Scores:
+        """A measure's value in each scored run of these tools, or of all."""
+        values = {
+            tool: {run.key.repetition: self.values[run][key] for run in self.scored[tool]}
+            for tool in (self.scored if tools is None else tools)
+        }
+        return Scores(values, self.scoring.measures[key].higher_is_better)
 
     def mean(self, tool: str, key: str) -> float:
         """The mean over the scored runs in which the measure is defined."""
-        known = [value for value in self.sample(tool, key).tolist() if math.isfinite(value)]
-        return math.fsum(known) / len(known) if known else math.nan
+        return self.scores(key, [tool]).mean(tool)
 
     def pooled_coverage(self, tool: str) -> int | None:
         """The cells that a tool's scored runs fill together."""
@@ -89,20 +88,8 @@ class Standings:
         """How many of a tool's planned runs have each status."""
         return Counter(run.status for run in self.contest.runs[tool])
 
-    def comparison(self, key: str, tools: Sequence[str]) -> Comparison:
-        """Tests of significance on one measure."""
-        samples = {
-            tool: {run.key.repetition: self.values[run][key] for run in self.scored[tool]} for tool in tools
-        }
-        return compare(samples, self.scoring.measures[key].higher_is_better)
-
     def _measure(self, run: StoredRun) -> dict[str, float]:
         values = dict.fromkeys(self.scoring.measures, math.nan)
         if self.scoring.counts(run):
             values |= {key: measure.of(run) for key, measure in self.scoring.measures.items() if measure.of}
         return values
-
-    def _merit(self, tool: str) -> float:
-        measure = self.scoring.measures[self.scoring.rank_by]
-        mean = self.mean(tool, measure.key)
-        return -math.inf if math.isnan(mean) else mean if measure.higher_is_better else -mean

@@ -3,25 +3,28 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Sheet
+from matplotlib.patches import Polygon, Rectangle
 
 from farm.core.errors import InputError
 from farm.driving.measures.runs import StoredRun, polylines
 from farm.driving.oracle.trace import Trace
 from farm.driving.records import Obe
 from farm.driving.roads.points import Points, unpack_points
-from farm.engine.report.figure import Dot, Figure, Line, Text, rectangle
+from farm.engine.report.figure import Figure, add_axes
 from farm.engine.report.palette import GRID, INK, MUTED, PAPER
 
 if TYPE_CHECKING:
     from farm.driving.roads.road import Road
 
 VERGE, OTHER_LANE, OWN_LANE, EXIT = "#f1f4ef", "#c5cbd4", "#ffffff", "#c1121f"
-_CARD = 256
+_CARD = 200
 _CLOSE_UP_M = 56.0
-_INSET = 66
+_INSET = 0.26  # Of the card's side.
 _MAX_POINTS = 400
 
 
@@ -56,33 +59,6 @@ class Drive:
         )
 
 
-@dataclass(frozen=True)
-class Viewport:
-    """Shows the square of `span_m` around `centre` in the square of `size` pixels at `left`, `top`."""
-
-    centre: Points
-    span_m: float
-    left: float
-    top: float
-    size: float
-
-    @classmethod
-    def around(cls, points: Points, margin_m: float, left: float, top: float, size: float) -> "Viewport":
-        """The smallest that shows all the points."""
-        low, high = points.min(axis=0), points.max(axis=0)
-        return cls((low + high) / 2, float((high - low).max()) + 2 * margin_m, left, top, size)
-
-    def __call__(self, points: Points) -> Points:
-        """Metres to pixels."""
-        return ((points - self.centre) * (1, -1) / self.span_m + 0.5) * self.size + (self.left, self.top)
-
-    def stretches(self, line: Points) -> list[slice]:
-        """The parts of a line that are in or near view, thinned where they are long."""
-        near = (np.abs(line - self.centre) < self.span_m / 2 + 12).all(axis=1)
-        edges = np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2)
-        return [slice(start, end, 1 + (end - start) // _MAX_POINTS) for start, end in edges.tolist()]
-
-
 def read_drive(run: StoredRun, position: int) -> Drive:
     """The test in a row of the run's tests."""
     from farm.driving.roads.road import Road  # Numba loads only where there is work for it.
@@ -102,55 +78,75 @@ def read_drive(run: StoredRun, position: int) -> Drive:
 
 def close_up(name: str, title: str, drive: Drive, colour: str) -> Figure:
     """The surroundings of the exit, with the whole road in a corner."""
-    figure = Figure(name, title, _CARD, _CARD, [rectangle(0, 0, _CARD, _CARD, VERGE)])
-    if drive.road is None:
-        return figure
-    if drive.exit is None:
-        draw_drive(figure, Viewport.around(drive.road.spine, 10, 0, 0, _CARD), drive, colour)
-        return figure
-    view = Viewport(drive.exit, _CLOSE_UP_M, 0, 0, _CARD)
-    draw_drive(figure, view, drive, colour)
-    # The inset takes the corner that is farthest from any road.
-    corners = np.array([(x, y) for y in (4, _CARD - _INSET - 4) for x in (4, _CARD - _INSET - 4)])
-    clearance = np.abs(view(drive.road.spine)[:, None] - (corners + _INSET / 2)).max(axis=2).min(axis=0)
-    (left, top), (bar_left, bar_top) = corners[(-clearance).argsort()[:2]].tolist()
-    inset = Viewport.around(drive.road.spine, 0, left + 7, top + 7, _INSET - 14)
-    exit_x, exit_y = inset(drive.exit).tolist()
-    outline = inset(drive.road.spine[:: 1 + len(drive.road.spine) // 60])
-    figure.add(
-        rectangle(left, top, left + _INSET, top + _INSET, PAPER, GRID),
-        Line(outline, MUTED, 1.6),
-        Dot(outline[0, 0], outline[0, 1], 2.2, PAPER, MUTED),
-        Dot(exit_x, exit_y, 3, EXIT),
-    )
-    draw_scale_bar(figure, view, min(bar_left + 6, _CARD - 86), 16 if bar_top == 4 else _CARD - 14, 10)
-    return figure
+
+    def draw(sheet: Sheet) -> None:
+        axes = add_axes(sheet, 0, 0, _CARD, _CARD)
+        axes.set_axis_off()
+        axes.add_artist(Rectangle((0, 0), 1, 1, fc=VERGE, transform=axes.transAxes))
+        if drive.road is None:
+            return
+        if drive.exit is None:
+            look_at(axes, drive.road.spine, margin_m=10)
+        else:
+            look_at(axes, drive.exit[None], margin_m=_CLOSE_UP_M / 2)
+            _draw_inset(axes, drive.road.spine, drive.exit)
+        draw_drive(axes, drive, colour)
+
+    return Figure(name, title, _CARD, _CARD, draw)
 
 
-def draw_drive(figure: Figure, view: Viewport, drive: Drive, colour: str) -> None:
+def look_at(axes: Axes, points: Points, margin_m: float) -> None:
+    """Show the smallest square that holds all the points."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    (x, y), reach = (low + high) / 2, (high - low).max() / 2 + margin_m
+    axes.set_xlim(x - reach, x + reach)
+    axes.set_ylim(y - reach, y + reach)
+
+
+def draw_drive(axes: Axes, drive: Drive, colour: str) -> None:
     """The road with the car's own lane in white, the trajectory, the car at its last pose, and the exit."""
     if road := drive.road:
-        for part in view.stretches(road.spine):
-            left, spine, right = (view(line[part]) for line in (road.left_edge, road.spine, road.right_edge))
-            figure.add(
-                Line(np.concatenate([left, right[::-1]]), MUTED, 0.8, OTHER_LANE),
-                Line(np.concatenate([spine, right[::-1]]), MUTED, 0.8, OWN_LANE),
-            )
+        for part in _in_view(axes, road.spine):
+            for edge, fill in ((road.left_edge, OTHER_LANE), (road.spine, OWN_LANE)):
+                outline = np.concatenate([edge[part], road.right_edge[part][::-1]])
+                axes.add_artist(Polygon(outline, fc=fill, ec=MUTED, lw=0.6))
     if trace := drive.trace:
-        path = np.c_[trace.x, trace.y]
-        figure.add(*(Line(view(path[part]), colour, 2) for part in view.stretches(path)))
-        figure.add(Line(view(_last_box(trace)), INK, 1, colour, opacity=0.55))
+        axes.plot(trace.x, trace.y, color=colour, lw=1.6)
+        axes.add_artist(Polygon(_last_box(trace), fc=colour, ec=INK, lw=0.8, alpha=0.55, zorder=2))
     if drive.exit is not None:
-        x, y = view(drive.exit).tolist()
-        figure.add(
-            Dot(x, y, 17, None, EXIT, 1.6), Dot(x, y, 2.4, EXIT, PAPER, 0.8, tip=drive.describe_exit())
-        )
+        axes.plot(*drive.exit, "o", ms=27, mfc="none", mec=EXIT, mew=1.3)
+        axes.plot(*drive.exit, "o", ms=4, mfc=EXIT, mec=PAPER, mew=0.6)
 
 
-def draw_scale_bar(figure: Figure, view: Viewport, left: float, y: float, length_m: float) -> None:
-    """A bar of a known length."""
-    right = left + length_m / view.span_m * view.size
-    figure.add(Line([(left, y), (right, y)], INK, 1.5), Text(right + 5, y, f"{length_m:g} m", size=10))
+def draw_scale_bar(axes: Axes, left: float, y: float, length_m: float) -> None:
+    """A bar of a known length. Its place is given in shares of the axes."""
+    right = left + length_m / axes.viewLim.width
+    axes.plot([left, right], [y, y], color=INK, lw=1.2, transform=axes.transAxes)
+    axes.text(right + 0.02, y, f"{length_m:g} m", size=11, va="center", transform=axes.transAxes)
+
+
+def _draw_inset(axes: Axes, spine: Points, exit_point: Points) -> None:
+    """The whole road and a scale bar, in the two corners that are farthest from any road."""
+    corners = np.array([(x, y) for y in (0.98 - _INSET, 0.02) for x in (0.02, 0.98 - _INSET)])
+    seen = axes.transLimits.transform(spine)
+    clearance = np.abs(seen[:, None] - (corners + _INSET / 2)).max(axis=2).min(axis=0)
+    corner, (bar_x, bar_y) = corners[(-clearance).argsort()[:2]]
+    low, high = spine.min(axis=0), spine.max(axis=0)
+    points = np.concatenate([spine[:: 1 + len(spine) // 60], [exit_point]])
+    x, y = (corner + _INSET * (0.5 + 0.8 * (points - (low + high) / 2) / (high - low).max())).T
+    on_top: dict[str, Any] = {"transform": axes.transAxes, "zorder": 3}
+    axes.add_artist(Rectangle(tuple(corner), _INSET, _INSET, fc=PAPER, ec=GRID, **on_top))
+    axes.plot(x[:-1], y[:-1], "-o", color=MUTED, lw=1.3, markevery=[0], ms=3.5, mfc=PAPER, **on_top)
+    axes.plot(x[-1], y[-1], "o", color=EXIT, ms=4, **on_top)
+    draw_scale_bar(axes, min(bar_x + 0.02, 0.62), 0.94 if bar_y > 0.5 else 0.06, 10)
+
+
+def _in_view(axes: Axes, line: Points) -> list[slice]:
+    """The parts of a line that are in or near view, thinned where they are long."""
+    low, high = axes.viewLim.padded(12).get_points()
+    near = ((line > low) & (line < high)).all(axis=1)
+    edges = np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2)
+    return [slice(start, end, 1 + (end - start) // _MAX_POINTS) for start, end in edges.tolist()]
 
 
 def _last_box(trace: Trace) -> Points:

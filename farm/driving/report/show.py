@@ -4,15 +4,20 @@ import textwrap
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Sheet
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 
 from farm.core.errors import InputError
 from farm.driving.measures.runs import StoredRun, matching
 from farm.driving.oracle.trace import Samples, Trace
-from farm.driving.report.drives import EXIT, VERGE, Drive, Viewport, draw_drive, draw_scale_bar, read_drive
+from farm.driving.report.drives import EXIT, VERGE, Drive, draw_drive, draw_scale_bar, look_at, read_drive
 from farm.driving.setup import Setup
-from farm.engine.report.figure import Dot, Figure, Line, Text, rectangle, shortened
+from farm.engine.report.charts import number_axis
+from farm.engine.report.figure import Figure, add_axes
+from farm.engine.report.labels import printable, shortened
 from farm.engine.report.palette import GRID, INK, MUTED, PAPER, colours_for
-from farm.engine.report.scales import Scale, draw_x_axis, draw_y_axis
 from farm.engine.results.layout import safe_name
 
 _WIDTH, _TOP, _MAP = 1060, 62, 520
@@ -49,45 +54,42 @@ def draw_test(run: StoredRun, position: int) -> Figure:
     title = (
         f"{shortened(key.tool, 40)}, setup {shortened(key.setup)}, run {key.repetition}, test {drive.index}"
     )
-    figure = Figure(name, title, _WIDTH if drive.trace else _MAP + 32, _TOP + _MAP + 6)
-    _draw_map(figure, drive, run.setup.map_size, colour)
-    if drive.trace:
-        _draw_trace(figure, drive.trace, run.setup, colour)
     outcome, reason = run.column("outcome")[position], run.column("reason")[position] or ""
     verdict = f"{outcome}: {reason.rstrip('.')}. {drive.describe_exit()}"
     verdict += " No trace is stored." if drive.trace is None and outcome in ("pass", "fail") else ""
-    figure.add(
-        Text(16, 20, title, size=15, bold=True),
-        Text(
-            16,
-            42,
-            textwrap.shorten(verdict, int(figure.width / 7)),
-            size=13,
-            colour=EXIT if outcome == "fail" else MUTED,
-        ),
-    )
-    return figure
+    width = _WIDTH if drive.trace else _MAP + 32
+
+    def draw(sheet: Sheet) -> None:
+        sheet.text(16 / width, 0.958, title, size=15, weight="bold")
+        summary = textwrap.shorten(printable(verdict), width // 7)
+        sheet.text(16 / width, 0.92, summary, size=13, color=EXIT if outcome == "fail" else MUTED)
+        _draw_map(add_axes(sheet, 16, _TOP, _MAP, _MAP), drive, run.setup.map_size, colour)
+        if drive.trace:
+            _draw_trace(sheet, drive.trace, run.setup, colour)
+
+    return Figure(name, title, width, _TOP + _MAP + 6, draw)
 
 
-def _draw_map(figure: Figure, drive: Drive, map_size: int, colour: str) -> None:
-    corners = np.array([(0, 0), (map_size, 0), (map_size, map_size), (0, map_size)], dtype=float)
+def _draw_map(axes: Axes, drive: Drive, map_size: int, colour: str) -> None:
+    corners = np.array([(0, 0), (map_size, map_size)], dtype=float)
     points = drive.points[(np.abs(drive.points) < 1e9).all(axis=1)][:1000]
     lines = [points, *([drive.road.spine] if drive.road else [])]
     # A road that was driven gets all the room; for one that wasn't, the map's border may be the reason.
-    shown = np.concatenate(lines if drive.trace and drive.road else [corners, *lines])
-    view = Viewport.around(shown, 12, 16, _TOP, _MAP)
-    border = view(corners).clip((16, _TOP), (16 + _MAP, _TOP + _MAP))
-    figure.add(rectangle(16, _TOP, 16 + _MAP, _TOP + _MAP, PAPER, GRID), Line(border, GRID, 1, VERGE))
-    draw_drive(figure, view, drive, colour)
-    figure.add(*(Dot(x, y, 1.8, INK, opacity=0.7) for x, y in view(points).tolist()))
-    for x, y in view(points[:1]).tolist():
-        below = points[:2, 1].argmax() == 1  # The label goes where the road doesn't.
-        label = Text(x, y + (17 if below else -17), "start", "middle", 11, bold=True)
-        figure.add(Dot(x, y, 4, PAPER, INK, 1.5), label)
-    draw_scale_bar(figure, view, 26, _TOP + _MAP - 14, Scale.covering([view.span_m], 0, _MAP).step)
+    look_at(axes, np.concatenate(lines if drive.trace and drive.road else [corners, *lines]), margin_m=12)
+    axes.set_axis_off()
+    axes.add_artist(Rectangle((0, 0), map_size, map_size, fc=VERGE, ec=GRID))
+    axes.add_artist(Rectangle((0, 0), 1, 1, fill=False, ec=GRID, transform=axes.transAxes))
+    draw_drive(axes, drive, colour)
+    axes.plot(*points.T, "o", color=INK, ms=2.6, alpha=0.7)
+    for x, y in points[:1]:
+        offset = (0, -17 if points[:2, 1].argmax() == 1 else 17)  # The label goes where the road doesn't.
+        axes.plot(x, y, "o", ms=8, mfc=PAPER, mec=INK, mew=1.5)
+        axes.annotate("start", (x, y), offset, textcoords="offset points", ha="center", va="center")
+    step_m = np.diff(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, axes.viewLim.width))[0]
+    draw_scale_bar(axes, 0.02, 0.03, step_m)
 
 
-def _draw_trace(figure: Figure, trace: Trace, setup: Setup, colour: str) -> None:
+def _draw_trace(sheet: Sheet, trace: Trace, setup: Setup, colour: str) -> None:
     outside = None if trace.oob_percentage is None else 100 * trace.oob_percentage
     offered: list[tuple[str, Samples | None, float | None, str]] = [
         ("Out of lane (%)", outside, 100 * setup.oob_tolerance, "tolerance"),
@@ -100,19 +102,18 @@ def _draw_trace(figure: Figure, trace: Trace, setup: Setup, colour: str) -> None
         for label, values, limit, word in offered
         if values is not None and np.isfinite(values).any()
     ]
-    x = Scale.covering(trace.t, _PLOTS_LEFT, _WIDTH - 20, exact=True)
-    bottom = _TOP + _MAP - 38
-    draw_x_axis(figure, x, _TOP, bottom, "Time (s)")
-    pitch = (bottom - _TOP + 22) / max(1, len(plots))
+    pitch = (_MAP - 16) / max(1, len(plots))
     for count, (label, values, limit, limit_name) in enumerate(plots):
-        top = _TOP + pitch * count
-        y = Scale.covering(np.append(values, limit or 0), top + pitch - 22, top)
-        if count:
-            figure.add(rectangle(x.start - 1, top - 21.5, x.end + 1, top - 0.5, PAPER))
-        draw_y_axis(figure, y, x.start, x.end, label)
+        axes = add_axes(
+            sheet, _PLOTS_LEFT, _TOP + pitch * count, _WIDTH - _PLOTS_LEFT - 20, pitch - 22, ylabel=label
+        )
+        number_axis(axes.xaxis, trace.t, exact=True)
+        number_axis(axes.yaxis, np.append(values, limit or 0))
+        if count == len(plots) - 1:
+            axes.set_xlabel("Time (s)")
+        else:
+            axes.tick_params(labelbottom=False)
         if limit is not None:
-            figure.add(
-                Line([(x.start, y(limit)), (x.end, y(limit))], EXIT, 1, dash=(4, 3)),
-                Text(x.start + 4, y(limit) + 9, limit_name, size=10, colour=EXIT),
-            )
-        figure.add(Line(np.c_[x(trace.t), y(values)], colour, 1.8))
+            axes.axhline(limit, color=EXIT, lw=1, ls="dashed")
+            axes.annotate(limit_name, (0, limit), (4, -12), textcoords="offset points", size=10, color=EXIT)
+        axes.plot(trace.t, values, color=colour, lw=1.8)

@@ -1,69 +1,113 @@
 """Charts that compare tools. Each takes a file name, a title, data by tool, and the tools' colours."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure as Sheet
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from farm.engine.report.figure import Dot, Figure, Line, Text, rectangle, shortened, text_width
+from farm.engine.report.figure import WIDTH, Figure, add_axes, widest
+from farm.engine.report.labels import shortened
 from farm.engine.report.palette import INK, MUTED, PAPER, Colours, tint
-from farm.engine.report.scales import Scale, draw_x_axis, draw_y_axis
-from farm.engine.statistics import MIN_REPETITIONS, Floats, band
+from farm.engine.statistics import MIN_REPETITIONS, Floats, Scores, band
 
-WIDTH = 520
-ROW = 30
+ROW = 26
+BELOW_ROWS = 46
 _MAX_DOTS = 60
-_DASHES = ((), (6, 3), (2, 2))
+_DASHES = ("solid", "dashed", "dotted")
 
 
-def tool_rows(name: str, title: str, tools: Collection[str], below: float = 48) -> tuple[Figure, float]:
-    """A figure with a labelled row for each tool, and the x at which its plot may start."""
-    left = 18 + max((text_width(shortened(tool)) for tool in tools), default=0)
-    figure = Figure(name, title, WIDTH, ROW * len(tools) + below)
-    figure.add(*(Text(left - 12, row_y(row), shortened(tool), "end") for row, tool in enumerate(tools)))
-    return figure, left
+def tool_rows(sheet: Sheet, tools: Collection[str], label: str = "", right: float = 20) -> Axes:
+    """Axes with a labelled row for each tool, at y = 0, 1 and so on from the top."""
+    left, rows = row_labels_width(tools), max(1, len(tools))
+    width = sheet.bbox.width - left - right
+    axes = add_axes(sheet, left, 4, width, ROW * rows, ylim=(rows - 0.5, -0.5), xlabel=label)
+    axes.yaxis.set_visible(False)
+    for row, tool in enumerate(tools):
+        axes.text(
+            -10 / width, row, shortened(tool), ha="right", va="center", transform=axes.get_yaxis_transform()
+        )
+    return axes
 
 
-def row_y(row: int) -> float:
-    """The middle of one of `tool_rows`."""
-    return 4 + ROW * (row + 0.5)
+def row_labels_width(tools: Collection[str]) -> float:
+    """The room that `tool_rows` leaves for the names."""
+    return min(14 + widest(map(shortened, tools)), 0.6 * WIDTH)
+
+
+def number_axis(axis: Axis, values: ArrayLike, zero: bool = True, exact: bool = False) -> None:
+    """Fit an axis to the values: it ends on round numbers or, if `exact`, on the values themselves."""
+    known = np.asarray(values, dtype=float).ravel()
+    known = np.append(known[np.isfinite(known)], [0.0] if zero or not np.isfinite(known).any() else [])
+    low, high = known.min(), known.max()
+    if high - low <= 1e-9 * abs(high):
+        high = low + max(1.0, abs(low))
+    length = axis.axes.bbox.width if axis is axis.axes.xaxis else axis.axes.bbox.height
+    whole = bool((known == known.round()).all())
+    locator = MaxNLocator(int(np.clip(length / 42, 2, 6)), steps=[1, 2, 5, 10], integer=whole)
+    ticks = np.asarray(locator.tick_values(low, high))
+    if exact:
+        ticks = ticks[(ticks >= low) & (ticks <= high)]
+    else:
+        low, high = min(low, ticks[0]), max(high, ticks[-1])
+    axis.set_ticks(ticks, [f"{tick + 0:,g}" for tick in ticks])
+    margin = (high - low) / length  # A point, so that a line at the very end shows.
+    (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(low - margin, high + margin)
 
 
 def box_plot(
-    name: str, title: str, samples: Mapping[str, ArrayLike], colours: Colours, label: str, zero: bool = True
+    name: str, title: str, scores: Scores, colours: Colours, label: str, zero: bool = True
 ) -> Figure:
-    """A box per tool with its repetitions as dots. NaN values are left out."""
-    arrays = {tool: np.asarray(values, dtype=float) for tool, values in samples.items()}
-    known = {tool: np.sort(values[np.isfinite(values)]) for tool, values in arrays.items()}
-    figure, left = tool_rows(name, title, known)
-    x = Scale.covering(np.concatenate([[], *known.values()]), left, WIDTH - 22, zero)
-    draw_x_axis(figure, x, 4, 4 + ROW * len(known), label)
-    for row, (tool, values) in enumerate(known.items()):
-        y, colour = row_y(row), colours[tool]
-        if len(values) == 0:
-            figure.add(Text(left + 8, y, "no value", size=11, colour=MUTED))
-            continue
-        if len(values) >= MIN_REPETITIONS:
-            _draw_box(figure, x, y, values, colour)
-        shown = values[np.linspace(0, len(values) - 1, min(len(values), _MAX_DOTS)).round().astype(int)]
-        # The golden ratio spreads equal values evenly, and alike in every report.
-        spread = ((np.arange(len(shown)) * 0.618 + 0.5) % 1 - 0.5) * 13
-        radius = 2.6 if len(values) >= MIN_REPETITIONS else 4
-        for value, dy in zip(shown, spread, strict=True):
-            figure.add(Dot(x(value), y + dy, radius, colour, PAPER, 0.6, tip=f"{value:g}"))
-    return figure
+    """A box per tool with its repetitions as dots."""
+    samples = {tool: np.sort(scores.sample(tool)) for tool in scores.values}
+
+    def draw(sheet: Sheet) -> None:
+        axes = tool_rows(sheet, samples, label)
+        number_axis(axes.xaxis, np.concatenate([[], *samples.values()]), zero)
+        for row, (tool, values) in enumerate(samples.items()):
+            if len(values) >= MIN_REPETITIONS:
+                _draw_box(axes, row, values, colours[tool])
+            if len(values):
+                _draw_dots(axes, row, values, colours[tool])
+            else:
+                axes.text(
+                    0.02,
+                    row,
+                    "no value",
+                    size=11,
+                    color=MUTED,
+                    va="center",
+                    transform=axes.get_yaxis_transform(),
+                )
+
+    return Figure(name, title, WIDTH, ROW * len(samples) + BELOW_ROWS, draw)
 
 
-def _draw_box(figure: Figure, x: Scale, y: float, values: Floats, colour: str) -> None:
+def _draw_box(axes: Axes, row: int, values: Floats, colour: str) -> None:
     first, median, third = np.percentile(values, [25, 50, 75])
     reach = 1.5 * (third - first)
     usual = values[(values >= first - reach) & (values <= third + reach)]
     tip = f"median {median:g}, quartiles {first:g} to {third:g}, {len(values)} values"
-    figure.add(
-        Line([(x(usual[0]), y), (x(usual[-1]), y)], colour, 1.2),
-        rectangle(x(first), y - 10, x(third), y + 10, tint(colour, 0.2), colour, tip),
-        Line([(x(median), y - 10), (x(median), y + 10)], INK, 2),
+    axes.plot(usual[[0, -1]], [row, row], color=colour, lw=1, zorder=1)
+    axes.add_artist(
+        Rectangle((first, row - 0.33), third - first, 0.66, fc=tint(colour, 0.2), ec=colour, url=tip)
     )
+    axes.plot([median, median], [row - 0.3, row + 0.3], color=INK, lw=1.8, clip_on=False)
+
+
+def _draw_dots(axes: Axes, row: int, values: Floats, colour: str) -> None:
+    shown = values[np.linspace(0, len(values) - 1, min(len(values), _MAX_DOTS)).round().astype(int)]
+    # The golden ratio spreads equal values evenly, and alike in every report.
+    spread = ((np.arange(len(shown)) * 0.618 + 0.5) % 1 - 0.5) * 0.44
+    area = 24 if len(values) >= MIN_REPETITIONS else 52
+    dots = axes.scatter(shown, row + spread, area, color=colour, ec=PAPER, lw=0.5, clip_on=False, zorder=3)
+    dots.set_urls([f"{value:g}" for value in shown])
 
 
 def curves(
@@ -77,24 +121,20 @@ def curves(
 ) -> Figure:
     """Each tool's mean curve, from a row per repetition, in its 95% band where there are enough."""
     bands = {tool: band(rows) for tool, rows in runs.items() if np.size(rows)}
-    figure = Figure(name, title, WIDTH, 300)
-    x = Scale.covering(x_values, 58, WIDTH - 22, exact=True)
-    y = Scale.covering([part for parts in bands.values() for part in parts], 252, 10)
-    draw_x_axis(figure, x, y.end, y.start, x_label)
-    draw_y_axis(figure, y, x.start, x.end, y_label)
-    across = x(np.asarray(x_values, dtype=float))
-    for tool, (_, low, high) in bands.items():
-        if np.isfinite(low).all():
-            outline = np.c_[np.r_[across, across[::-1]], y(np.r_[low, high[::-1]])]
-            figure.add(Line(outline, fill=colours[tool], opacity=0.16))
-    strokes = {}
-    for tool, (mean, _, _) in bands.items():
-        # Tools that share a colour differ in their dashes.
-        earlier = list(colours.values())[: list(colours).index(tool)].count(colours[tool])
-        strokes[tool] = Line(np.c_[across, y(mean)], colours[tool], 2, dash=_DASHES[earlier % 3], tip=tool)
-    figure.add(*strokes.values())
-    _draw_legend(figure, {tool: line._replace(width=3) for tool, line in strokes.items()}, x.start)
-    return figure
+
+    def draw(sheet: Sheet) -> None:
+        axes = add_axes(sheet, 54, 10, WIDTH - 74, 196, xlabel=x_label, ylabel=y_label)
+        number_axis(axes.xaxis, x_values, exact=True)
+        number_axis(axes.yaxis, list(bands.values()))
+        for tool, (mean, low, high) in bands.items():
+            if np.isfinite(low).all():
+                axes.fill_between(x_values, low, high, color=colours[tool], alpha=0.16, lw=0)
+            # Tools that share a colour differ in their dashes.
+            earlier = list(colours.values())[: list(colours).index(tool)].count(colours[tool])
+            axes.plot(x_values, mean, color=colours[tool], lw=1.8, ls=_DASHES[earlier % 3])
+        _draw_legend(sheet, dict(zip(bands, axes.lines, strict=True)))
+
+    return Figure(name, title, WIDTH, 248 + _legend_height(bands), draw)
 
 
 def stacked_bars(
@@ -106,27 +146,40 @@ def stacked_bars(
     label: str,
 ) -> Figure:
     """A bar per tool, cut into `parts` in ever lighter shades of its colour."""
-    figure, left = tool_rows(name, title, amounts)
     ends = {tool: np.nancumsum([0.0, *values]) for tool, values in amounts.items()}
-    x = Scale.covering(list(ends.values()), left, WIDTH - 22)
-    draw_x_axis(figure, x, 4, 4 + ROW * len(ends), label)
     shades = dict(zip(parts, np.linspace(1, 0.2, len(parts)).tolist(), strict=True))
-    for row, (tool, edges) in enumerate(ends.items()):
-        y = row_y(row)
-        for (part, shade), start, end in zip(shades.items(), edges[:-1], edges[1:], strict=True):
-            fill = tint(colours[tool], shade)
-            figure.add(rectangle(x(start), y - 9, x(end), y + 9, fill, tip=f"{part}: {end - start:.3g}"))
-    _draw_legend(figure, {part: Line([], tint(MUTED, shade), 10) for part, shade in shades.items()}, 58)
-    return figure
+
+    def draw(sheet: Sheet) -> None:
+        axes = tool_rows(sheet, ends, label)
+        number_axis(axes.xaxis, list(ends.values()))
+        for row, (tool, edges) in enumerate(ends.items()):
+            for (part, shade), start, length in zip(shades.items(), edges, np.diff(edges), strict=False):
+                fill, tip = tint(colours[tool], shade), f"{part}: {length:.3g}"
+                axes.add_artist(Rectangle((start, row - 0.3), length, 0.6, fc=fill, url=tip))
+        _draw_legend(sheet, {part: Patch(color=tint(MUTED, shade)) for part, shade in shades.items()})
+
+    return Figure(name, title, WIDTH, ROW * len(ends) + BELOW_ROWS + _legend_height(parts), draw)
 
 
-def _draw_legend(figure: Figure, entries: Mapping[str, Line], left: float) -> None:
-    """Adds its rows to the figure's height."""
-    x, y = left, figure.height + 8
-    for name, sample in entries.items():
-        width = 38 + text_width(shortened(name))
-        if x > left and x + width > figure.width:
-            x, y = left, y + 18
-        figure.add(sample._replace(points=[(x, y), (x + 18, y)]), Text(x + 24, y, shortened(name)))
-        x += width
-    figure.height = y + 14
+def _legend_columns(names: Collection[str]) -> int:
+    return max(1, int(WIDTH / (34 + widest(map(shortened, names), 11))))
+
+
+def _legend_height(names: Collection[str]) -> float:
+    return 6 + 17 * math.ceil(len(names) / _legend_columns(names))
+
+
+def _draw_legend(sheet: Sheet, entries: Mapping[str, Artist]) -> None:
+    sheet.legend(
+        list(entries.values()),
+        list(map(shortened, entries)),
+        loc="lower center",
+        bbox_to_anchor=(0.5, 0),  # Or it would land in the footer.
+        bbox_transform=sheet.transFigure,
+        ncols=_legend_columns(entries),
+        fontsize=11,
+        borderaxespad=0,
+        columnspacing=1,
+        handlelength=1.5,
+        handletextpad=0.5,
+    )

@@ -4,9 +4,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from farm.core.errors import InputError, suggest
-from farm.engine.report.figure import Figure
+from farm.engine.report.figure import Figure, figure_file
 from farm.engine.report.page import Page
-from farm.engine.report.svg import to_svg
 from farm.engine.report.table import Table, to_csv, to_latex
 
 TABLE_FORMATS = {"csv": to_csv, "tex": to_latex}
@@ -35,15 +34,6 @@ def exported_files(page: Page, formats: Collection[str] = DEFAULT_FORMATS) -> di
             elif isinstance(item, Figure) and ending in FIGURE_FORMATS:
                 files[f"{item.name}.{ending}"] = figure_file(item, simulator, ending)
     return files
-
-
-def figure_file(figure: Figure, simulator: str, ending: str) -> bytes:
-    """One figure in one of `FIGURE_FORMATS`."""
-    if ending == "svg":
-        return to_svg(figure.standalone(simulator)).encode()
-    from farm.engine.report.printing import to_print
-
-    return to_print(figure.standalone(simulator), ending)
 
 
 def save(files: Mapping[Path, bytes], force: bool = False) -> None:

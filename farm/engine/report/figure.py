@@ -1,112 +1,123 @@
-"""A figure as a list of shapes, in pixels from the top left.
+"""A figure of the report, and how Matplotlib turns it into a file or a part of the page.
 
-`svg.py` writes them into the page and `printing.py` hands them to Matplotlib for PDF and PNG. A report
-ends every run, and loading Matplotlib and laying out its axes would cost more than all the rest of it.
+Sizes are in points. Charts place their own axes, since a layout engine would draw each figure twice.
 """
 
+import io
 import re
 import textwrap
-import unicodedata
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Sheet
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Bbox
 
-from farm.engine.report.palette import INK, MUTED, PAPER
+from farm.engine.report.labels import printable
+from farm.engine.report.palette import GRID, INK, MUTED, PAPER
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+WIDTH = 420
+"""Of a chart: two fit side by side on a desk, and one is still legible on a phone."""
 
-
-class Line(NamedTuple):
-    """A polyline through (n, 2) points; with a fill, a polygon. `tip` shows under the pointer."""
-
-    points: ArrayLike
-    stroke: str | None = None
-    width: float = 1.0
-    fill: str | None = None
-    opacity: float = 1.0
-    dash: tuple[float, ...] = ()
-    tip: str = ""
-
-
-class Dot(NamedTuple):
-    """A circle."""
-
-    x: float
-    y: float
-    radius: float
-    fill: str | None
-    stroke: str | None = None
-    width: float = 1.0
-    opacity: float = 1.0
-    tip: str = ""
-
-
-class Text(NamedTuple):
-    """A line of text, whose middle height is at `y`. `upright` text reads from bottom to top."""
-
-    x: float
-    y: float
-    text: str
-    anchor: Literal["start", "middle", "end"] = "start"
-    size: float = 12.0
-    colour: str = INK
-    bold: bool = False
-    upright: bool = False
-
-
-Shape = Line | Dot | Text
+_POINTS_PER_INCH = 72
+_FOOTER_LINE = 13
+_STYLE: dict[Any, Any] = {
+    "font.size": 12,
+    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "text.color": INK,
+    "text.parse_math": False,  # A tool may be called $x$.
+    "svg.fonttype": "none",  # Text stays text, in the reader's fonts.
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.labelcolor": MUTED,
+    "axes.titley": 1,  # Spares a search for the title's place.
+    "axes.formatter.useoffset": False,
+    "grid.color": GRID,
+    "legend.frameon": False,
+    **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
+    **{"xtick.bottom": False, "xtick.labelsize": 11, "xtick.color": MUTED, "xtick.major.pad": 2},
+    **{"ytick.left": False, "ytick.labelsize": 11, "ytick.color": MUTED, "ytick.major.pad": 2},
+}
+# Without a date, the same figure gives the same bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
 
 
 @dataclass
 class Figure:
-    """`name` becomes a file name. `caption` is printed below the figure in the page."""
+    """A picture that `draw` puts on a sheet when it is needed. `name` becomes a file name.
+
+    An artist's `url` is the tip that shows under the pointer.
+    """
 
     name: str
     title: str
     width: float
     height: float
-    shapes: list[Shape] = field(default_factory=list)
+    draw: Callable[[Sheet], None]
     caption: str = ""
 
-    def add(self, *shapes: Shape) -> None:
-        """Draw shapes over those already there."""
-        self.shapes.extend(shapes)
 
-    def standalone(self, simulator: str) -> "Figure":
-        """The figure with a footer that says what it shows and which simulator drove."""
-        columns = int(self.width / 5.8)
-        lines = [*textwrap.wrap(self.title, columns), *textwrap.wrap(f"Simulator: {simulator}", columns)]
-        height = self.height + 14 * len(lines) + 12
-        footer = [
-            Text(6, self.height + 13 + 14 * n, line, size=10, colour=MUTED) for n, line in enumerate(lines)
-        ]
-        cover = rectangle(0, self.height, self.width, height, PAPER)
-        paper = rectangle(0, 0, self.width, height, PAPER)
-        return replace(self, height=height, shapes=[paper, *self.shapes, cover, *footer])
+def add_axes(sheet: Sheet, left: float, top: float, width: float, height: float, **settings: Any) -> Axes:
+    """Axes at a place that is measured from the sheet's top left."""
+    across, down = sheet.bbox.size
+    box = (left / across, 1 - (top + height) / down, width / across, height / down)
+    axes = sheet.add_axes(box, **settings)
+    axes.xaxis.set_label_coords(0.5, -24 / height)
+    axes.yaxis.set_label_coords(-38 / width, 0.5)
+    return axes
 
 
-def rectangle(
-    x0: float, y0: float, x1: float, y1: float, fill: str, stroke: str | None = None, tip: str = ""
-) -> Line:
-    """A filled rectangle between two corners."""
-    return Line(np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]), stroke, fill=fill, tip=tip)
+def widest(labels: Iterable[str], size: float = 12) -> float:
+    """The room that the longest label needs. It is measured in a wide font, as the reader's is unknown."""
+    font = FontProperties(["DejaVu Sans"], size=size)
+    with warnings.catch_warnings(action="ignore"):
+        sizes = [text_to_path.get_text_width_height_descent(label, font, ismath=False) for label in labels]
+    return max((width for width, _, _ in sizes), default=0)
 
 
-def printable(text: str) -> str:
-    """Users' text without the control characters that XML and fonts have no place for."""
-    return _UNPRINTABLE.sub(" ", text)
+def figure_file(figure: Figure, simulator: str, ending: str) -> bytes:
+    """The figure as `svg`, `pdf` or `png`, with a footer that says what it shows and what drove."""
+    texts = (figure.title, f"Simulator: {simulator}")
+    footer = [line for text in texts for line in textwrap.wrap(printable(text), int(figure.width / 5.6))]
+    box = Bbox.from_extents(0, -_FOOTER_LINE * len(footer) - 8, figure.width, figure.height)
+    file = io.BytesIO()
+    with mpl.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        mpl.rcdefaults()  # The user's own settings have no say.
+        mpl.rcParams.update(_STYLE | {"svg.hashsalt": figure.name})  # The salt keeps figures' ids apart.
+        sheet = Sheet((figure.width / _POINTS_PER_INCH, figure.height / _POINTS_PER_INCH), _POINTS_PER_INCH)
+        figure.draw(sheet)
+        for count, line in enumerate(footer, 1):
+            place = 6 / figure.width, -_FOOTER_LINE * count / figure.height
+            sheet.text(*place, line, size=9, color=MUTED, gid=f"footer{count}")
+        sheet.savefig(
+            file,
+            format=ending,
+            dpi=180,
+            facecolor=PAPER,
+            bbox_inches=box.transformed(sheet.dpi_scale_trans.inverted()),
+            metadata=_METADATA[ending],
+        )
+    return _tidied(file.getvalue().decode()).encode() if ending == "svg" else file.getvalue()
 
 
-def text_width(text: str, size: float = 12.0) -> float:
-    """A generous guess, since the font is the reader's."""
-    wide = sum(unicodedata.east_asian_width(letter) in "WF" or letter.isupper() for letter in text)
-    return size * (0.58 * len(text) + 0.35 * wide)
+def svg_shapes(svg: bytes) -> str:
+    """What a page shows of a figure's SVG file: all but its root, its style sheet and its footer."""
+    body = svg.decode().partition("</defs>")[2].rpartition("</svg>")[0]
+    return re.sub(r'<g id="footer.*?</g>| id="\w+_\d+"(?=>|/>)', "", body, flags=re.DOTALL)
 
 
-def shortened(text: str, limit: int = 26) -> str:
-    """A long name from a grid loses its parameters' names, and if that isn't enough, its middle."""
-    if len(text) > limit:
-        text = re.sub(r"(?<=[\[,])\w+=", "", text)
-    return text if len(text) <= limit else f"{text[: limit // 3]}…{text[limit // 3 + 1 - limit :]}"
+def _tidied(svg: str) -> str:
+    """Links turned into tips, and paths without needless digits. No pattern can match users' escaped text."""
+    svg = re.sub(r'<a xlink:href="([^"]*)"[^>]*>', r"<g><title>\1</title>", svg).replace("</a>", "</g>")
+    return re.sub(r'<path d="[^"]*', lambda path: re.sub(r"(?<=\.\d\d)\d+|\n", "", path[0]), svg)

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import jinja2
 
-from farm.engine.report.figure import Figure
+from farm.engine.report.figure import Figure, figure_file, svg_shapes
 from farm.engine.report.palette import Colours
-from farm.engine.report.svg import to_svg
 from farm.engine.report.table import Table, Value, to_csv, to_latex
 from farm.engine.statistics import Estimate
 
@@ -76,7 +75,8 @@ def to_html(page: Page) -> bytes:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "svg": to_svg,
+        "file": figure_file,
+        "shapes": svg_shapes,
         "csv": to_csv,
         "latex": to_latex,
         "uri": _data_uri,

@@ -3,11 +3,15 @@
 import math
 from itertools import combinations
 
-from farm.engine.report.charts import ROW, WIDTH, row_y, tool_rows
-from farm.engine.report.figure import Dot, Figure, Line, Text, rectangle, shortened, text_width
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Sheet
+from matplotlib.patches import Rectangle
+
+from farm.engine.report.charts import BELOW_ROWS, ROW, number_axis, row_labels_width, tool_rows
+from farm.engine.report.figure import WIDTH, Figure, widest
+from farm.engine.report.labels import printable, shortened
 from farm.engine.report.page import Item
 from farm.engine.report.palette import BETTER, GRID, INK, PAPER, WORSE, Colours, tint
-from farm.engine.report.scales import Scale, draw_x_axis
 from farm.engine.report.table import Column, Table, Value
 from farm.engine.statistics import ALPHA, Comparison, Pair
 
@@ -27,25 +31,29 @@ def significance_items(name: str, title: str, comparison: Comparison, colours: C
 
 def _rank_plot(name: str, title: str, comparison: Comparison, colours: Colours) -> Figure:
     ranks, groups = comparison.mean_ranks, _alike(comparison)
-    figure, left = tool_rows(name, title, ranks)
-    x = Scale.covering([1, len(ranks)], left, WIDTH - 60 - 9 * len(groups), zero=False, exact=True)
-    draw_x_axis(figure, x, 4, 4 + ROW * len(ranks), "Mean rank (1 is best)")
-    for row, (tool, rank) in enumerate(ranks.items()):
-        y = row_y(row)
-        figure.add(
-            Line([(x.start, y), (x(rank), y)], tint(colours[tool], 0.4), 2),
-            Dot(x(rank), y, 5.5, colours[tool]),
-            Text(x(rank) + 10, y, f"{rank:.2f}", size=11),
-        )
-    for count, (first, last) in enumerate(groups):
-        at = x.end + 48 + 9 * count
-        figure.add(Line([(at, row_y(first) - 6), (at, row_y(last) + 6)], INK, 3))
+
+    def draw(sheet: Sheet) -> None:
+        axes = tool_rows(sheet, ranks, "Mean rank (1 is best)", right=50 + 7 * len(groups))
+        number_axis(axes.xaxis, [1, len(ranks)], zero=False, exact=True)
+        for row, (tool, rank) in enumerate(ranks.items()):
+            axes.plot([1, rank], [row, row], color=tint(colours[tool], 0.4), lw=2)
+            axes.plot(rank, row, "o", color=colours[tool], ms=9, clip_on=False)
+            axes.annotate(
+                f"{rank:.2f}", (rank, row), (8, 0), textcoords="offset points", size=11, va="center"
+            )
+        for count, (first, last) in enumerate(groups):
+            x = 1 + (44 + 7 * count) / axes.bbox.width
+            ends = [first - 0.2, last + 0.2]
+            axes.plot([x, x], ends, color=INK, lw=2.5, clip_on=False, transform=axes.get_yaxis_transform())
+
     p = f"= {_P.show(comparison.friedman_p)}".replace("= <", "< ")
-    figure.caption = (
+    caption = (
         f"Friedman p {p} over {comparison.blocks} repetitions. A black bar "
         "joins tools that Conover's test, with Holm's correction, does not tell apart."
     )
-    return figure
+    return Figure(
+        name, title, WIDTH + 7 * max(0, len(groups) - 4), ROW * len(ranks) + BELOW_ROWS, draw, caption
+    )
 
 
 def _alike(comparison: Comparison) -> list[tuple[int, int]]:
@@ -66,41 +74,37 @@ def _alike(comparison: Comparison) -> list[tuple[int, int]]:
 
 def _effect_matrix(name: str, title: str, pairs: list[Pair], colours: Colours) -> Figure:
     tools = list(dict.fromkeys(tool for pair in pairs for tool in pair[:2]))
-    figure, left = tool_rows(name, title, tools)
-    cell = min(84.0, max(38.0, (WIDTH - 4 - left) / len(tools)))
-    figure.width = max(WIDTH, left + cell * len(tools) + 4)
-    bottom = 4 + ROW * len(tools)
-    widest = max(text_width(shortened(tool), 11) for tool in tools)
-    figure.height = bottom + (48 if widest <= cell + 4 else widest + 20)
-    for n, tool in enumerate(tools):
-        x = left + cell * (n + 0.5)
-        label = Text(x, bottom + 13, shortened(tool), "middle", 11)
-        figure.add(
-            Dot(x, row_y(n), 4, colours[tool]),
-            label if widest <= cell + 4 else label._replace(y=bottom + 6, anchor="end", upright=True),
-        )
-    for pair in pairs:
-        for one in (pair, pair._replace(first=pair.second, second=pair.first, a12=1 - pair.a12)):
-            _draw_effect(
-                figure, one, left + cell * tools.index(one.second), row_y(tools.index(one.first)), cell
-            )
-    figure.caption = (
+    left, longest = row_labels_width(tools), widest(map(shortened, tools), 11)
+    width = max(WIDTH, left + 38 * len(tools) + 4)
+    upright = longest > (width - left) / len(tools)
+
+    def draw(sheet: Sheet) -> None:
+        axes = tool_rows(sheet, tools, right=4)
+        axes.set_xlim(-0.5, len(tools) - 0.5)
+        axes.set_xticks(range(len(tools)), list(map(shortened, tools)), color=INK)
+        axes.tick_params(rotation=90 if upright else 0)
+        axes.grid(False)
+        axes.scatter(range(len(tools)), range(len(tools)), 44, [colours[tool] for tool in tools])
+        for pair in pairs:
+            for one in (pair, pair._replace(first=pair.second, second=pair.first, a12=1 - pair.a12)):
+                _draw_effect(axes, one, tools.index(one.second), tools.index(one.first))
+
+    caption = (
         "Vargha-Delaney A12: the chance that a run of the row's tool beats a run of the column's. "
         f"Starred where Mann-Whitney's p is below {ALPHA} after Holm's correction."
     )
-    return figure
+    return Figure(name, title, width, ROW * len(tools) + (longest + 14 if upright else 28), draw, caption)
 
 
-def _draw_effect(figure: Figure, pair: Pair, x: float, y: float, width: float) -> None:
+def _draw_effect(axes: Axes, pair: Pair, x: int, y: int) -> None:
     significant = pair.p_holm < ALPHA
     strength = 2 * abs(pair.a12 - 0.5) * (1 if significant else 0.35)
     fill = tint(BETTER if pair.a12 > 0.5 else WORSE, strength) if strength > 0.04 else tint(GRID, 0.6)
     label, ink = f"{pair.a12:.2f}{'*' if significant else ''}", PAPER if strength > 0.7 else INK
     tip = f"{pair.first} against {pair.second}: {pair.magnitude} effect, corrected p {_P.show(pair.p_holm)}"
-    figure.add(
-        rectangle(x + 1, y - ROW / 2 + 1, x + width - 1, y + ROW / 2 - 1, fill, tip=tip),
-        Text(x + width / 2, y, label, "middle", 11, ink, bold=significant),
-    )
+    axes.add_artist(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=fill, ec=PAPER, lw=2, url=printable(tip)))
+    weight = "bold" if significant else "normal"
+    axes.text(x, y, label, size=11, color=ink, weight=weight, ha="center", va="center")
 
 
 def _pair_table(name: str, title: str, comparison: Comparison) -> Table:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from farm.engine.report.figure import printable
+from farm.engine.report.labels import printable
 from farm.engine.statistics import Estimate
 
 Value = str | int | float | Estimate | None

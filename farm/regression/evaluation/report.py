@@ -10,7 +10,6 @@ from farm.engine.report.page import Item, Page, Part, Section
 from farm.engine.report.palette import Colours, colours_for
 from farm.engine.report.significance import significance_items
 from farm.engine.report.table import Column, Table, Value
-from farm.engine.statistics import compare, estimate
 from farm.regression.evaluation.metrics import durations_s
 from farm.regression.evaluation.splits import WAYS
 from farm.regression.evaluation.standings import MEASURES, Standings
@@ -48,7 +47,7 @@ _PERCENT = np.linspace(0, 100, 101)
 
 
 def build_page(evaluation: Evaluation, calls: Sequence[Call]) -> Page:
-    """The page, with tools in the order entered."""
+    """The evaluation's report."""
     colours = colours_for(entrant.name for entrant in evaluation.entrants)
     tracks = [Standings(calls, track) for track in _TRACKS]
     sections = [_track_section(evaluation, standings, colours) for standings in tracks]
@@ -101,13 +100,12 @@ def _track_section(evaluation: Evaluation, standings: Standings, colours: Colour
         items.append(f"Not in this track, since they lack its method: {', '.join(standings.absent)}.")
     if standings.track == "prioritize":
         items += _detection_curves(evaluation, standings, colours)
-    compared = {name: standings.values(name) for name in _defined(standings, _COMPARED[standings.track])}
+    compared = {name: standings.scores(name) for name in _defined(standings, _COMPARED[standings.track])}
     statistics: list[Item] = []
-    for name, values in compared.items():
+    for name, scores in compared.items():
         label = COLUMNS[name].title
-        samples = {tool: list(by_repetition.values()) for tool, by_repetition in values.items()}
-        items.append(charts.box_plot(name, f"{label} by repetition", samples, colours, label, zero=False))
-        statistics += significance_items(name, label, compare(values), colours)
+        items.append(charts.box_plot(name, f"{label} by repetition", scores, colours, label, zero=False))
+        statistics += significance_items(name, label, scores.comparison(), colours)
     if statistics:
         statistics.append("Repetitions share tests, so p-values speak of this source alone.")
     parts = [Part("", evaluation.simulator, items), Part("Statistics", evaluation.simulator, statistics)]
@@ -115,15 +113,15 @@ def _track_section(evaluation: Evaluation, standings: Standings, colours: Colour
 
 
 def means_table(standings: Standings) -> Table:
-    """Each tool's means, without the measures that are undefined throughout."""
-    values = {name: standings.values(name) for name in _defined(standings, MEASURES[standings.track])}
+    """Each tool's means, the best first, without the measures that are undefined throughout."""
+    values = {name: standings.scores(name) for name in _defined(standings, MEASURES[standings.track])}
     rows: list[list[Value]] = [
         [
             tool,
-            f"{len(standings.failures(tool))} of {len(calls)}",
-            *(estimate(list(by_tool[tool].values())) for by_tool in values.values()),
+            f"{len(standings.failures(tool))} of {len(standings.calls[tool])}",
+            *(scores.estimate(tool) for scores in values.values()),
         ]
-        for tool, calls in standings.calls.items()
+        for tool in standings.ranks()
     ]
     columns = [Column("Tool", "tool"), Column("Failed calls"), *(COLUMNS[name] for name in values)]
     caption = f"Means over the repetitions, with 95% bootstrap intervals. {_CAPTIONS[standings.track]}"
@@ -131,7 +129,7 @@ def means_table(standings: Standings) -> Table:
 
 
 def _defined(standings: Standings, measures: Sequence[str]) -> list[str]:
-    return [name for name in measures if any(line[name] is not None for line in standings.summary())]
+    return [name for name in measures if any(map(standings.scores(name).sample, standings.calls))]
 
 
 def _detection_curves(evaluation: Evaluation, standings: Standings, colours: Colours) -> list[Item]:

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Sequence
 
+from farm.engine.statistics import Scores
 from farm.regression.evaluation.metrics import ORDER_METRICS, SELECTION_METRICS
 from farm.regression.evaluation.trial import Call
 
 TIMES = ("initialize_s", "call_s")
 MEASURES = {"prioritize": (*ORDER_METRICS, *TIMES), "select": (*SELECTION_METRICS, *TIMES)}
+RANKED_BY = {"prioritize": "auc", "select": "f1"}
 
 # A failed call scores 0 on these: left out, it would reward a tool for failing on the hard suites.
 SCORES = frozenset({"auc", "apfd", "apfdc_textbook", "apfdc_competition", "precision", "recall", "f1"})
 
 
 class Standings:
-    """`calls` has those of each tool that entered the track, and `absent` names the others."""
+    """A track's tools, scored. `calls` has those of each that entered, and `absent` names the others."""
 
     def __init__(self, calls: Sequence[Call], track: str) -> None:
         self.track = track
@@ -29,7 +31,7 @@ class Standings:
         """The tool's failed calls."""
         return [call for call in self.calls[tool] if call.status != "ok"]
 
-    def values(self, measure: str) -> dict[str, dict[int, float]]:
+    def scores(self, measure: str) -> Scores:
         """Each tool's value in each repetition, NaN where the measure is undefined."""
         answered = {
             (call.tool, call.repetition): value
@@ -46,16 +48,20 @@ class Standings:
                 return answered.get((call.tool, call.repetition), math.nan)
             return 0.0 if call.repetition in scored else math.nan
 
-        return {
-            tool: {call.repetition: value_of(call) for call in calls} for tool, calls in self.calls.items()
-        }
+        return Scores(
+            {tool: {call.repetition: value_of(call) for call in own} for tool, own in self.calls.items()}
+        )
+
+    def ranks(self) -> dict[str, int | None]:
+        """Each tool's rank by the track's main measure, the best first."""
+        return self.scores(RANKED_BY[self.track]).ranks()
 
     def summary(self) -> list[dict[str, object]]:
         """A line for each tool: its calls, its failed calls and each measure's mean."""
-        values = {measure: self.values(measure) for measure in MEASURES[self.track]}
+        scores = {measure: self.scores(measure) for measure in MEASURES[self.track]}
         return [
             {"tool": tool, "track": self.track, "calls": len(calls), "failed": len(self.failures(tool))}
-            | {measure: _mean(list(by_tool[tool].values())) for measure, by_tool in values.items()}
+            | {measure: one.mean(tool) if one.sample(tool) else None for measure, one in scores.items()}
             for tool, calls in self.calls.items()
         ]
 
@@ -63,8 +69,3 @@ class Standings:
 def _is_absent(calls: list[Call]) -> bool:
     statuses = {call.status for call in calls}
     return "unsupported" in statuses and "ok" not in statuses
-
-
-def _mean(values: list[float]) -> float | None:
-    known = [value for value in values if not math.isnan(value)]
-    return sum(known) / len(known) if known else None

@@ -5,6 +5,7 @@ import math
 import re
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 import yaml
@@ -21,9 +22,9 @@ from farm.driving.report.campaign import campaign_page
 from farm.driving.report.show import draw_test, pick
 from farm.driving.report.write import write_report
 from farm.driving.results.folder import ResultsFolder
-from farm.engine.report.export import exported_files, figure_file
-from farm.engine.report.page import Listing
-from farm.engine.report.scales import Scale
+from farm.engine.report.export import exported_files
+from farm.engine.report.figure import figure_file
+from farm.engine.report.page import Listing, to_html
 from farm.engine.report.table import Column, Table, to_csv, to_latex
 from tests.driving.measures.scripted import failing, invalid, passing, winding, write_folder
 
@@ -142,12 +143,16 @@ def test_latex_keeps_text_as_text():
     assert r"Simulator: a\_b" in latex
 
 
-@given(st.lists(st.floats(-1e12, 1e12, allow_subnormal=False), max_size=4), st.booleans())
-def test_a_scale_holds_its_values_with_a_few_ticks(values, zero):
-    scale = Scale.covering(values, 0, 400, zero)
+def test_the_page_is_reproducible_and_its_figures_share_no_id(contest):
+    page = campaign_page(Summary.of([contest]))
 
-    assert 2 <= len(scale.ticks()) <= 9
-    assert all(-0.01 <= scale(value) <= 400.01 for value in values)
+    html = to_html(page).decode()
+    with matplotlib.rc_context({"text.usetex": True, "lines.marker": "x"}):
+        again = to_html(page).decode()
+
+    ids = re.findall(r' id="([^"]*)"', html)
+    assert html == again and len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:url\(|href=")#([\w-]+)', html)) <= set(ids)
 
 
 def test_show_picks_the_first_failure_and_draws_any_test(tmp_path):

@@ -20,7 +20,7 @@ def box_plots(view: View) -> list[Item]:
         charts.box_plot(
             view.name(f"box-{safe_name(measure.key)}"),
             view.title(measure.title),
-            {tool: view.standings.sample(tool, measure.key) for tool in view.drawn_tools},
+            view.standings.scores(measure.key, view.drawn_tools),
             view.colours,
             f"{measure.title} per run",
         )
@@ -53,7 +53,9 @@ def progress(view: View) -> list[Item]:
 
 def significance(view: View) -> list[Item]:
     """Friedman ranks and pairwise effects for each main measure."""
-    compared = [(one, view.standings.comparison(one.key, view.drawn_tools)) for one in view.main_measures]
+    compared = [
+        (one, view.standings.scores(one.key, view.drawn_tools).comparison()) for one in view.main_measures
+    ]
     if all(not comparison.pairs and comparison == compared[0][1] for _, comparison in compared):
         return list(compared[0][1].notes)
     return [

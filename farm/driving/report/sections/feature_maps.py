@@ -5,16 +5,26 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure as Sheet
+
 from farm.driving.measures.coverage import UNKNOWN, Axis, Cell, cell_of, filled_cells
 from farm.driving.records import Obe
 from farm.driving.report.sections.view import TOOL, View
-from farm.engine.report.figure import Figure, Line, Text, rectangle, shortened
+from farm.engine.report.figure import WIDTH, Figure, add_axes
+from farm.engine.report.labels import shortened
 from farm.engine.report.page import Item
-from farm.engine.report.palette import GRID, MUTED, tint
+from farm.engine.report.palette import MUTED, tint
 from farm.engine.report.table import Column, Table, Value
+from farm.engine.statistics import Floats
 
-_PER_ROW = 6
-_SIDE, _PITCH_X, _PITCH_Y, _LEFT = 150, 170, 196, 62
+_PER_ROW = 2
+# A tool's panel is one unit wide and high, and its neighbours lie this far off.
+_PITCH = np.array([1.2, -1.34])
+_POINTS_PER_UNIT = 145
+_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _MAX_DRAWN_BINS = 25
 
 
@@ -35,57 +45,57 @@ def feature_maps(view: View) -> list[Item]:
 
 def _projection(view: View, axes: Sequence[Axis], obes: dict[str, list[Obe]]) -> Figure:
     drawn = [replace(axis, bins=min(axis.bins, _MAX_DRAWN_BINS)) for axis in axes]
-    tools = view.drawn_tools
-    counts = {tool: Counter(cell_of(obe, drawn) for obe in obes[tool]) for tool in tools}
+    counts = {tool: Counter(cell_of(obe, drawn) for obe in obes[tool]) for tool in view.drawn_tools}
     most = max(max(cells.values(), default=1) for cells in counts.values())
-    width = _LEFT + _PITCH_X * (_PER_ROW if len(tools) > _PER_ROW // 2 else _PER_ROW // 2)
-    height = _PITCH_Y * math.ceil(len(tools) / _PER_ROW) + 16
-    name = view.name("map-" + "-".join(axis.feature for axis in axes))
-    figure = Figure(name, view.title(" against ".join(axis.title for axis in reversed(axes))), width, height)
-    for place, tool in enumerate(tools):
-        left, top = _LEFT + _PITCH_X * (place % _PER_ROW), 22 + _PITCH_Y * (place // _PER_ROW)
-        figure.add(Text(left, top - 11, shortened(tool, 21), bold=True))
-        _draw_grid(figure, drawn, left, top, numbered=place % _PER_ROW == 0)
-        for cell, count in counts[tool].items():
-            if UNKNOWN not in cell:
-                shade = tint(view.colours[tool], 0.35 + 0.65 * math.log(count) / math.log(max(most, 2)))
-                figure.add(_square(drawn, cell, left, top, shade, f"{count} OBEs"))
-    figure.add(Text(_LEFT, height - 10, f"{axes[0].title} →", colour=MUTED))
+    depth = 0.16 - _PITCH[1] * math.ceil(len(counts) / _PER_ROW)
+
+    def draw(sheet: Sheet) -> None:
+        # All panels share one set of axes, which is several times quicker than a set each.
+        limits = {"xlim": (-0.45, WIDTH / _POINTS_PER_UNIT - 0.45), "ylim": (1.16 - depth, 1.16)}
+        plot = add_axes(sheet, 0, 0, *sheet.bbox.size, **limits)
+        plot.set_axis_off()
+        for place, (tool, cells) in enumerate(counts.items()):
+            corner = _PITCH * (place % _PER_ROW, place // _PER_ROW)
+            plot.text(*corner + np.array([0, 1.05]), shortened(tool, 21), weight="bold")
+            _draw_cells(plot, corner, drawn, cells, view.colours[tool], most)
+            _label_panel(plot, corner, drawn, first_of_row=place % _PER_ROW == 0)
+        plot.text(0, 1.21 - depth, f"{axes[0].title} →", color=MUTED)
+
     unknown = sum(count for cells in counts.values() for cell, count in cells.items() if UNKNOWN in cell)
-    figure.caption = (
-        f"All scored runs together. Darker is more OBEs, from 1 to {most} on a logarithmic scale."
+    caption = f"All scored runs together. Darker is more OBEs, from 1 to {most} on a logarithmic scale."
+    caption += f" {unknown} OBEs lack one of these features and are not drawn." if unknown else ""
+    name = view.name("map-" + "-".join(axis.feature for axis in axes))
+    title = view.title(" against ".join(axis.title for axis in reversed(axes)))
+    return Figure(name, title, WIDTH, round(depth * _POINTS_PER_UNIT), draw, caption)
+
+
+def _draw_cells(
+    plot: Axes, corner: Floats, axes: Sequence[Axis], cells: Counter[Cell], colour: str, most: int
+) -> None:
+    bins = (axes[0].bins, axes[1].bins if len(axes) > 1 else 1)
+    grid = [corner + np.array([(x, 0), (x, 1)]) for x in np.linspace(0, 1, bins[0] + 1)]
+    grid += [corner + np.array([(0, y), (1, y)]) for y in np.linspace(0, 1, bins[1] + 1)]
+    known = {(*cell, 0)[:2]: count for cell, count in cells.items() if UNKNOWN not in cell}
+    shades = [0.35 + 0.65 * math.log(count, max(most, 2)) for count in known.values()]
+    squares = PolyCollection(
+        [corner + (_SQUARE + cell) / bins for cell in known],
+        facecolors=[tint(colour, shade) for shade in shades],
+        urls=[f"{count} OBEs" for count in known.values()],
     )
-    figure.caption += f" {unknown} OBEs lack one of these features and are not drawn." if unknown else ""
-    return figure
+    plot.add_collection(squares, autolim=False)
+    plot.add_collection(LineCollection(grid, colors=tint(MUTED, 0.25), linewidths=0.7), autolim=False)
 
 
-def _draw_grid(figure: Figure, axes: Sequence[Axis], left: float, top: float, numbered: bool) -> None:
-    right, bottom = left + _SIDE, top + _SIDE
-    figure.add(rectangle(left, top, right, bottom, tint(GRID, 0.35), GRID))
-    for edge in range(1, axes[0].bins):
-        x = left + _SIDE * edge / axes[0].bins
-        figure.add(Line([(x, top), (x, bottom)], GRID, 0.7))
-    figure.add(
-        Text(left, bottom + 10, f"{axes[0].low:g}", "start", 10, MUTED),
-        Text(right, bottom + 10, f"{axes[0].high:g}", "end", 10, MUTED),
-    )
-    for upright in axes[1:]:
-        for edge in range(1, upright.bins):
-            y = top + _SIDE * edge / upright.bins
-            figure.add(Line([(left, y), (right, y)], GRID, 0.7))
-        if numbered:
-            figure.add(
-                Text(left - 5, bottom - 5, f"{upright.low:g}", "end", 10, MUTED),
-                Text(left - 5, top + 5, f"{upright.high:g}", "end", 10, MUTED),
-                Text(left - 46, top + _SIDE / 2, upright.title, "middle", 12, MUTED, upright=True),
-            )
-
-
-def _square(axes: Sequence[Axis], cell: Cell, left: float, top: float, fill: str, tip: str) -> Line:
-    width = _SIDE / axes[0].bins
-    height, row = (_SIDE / axes[1].bins, cell[1]) if len(axes) > 1 else (_SIDE, 0)
-    x, y = left + width * cell[0], top + _SIDE - height * row
-    return rectangle(x + 0.4, y - 0.4, x + width - 0.4, y - height + 0.4, fill, tip=tip)
+def _label_panel(plot: Axes, corner: Floats, axes: Sequence[Axis], first_of_row: bool) -> None:
+    x, y = corner
+    plot.text(x, y - 0.1, f"{axes[0].low:g}", size=11, color=MUTED)
+    plot.text(x + 1, y - 0.1, f"{axes[0].high:g}", size=11, color=MUTED, ha="right")
+    if first_of_row and len(axes) > 1:
+        plot.text(x - 0.04, y, f"{axes[1].low:g}", size=11, color=MUTED, ha="right")
+        plot.text(x - 0.04, y + 0.94, f"{axes[1].high:g}", size=11, color=MUTED, ha="right")
+        plot.text(
+            x - 0.31, y + 0.5, axes[1].title, color=MUTED, ha="center", rotation=90, rotation_mode="anchor"
+        )
 
 
 def _cell_table(view: View, obes: dict[str, list[Obe]]) -> Table:

@@ -8,7 +8,8 @@ from farm.driving.measures.coverage import cell_of
 from farm.driving.measures.runs import StoredRun
 from farm.driving.report.drives import close_up, read_drive
 from farm.driving.report.sections.view import View
-from farm.engine.report.figure import Figure, shortened
+from farm.engine.report.figure import Figure
+from farm.engine.report.labels import shortened
 from farm.engine.report.page import Item
 from farm.engine.results.layout import safe_name
 

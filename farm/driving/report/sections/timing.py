@@ -40,7 +40,7 @@ def timing(view: View) -> list[Item]:
     first = charts.box_plot(
         view.name("box-first_obe"),
         view.title("Time to first OBE"),
-        {tool: view.standings.sample(tool, "first_obe_s") for tool in drawn},
+        view.standings.scores("first_obe_s", drawn),
         view.colours,
         "Seconds charged",
     )

@@ -6,7 +6,7 @@ from farm.driving.measures.measures import Measure
 from farm.driving.measures.standings import Standings
 from farm.engine.report.palette import Colours
 from farm.engine.report.table import Column
-from farm.engine.statistics import Estimate, estimate
+from farm.engine.statistics import Estimate
 
 MAX_DRAWN_TOOLS = 16
 TOOL = Column("Tool", "tool")
@@ -14,7 +14,7 @@ TOOL = Column("Tool", "tool")
 
 @dataclass(frozen=True)
 class View:
-    """`suffix` keeps the contest's file names apart from the others'."""
+    """A contest's standings, with what all its sections share. `suffix` keeps its file names apart."""
 
     standings: Standings
     colours: Colours
@@ -53,4 +53,4 @@ class View:
 
     def estimate(self, tool: str, key: str) -> Estimate:
         """A tool's mean with its interval."""
-        return estimate(self.standings.sample(tool, key))
+        return self.standings.scores(key, [tool]).estimate(tool)
