@@ -79,7 +79,7 @@ def add_axes(sheet: Sheet, left: float, top: float, width: float, height: float,
 
 def widest(labels: Iterable[str], size: float = 12) -> float:
     """The room that the longest label needs. It is measured in a wide font, as the reader's is unknown."""
-    font = FontProperties(["DejaVu Sans"], size=size)
+    font = FontProperties(family=["DejaVu Sans"], size=size)
     with warnings.catch_warnings(action="ignore"):
         sizes = [text_to_path.get_text_width_height_descent(label, font, ismath=False) for label in labels]
     return max((width for width, _, _ in sizes), default=0)

@@ -51,12 +51,12 @@ def _projection(view: View, axes: Sequence[Axis], obes: dict[str, list[Obe]]) ->
 
     def draw(sheet: Sheet) -> None:
         # All panels share one set of axes, which is several times quicker than a set each.
-        limits = {"xlim": (-0.45, WIDTH / _POINTS_PER_UNIT - 0.45), "ylim": (1.16 - depth, 1.16)}
-        plot = add_axes(sheet, 0, 0, *sheet.bbox.size, **limits)
+        xlim, ylim = (-0.45, WIDTH / _POINTS_PER_UNIT - 0.45), (1.16 - depth, 1.16)
+        plot = add_axes(sheet, 0, 0, WIDTH, sheet.bbox.height, xlim=xlim, ylim=ylim)
         plot.set_axis_off()
         for place, (tool, cells) in enumerate(counts.items()):
             corner = _PITCH * (place % _PER_ROW, place // _PER_ROW)
-            plot.text(*corner + np.array([0, 1.05]), shortened(tool, 21), weight="bold")
+            plot.text(corner[0], corner[1] + 1.05, shortened(tool, 21), weight="bold")
             _draw_cells(plot, corner, drawn, cells, view.colours[tool], most)
             _label_panel(plot, corner, drawn, first_of_row=place % _PER_ROW == 0)
         plot.text(0, 1.21 - depth, f"{axes[0].title} →", color=MUTED)
