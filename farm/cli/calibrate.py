@@ -2,11 +2,12 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from farm.cli.printing import say
 
 
 def calibrate(
@@ -42,7 +43,7 @@ def calibrate(
 
     start = Profile(Parameters()) if from_scratch else load_profile()
     recordings = read_recordings(recorded, any_simulator)
-    profile, before, after = fit_and_measure(recordings, start, sample, rounds, _tell)
+    profile, before, after = fit_and_measure(recordings, start, sample, rounds, say)
     profile.write(out)
     if as_json:
         figures = {
@@ -52,7 +53,7 @@ def calibrate(
         print(json.dumps({"profile": str(out), "version": profile.version} | figures))
     else:
         print(f"On the tests kept apart, before the fit:\n{table(before)}\n\nAfter the fit:\n{table(after)}")
-    _tell(f"Wrote {profile.version}. In a campaign: simulator: {{kind: builtin, profile: {out}}}")
+    say(f"Wrote {profile.version}. In a campaign: simulator: {{kind: builtin, profile: {out}}}")
 
 
 def _check_destination(out: Path, force: bool) -> None:
@@ -65,7 +66,3 @@ def _check_destination(out: Path, force: bool) -> None:
         raise InputError(f"{out}: the file exists. Choose another --out, or pass --force to replace it.")
     if not out.parent.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
         raise InputError(f"{out}: its folder doesn't exist, or the file can't be written.")
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

@@ -2,22 +2,15 @@
 
 import json
 import os
-import shutil
 import sys
-import tempfile
-import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 if TYPE_CHECKING:
-    from farm.driving.campaign.campaign import Campaign
     from farm.driving.checking.checks import Check
-    from farm.driving.generator.tool import Tool
-    from farm.driving.setup import Setup
 
 
 def check(
@@ -36,8 +29,11 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON per tool.")] = False,
 ) -> None:
     """Try a generator briefly in this process, or each tool of a campaign in its own environment."""
+    import farm
     from farm.core.errors import InputError
     from farm.driving.campaign.loading import load_campaign
+    from farm.driving.checking.one_generator import check_generator, names_generator, tool_from_flags
+    from farm.driving.checking.whole_campaign import check_tools
     from farm.driving.setup import Setup
     from farm.engine.campaign.checking import checked
 
@@ -48,127 +44,15 @@ def check(
             lines = [json.dumps(entry.as_json()) if as_json else _as_text(entry) for entry in checks]
             print(*lines, sep="\n", file=out, flush=True)
 
-        if _names_generator(target):
-            checks = [
-                _check_here(_tool(target, param or [], root, python), limits, seed, post_mortem, report)
-            ]
+        if names_generator(target):
+            tool = tool_from_flags(target, param or [], root, python)
+            checks = [check_generator(tool, limits, seed, post_mortem, report)]
         elif param or root or python or post_mortem:
             raise InputError("--param, --root, --python and --pdb are for one generator, not a campaign.")
         else:
-            checks = _check_campaign(load_campaign(target), limits)
+            checks = check_tools(load_campaign(target), limits, farm.run)
         report(checks)
     raise typer.Exit(any(entry.status != "done" for entry in checks))
-
-
-def _names_generator(target: str) -> bool:
-    from farm.engine.planning.loading import presets
-
-    if ".py:" in target.lower() or target.lower().endswith(".py"):
-        return True
-    return not (Path(target).is_file() or Path(target).suffix or target.lower() in presets())
-
-
-def _tool(generator: str, settings: list[str], root: str | None, python: str | None) -> "Tool":
-    import yaml
-
-    from farm.core.errors import InputError
-    from farm.driving.campaign.loading import load_campaign
-
-    params = {}
-    for setting in settings:
-        name, equals, value = setting.partition("=")
-        if not (name and equals):
-            raise InputError(f"--param {setting}: write NAME=VALUE.")
-        try:
-            params[name.strip()] = json.loads(value)
-        except ValueError:
-            try:
-                params[name.strip()] = yaml.safe_load(value)
-            except yaml.YAMLError:
-                params[name.strip()] = value
-    entry = {"generator": generator, "params": params, "root": root, "python": python}
-    return load_campaign({"tools": {"tool": entry}}).tools["tool"]
-
-
-def _check_here(
-    tool: "Tool", setup: "Setup", seed: int, post_mortem: bool, report: "Callable[[list[Check]], None]"
-) -> "Check":
-    from farm.driving.checking.checks import Checker
-    from farm.driving.generator.inspection import check_tool
-    from farm.driving.generator.interpreter import find_python
-
-    check_tool(tool)
-    if tool.python:
-        find_python(tool.python)
-    checker = Checker(tool, setup, _debug if post_mortem else None)
-    with tempfile.TemporaryDirectory(prefix="farm-check-", ignore_cleanup_errors=True) as folder:
-
-        def give_up(entry: "Check") -> None:
-            report([entry])
-            shutil.rmtree(folder, ignore_errors=True)
-            os._exit(1)  # A generator can swallow any exception.
-
-        usual, tempfile.tempdir = tempfile.tempdir, folder
-        try:
-            with checker.watched(give_up):
-                return checker.run(seed)
-        finally:
-            tempfile.tempdir = usual
-
-
-def _debug(error: BaseException) -> None:
-    import pdb
-
-    traceback.print_exception(error)
-    pdb.post_mortem((error.__cause__ or error).__traceback__)
-
-
-def _check_campaign(campaign: "Campaign", limits: "Setup") -> "list[Check]":
-    import farm
-    from farm.core.errors import InputError
-    from farm.driving.checking.checks import Check
-    from farm.driving.generator.inspection import check_tool
-    from farm.driving.results.folder import ResultsFolder
-
-    checks = {name: Check(name, "cancelled") for name in campaign.tools}
-    startable = {}
-    for name, tool in campaign.tools.items():
-        try:
-            check_tool(tool)
-            startable[name] = tool
-        except InputError as error:
-            checks[name].status, checks[name].error = "crashed", str(error)
-    if not startable:
-        return list(checks.values())
-    with tempfile.TemporaryDirectory(prefix="farm-check-", ignore_cleanup_errors=True) as folder:
-        farm.run(_shrunken(campaign, startable, limits).model_dump(mode="json"), out=Path(folder, "results"))
-        results = ResultsFolder.open(Path(folder, "results"))
-        for test in results.table("tests", ["tool", "outcome", "reason"]).to_pylist():
-            checks[test["tool"]].count([(test["outcome"], test["reason"])])
-        for run in results.table("runs", ["tool", "status", "error"]).to_pylist():
-            checks[run["tool"]].status, checks[run["tool"]].error = run["status"], run["error"]
-    return list(checks.values())
-
-
-def _shrunken(campaign: "Campaign", tools: "dict[str, Tool]", limits: "Setup") -> "Campaign":
-    """One short run a tool, under the first setup, that any machine can hold."""
-    from farm.driving.simulators.registry import parse_simulator
-
-    name, setup = next(iter(campaign.setups.items()))
-    shorter: dict[str, Any] = {
-        "budget": limits.budget,
-        "generation_budget": min(limits.generation_budget, setup.generation_budget),
-        "repetitions": 1,
-        "agent": None,
-    }
-    unreserved = {"cpus": 0, "gpus": 0, "memory": None}
-    return campaign.model_copy(
-        update={
-            "simulator": parse_simulator("builtin"),
-            "setups": {name: setup.model_copy(update=shorter)},
-            "tools": {key: tool.model_copy(update=unreserved) for key, tool in tools.items()},
-        }
-    )
 
 
 @contextmanager

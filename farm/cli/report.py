@@ -4,15 +4,12 @@ import json
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from farm.cli import options as flag
-from farm.core.errors import FarmError, InputError
-
-if TYPE_CHECKING:
-    from farm.driving.measures.summary import Summary
+from farm.core.errors import InputError
 
 _SCORING, _FILES = "Scoring", "Files"
 
@@ -68,6 +65,7 @@ def report(
     from farm.driving.measures.measures import own_measure
     from farm.driving.measures.standings import Scoring
     from farm.driving.measures.summary import Summary
+    from farm.driving.report.write import write_files
     from farm.engine.report.export import parse_formats
 
     if formats and export is None:
@@ -80,39 +78,7 @@ def report(
         )
     for note in summary.notes:
         print(note, file=sys.stderr)
-    written = _write(summary, out, export, endings, force, as_json)
+    written = write_files(summary, out, export, endings, force, as_json)
     print(*written, sep="\n", end="\n" if written else "", file=sys.stderr if as_json else sys.stdout)
     if as_json:
         print(json.dumps(summary.as_json(), allow_nan=False))
-
-
-def _write(
-    summary: "Summary", out: Path | None, export: Path | None, endings: list[str], force: bool, as_json: bool
-) -> list[str]:
-    """Write the page and the export, and say where."""
-    from farm.driving.report.campaign import campaign_page
-    from farm.driving.report.write import REPORT
-    from farm.engine.report.export import exported_files, save
-    from farm.engine.report.page import to_html
-
-    files, written = {}, []
-    if out is None and len(summary.folders) > 1 and not as_json:
-        out = Path(REPORT)
-    if out:
-        files[out] = to_html(campaign_page(summary))
-    if export:
-        exported = exported_files(campaign_page(summary, everything=True), endings)
-        exported["summary.json"] = json.dumps(summary.as_json(), allow_nan=False, indent=1).encode()
-        files |= {export / name: content for name, content in exported.items()}
-    save(files, force)
-    if out is None and len(summary.folders) == 1:
-        folder = summary.folders[0]
-        try:
-            folder.write_bytes(REPORT, to_html(campaign_page(summary)))
-            written.append(f"{folder.store}/{REPORT}")
-        except OSError as error:
-            problem = f"{folder.store}: {REPORT} can't be written here ({error}). --out names another place."
-            if not (as_json or export):
-                raise FarmError(problem) from None
-            print(problem, file=sys.stderr)
-    return written + [str(path) for path in (out, export) if path]

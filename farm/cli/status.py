@@ -20,7 +20,7 @@ def status(
     as_json: flag.AsJson = False,
 ) -> None:
     """Show a farm's health, jobs and simulators, or one job."""
-    from farm.cli.progress import print_status
+    from farm.operations.monitoring.terminal import print_status
     from farm.operations.service import directory
     from farm.operations.service.client import Client
 

@@ -11,13 +11,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from farm.cli.progress import ProgressDisplay
 from farm.core.wording import one_line, printable
 from farm.engine.planning.plan import Plan
+from farm.engine.report.preload import preload
 from farm.engine.results.layout import MANIFEST, REPORT
 from farm.engine.results.manifest import read_manifest, track_of
 from farm.engine.results.store import Store, shown
 from farm.engine.track import Track, find_track
+from farm.operations.monitoring.terminal import ProgressDisplay
 
 _log = logging.getLogger("farm")
 
@@ -29,7 +30,8 @@ class Terminal:
         self._location, self._live, self._table = plan.location, live, table
 
     def started(self, page_url: str) -> None:
-        """Say where to look."""
+        """Say where to look, and get ready for the report."""
+        preload()
         self._say(f"Live page: {page_url} (metrics at {page_url}metrics)")
 
     @contextmanager

@@ -4,9 +4,9 @@ import json
 import numpy as np
 
 from farm.driving.measures.runs import read_runs
-from farm.driving.measures.verification import failures_of, verdicts
 from farm.driving.records import Finding
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.verification.verdicts import failures_of, verdicts
 from tests.driving.measures.scripted import failing, finding, passing, winding, write_folder
 from tests.support.farms import farm_here
 

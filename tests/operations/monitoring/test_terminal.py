@@ -1,6 +1,6 @@
 import time
 
-from farm.cli.progress import ProgressDisplay, print_status
+from farm.operations.monitoring.terminal import ProgressDisplay, print_status
 
 NAME = "[bold]x[/nothing]\x1b[2J"
 

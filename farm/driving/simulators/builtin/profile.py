@@ -57,16 +57,15 @@ class Profile:
 
 def load_profile(path: str | Path | None = None) -> Profile:
     """The profile in a file, or else the default one. Raises InputError."""
-    return _default() if path is None else _read(Path(path))
+    return _default() if path is None else _parse(read_text(path, _MAX_BYTES), Path(path))
 
 
 @cache
 def _default() -> Profile:
-    return _read(DEFAULT_PROFILE)
+    return _parse(DEFAULT_PROFILE.read_text(encoding="utf-8"), DEFAULT_PROFILE)
 
 
-def _read(path: Path) -> Profile:
-    text = read_text(path, max_bytes=_MAX_BYTES)
+def _parse(text: str, path: Path) -> Profile:
     advice = "A profile is a JSON file written by `farm calibrate`."
     try:
         content = json.loads(text)

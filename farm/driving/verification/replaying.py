@@ -1,0 +1,88 @@
+"""Drives a campaign's failures again, and stores what came of it."""
+
+import json
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from farm.core.errors import InputError
+from farm.driving.campaign.loading import load_campaign, simulator_from_flag
+from farm.driving.measures.runs import read_runs
+from farm.driving.preflight import check_campaign
+from farm.driving.results.folder import ResultsFolder
+from farm.driving.simulators.spec import SimulatorSpec
+from farm.driving.verification.verdicts import Failure, different_roads, verdicts
+from farm.engine.report.table import Column, Table, to_csv
+from farm.engine.results.layout import safe_name
+
+Row = dict[str, Any]
+
+VERDICTS_FILE = "verification.csv"
+
+
+def simulator_for(results: ResultsFolder, flag: str | None) -> SimulatorSpec:
+    """The simulator that `--simulator` names, or else the campaign's own."""
+    if flag is None and "imported" in results.manifest:
+        raise InputError(
+            f"{results.store}: these results were imported; name what drives them with --simulator."
+        )
+    return results.campaign.simulator if flag is None else simulator_from_flag(flag)
+
+
+def drive_again(
+    failures: list[Failure],
+    spec: SimulatorSpec,
+    times: int,
+    out: Path,
+    cluster: AbstractContextManager[object],
+    run_campaign: Callable[..., Any],
+) -> list[Row]:
+    """Replay the failures into the new folder `out`, and return a verdict on each.
+
+    `run_campaign` is `farm.run`, called while `cluster` is open. A campaign drives every tool under every
+    setup, so each setup's failures get their own.
+    """
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out}: this already exists and is not an empty folder. Choose another --out.")
+    by_setup: dict[str, list[Failure]] = {}
+    for failure in failures:
+        by_setup.setdefault(failure.run.key.setup, []).append(failure)
+    with TemporaryDirectory() as trial:  # Bad input must show before Ray starts, and leave nothing behind.
+        for own in by_setup.values():
+            check_campaign(load_campaign(_campaign(own, spec, times, Path(trial, "roads.jsonl"))))
+    rows = []
+    with cluster:
+        for count, (name, own) in enumerate(by_setup.items(), 1):
+            stem = f"{count}-{safe_name(name)}"
+            campaign = _campaign(own, spec, times, out / "roads" / f"{stem}.jsonl")
+            location = run_campaign(campaign, out=out / stem).location
+            rows += verdicts(own, read_runs(ResultsFolder.open(location)))
+    _save(rows, spec.label, out / VERDICTS_FILE)
+    return rows
+
+
+def _campaign(failures: list[Failure], spec: SimulatorSpec, times: int, roads_file: Path) -> dict[str, Any]:
+    """Write the roads of one setup's failures, and return the campaign that replays them."""
+    roads, run = different_roads(failures), failures[0].run
+    lines = (
+        json.dumps({"id": str(n), "road_points": road.tolist()}) + "\n" for n, road in enumerate(roads, 1)
+    )
+    roads_file.parent.mkdir(parents=True, exist_ok=True)
+    roads_file.write_text("".join(lines), encoding="utf-8")
+    changes = {"budget": f"{len(roads)} tests", "generation_budget": "1h", "repetitions": times}
+    return {
+        "name": f"verify {run.folder.campaign.name}"[:200],
+        "simulator": spec,
+        "tools": {"replay": {"generator": "replay", "params": {"path": str(roads_file.resolve())}}},
+        "setups": {run.key.setup: run.setup.model_dump(mode="json") | changes},
+    }
+
+
+def _save(rows: list[Row], simulator: str, path: Path) -> None:
+    keys = [key for key in rows[0] if key != "simulator"]
+    cells = [[" ".join(row[key]) if key == "outcomes" else row[key] for key in keys] for row in rows]
+    path.write_bytes(
+        to_csv(Table(path.stem, "Verification", [Column(key) for key in keys], cells), simulator)
+    )
