@@ -119,5 +119,6 @@ def svg_shapes(svg: bytes) -> str:
 
 def _tidied(svg: str) -> str:
     """Links turned into tips, and paths without needless digits. No pattern can match users' escaped text."""
-    svg = re.sub(r'<a xlink:href="([^"]*)"[^>]*>', r"<g><title>\1</title>", svg).replace("</a>", "</g>")
+    svg = re.sub(r"""<a xlink:href=(["'])(.*?)\1[^>]*>""", r"<g><title>\2</title>", svg)
+    svg = svg.replace("</a>", "</g>")
     return re.sub(r'<path d="[^"]*', lambda path: re.sub(r"(?<=\.\d\d)\d+|\n", "", path[0]), svg)
