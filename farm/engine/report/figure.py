@@ -112,9 +112,9 @@ def figure_file(figure: Figure, simulator: str, ending: str) -> bytes:
 
 
 def svg_shapes(svg: bytes) -> str:
-    """What a page shows of a figure's SVG file: all but its root, its style sheet and its footer."""
+    """What a page shows of a figure's SVG file: all but its root, style sheet, footer and groups' ids."""
     body = svg.decode().partition("</defs>")[2].rpartition("</svg>")[0]
-    return re.sub(r'<g id="footer.*?</g>| id="\w+_\d+"(?=>|/>)', "", body, flags=re.DOTALL)
+    return re.sub(r'<g id="footer.*?</g>|(?<=<g) id="[^"]*"', "", body, flags=re.DOTALL)
 
 
 def _tidied(svg: str) -> str:
