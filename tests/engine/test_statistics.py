@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from farm.engine.statistics import a12, compare, estimate
+from farm.engine.statistics import Scores, a12, compare, estimate
 
 samples = st.lists(st.integers(0, 6), min_size=1, max_size=12)
 
@@ -74,3 +74,16 @@ def test_interval_matches_the_normal_one_and_needs_enough_values():
 
     assert (mean - low, high - mean) == pytest.approx([1.96 * stats.sem(values)] * 2, rel=0.1)
     assert estimate([1, 2, 3]).mean == 2 and math.isnan(estimate([1, 2, 3]).low)
+
+
+@pytest.mark.parametrize(
+    ("higher_is_better", "expected"),
+    [
+        (True, [("b", 1), ("c", 1), ("a", 3), ("none", None)]),
+        (False, [("a", 1), ("b", 2), ("c", 2), ("none", None)]),
+    ],
+)
+def test_ties_share_a_rank_and_a_tool_without_a_value_comes_last(higher_is_better, expected):
+    values = {"none": {1: math.nan}, "a": {1: 1, 2: math.nan}, "b": {1: 1, 2: 3}, "c": {1: 2}}
+
+    assert list(Scores(values, higher_is_better).ranks().items()) == expected
