@@ -1,5 +1,6 @@
 """The `farm` command: its sub-commands, and how errors become exit statuses."""
 
+import gc
 import io
 import os
 import sys
@@ -74,3 +75,5 @@ def main() -> None:
     except (FarmError, OSError) as error:
         print(f"farm: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # Or Python searches all the libraries' objects for cycles as it exits, which is slow.
