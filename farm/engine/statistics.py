@@ -32,7 +32,10 @@ class Estimate(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """`a12` is the chance that a run of `first` is better than a run of `second`, ties counting half."""
+    """Two tools compared on one measure.
+
+    `a12` is the chance that a run of `first` is better than a run of `second`, ties counting half.
+    """
 
     first: str
     second: str

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from farm.core.errors import InputError
-from farm.driving.exchange.context import DETAILS_FILE, RUN_FILE, OwnRun
 from farm.driving.exchange.drives import beyond_records, records_of_trace
 from farm.driving.exchange.findings import DETAIL_NAMES, OWN_FINDING_FIELDS, OWN_KEY, OWN_RECORD_FIELDS
+from farm.driving.exchange.side_files import DETAILS_FILE, RUN_FILE, ExportedRun
 from farm.driving.measures.sparseness import farthest_distances
 from farm.driving.oracle.features import whole_test_features
 from farm.driving.oracle.trace import unpack
@@ -27,7 +27,7 @@ from farm.engine.campaign.runs import RunKey
 _MAX_INVALID_SPINE = 10_000
 
 
-def write_run(folder: Path, run: OwnRun, records: Iterable[TestRecord]) -> int:
+def write_run(folder: Path, run: ExportedRun, records: Iterable[TestRecord]) -> int:
     """Fill a run's folder, and count its tests."""
     setup, written = run.campaign.setups[run.key.setup], []
     for record in records:
@@ -46,7 +46,7 @@ def _test_name(number: int) -> str:
     return f"test.{number:04d}.json"
 
 
-def _ending(run: OwnRun) -> dict[str, Any] | None:
+def _ending(run: ExportedRun) -> dict[str, Any] | None:
     """Pydantic reads NaN back from text, but not from null."""
     if run.ending is None:
         return None

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from farm.core.errors import InputError
-from farm.driving.exchange.context import OwnRun
+from farm.driving.exchange.side_files import ExportedRun
 from farm.driving.records import TestRecord
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.layout import run_name
 from farm.engine.results.runs import RunRecord
 
-RunWriter = Callable[[Path, OwnRun, Iterable[TestRecord]], int]
+RunWriter = Callable[[Path, ExportedRun, Iterable[TestRecord]], int]
 
 
 def export_runs(location: str, out: Path, write_run: RunWriter) -> int:
@@ -37,7 +37,7 @@ def export_runs(location: str, out: Path, write_run: RunWriter) -> int:
     return count
 
 
-def _runs(results: ResultsFolder) -> Iterator[OwnRun]:
+def _runs(results: ResultsFolder) -> Iterator[ExportedRun]:
     campaign = results.campaign
     rows = {RunKey(*(row[name] for name in RunKey._fields)): row for row in results.table("runs").to_pylist()}
     for position, key in enumerate(results.runs()):
@@ -50,7 +50,7 @@ def _runs(results: ResultsFolder) -> Iterator[OwnRun]:
             "setups": {key.setup: campaign.setups[key.setup]},
         }
         simulator = row["simulator"] if row else results.simulator
-        yield OwnRun.model_construct(
+        yield ExportedRun.model_construct(
             key=key,
             position=position,
             simulator=simulator,

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from farm.core.errors import InputError
-from farm.driving.exchange.context import DETAILS_FILE, RUN_FILE, Context, OwnRun, setup_of
 from farm.driving.exchange.findings import record_of, record_of_detail
+from farm.driving.exchange.side_files import DETAILS_FILE, RUN_FILE, ExportedRun, SideFiles, setup_of
 from farm.driving.records import TestRecord
 from farm.driving.road_files.entry import entry_of
 from farm.driving.road_files.folders import (
@@ -24,7 +24,7 @@ from farm.driving.road_files.values import finite
 log = logging.getLogger(__name__)
 
 
-class Found(NamedTuple):
+class FoundTest(NamedTuple):
     """A test, and where it came from."""
 
     file: str
@@ -34,15 +34,18 @@ class Found(NamedTuple):
 
 @dataclass
 class FoundRun:
-    """`tool` is a short and a long name, and `settings` the JSON of the recorded fields of `Setup`."""
+    """The tests that make up one run of another tool.
+
+    `tool` is a short and a long name, and `settings` the JSON of the recorded fields of `Setup`.
+    """
 
     source: Path
     tool: tuple[str, str]
     settings: str
-    own: OwnRun | None = None
+    own: ExportedRun | None = None
     generation_s: float = math.nan
     simulators: set[str] = field(default_factory=set)
-    tests: list[Found] = field(default_factory=list)
+    tests: list[FoundTest] = field(default_factory=list)
 
 
 def gather(paths: list[str]) -> list[FoundRun]:
@@ -66,7 +69,7 @@ def gather(paths: list[str]) -> list[FoundRun]:
 
 class _Folder:
     def __init__(self, folder: Path, named_simulations: set[str | None]) -> None:
-        self._context = Context.read(folder)
+        self._context = SideFiles.read(folder)
         self._named = named_simulations
         self._runs: dict[tuple[object, ...], FoundRun] = {}
 
@@ -100,7 +103,7 @@ class _Folder:
             entry = entry_of(row, str(count) if table else file.stem)
             record = record_of(row, entry, setup_of(self._context.settings(row.fields)))
             run = self._run(row.fields, table)
-            run.tests.append(Found(str(file), entry.id, record))
+            run.tests.append(FoundTest(str(file), entry.id, record))
             if simulator := self._context.simulator(row):
                 run.simulators.add(simulator)
             self._named.add(simulation_named_by(entry))
@@ -119,7 +122,7 @@ class _Folder:
             if (test_id := str(detail.get("test_id"))) not in present:
                 run = self._run({}, None)
                 record = record_of_detail(detail, setup_of(run.settings))
-                run.tests.append(Found(str(context.folder / DETAILS_FILE), test_id, record))
+                run.tests.append(FoundTest(str(context.folder / DETAILS_FILE), test_id, record))
                 run.simulators.update(filter(None, [context.simulator(None)]))
 
     def _apply_statistics(self, run: FoundRun) -> None:

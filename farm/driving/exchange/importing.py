@@ -7,8 +7,8 @@ from typing import Any
 
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.exchange.context import setup_of
 from farm.driving.exchange.gathering import FoundRun, gather
+from farm.driving.exchange.side_files import setup_of
 from farm.driving.generator.tool import Tool
 from farm.driving.results.writer import ResultsWriter
 from farm.driving.setup import Setup

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from farm.core.errors import InputError
-from farm.driving.exchange.context import OwnRun
+from farm.driving.exchange.side_files import ExportedRun
 from farm.driving.records import TestRecord
 from farm.driving.road_files.opendrive.writer import opendrive
 from farm.driving.roads.points import unpack_points
 from farm.driving.roads.road import Road
 
 
-def write_run(folder: Path, run: OwnRun, records: Iterable[TestRecord]) -> int:
+def write_run(folder: Path, run: ExportedRun, records: Iterable[TestRecord]) -> int:
     """Write a file for each valid road, and count them."""
     setup, count = run.campaign.setups[run.key.setup], 0
     config = {"rf": setup.aggression, "oob": setup.oob_tolerance, "max_speed": setup.speed_limit_kmh}

@@ -14,7 +14,10 @@ from farm.driving.roads.points import unpack_points
 
 
 class Measure(NamedTuple):
-    """`key` names it in JSON and in `--rank-by`. `of` is None for one that depends on the other runs."""
+    """One figure that is taken of each run.
+
+    `key` names it in JSON and in `--rank-by`. `of` is None for one that depends on the other runs.
+    """
 
     key: str
     title: str

@@ -14,7 +14,7 @@ from farm.driving.results.folder import ResultsFolder
 
 @dataclass(frozen=True)
 class Summary:
-    """`notes` says what was pooled or kept apart."""
+    """The standings of every contest in some results folders. `notes` says what was pooled or kept apart."""
 
     folders: list[ResultsFolder]
     scoring: Scoring

@@ -29,8 +29,9 @@ class NoRoads(InputError):
 
 @dataclass(frozen=True, eq=False)
 class RoadEntry:
-    """`points` is an (n, 2) array, or None where the file has something else in their place.
+    """One road of a file, with what the file records about its test.
 
+    `points` is an (n, 2) array, or None where the file has something else in their place.
     `outcome` is `pass`, `fail`, `invalid`, `error`, or None if the file records none. `extra` has the
     other single values, such as `group`, `reason` and `speed_limit_kmh`, under lower-case names.
     """

@@ -49,7 +49,10 @@ class Section(NamedTuple):
 
 @dataclass
 class Page:
-    """`facts` are labelled values under the title, and `warnings` stand above the first section."""
+    """A whole report.
+
+    `facts` are labelled values under the title, and `warnings` stand above the first section.
+    """
 
     title: str
     simulator: str

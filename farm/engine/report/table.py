@@ -22,7 +22,10 @@ _LATEX = str.maketrans(
 
 
 class Column(NamedTuple):
-    """A `tool` gets a dot of its colour, a `bar` takes that colour, and a `log` keeps its lines."""
+    """A column's heading, and how its values are shown.
+
+    A `tool` gets a dot of its colour, a `bar` takes that colour, and a `log` keeps its lines.
+    """
 
     title: str
     kind: Literal["number", "bar", "share", "p", "text", "tool", "log"] = "number"
@@ -56,7 +59,7 @@ class Column(NamedTuple):
 
 @dataclass
 class Table:
-    """`name` becomes a file name. A `folded` table opens on a click."""
+    """A table of the report. `name` becomes a file name. A `folded` table opens on a click."""
 
     name: str
     title: str

@@ -12,7 +12,7 @@ from farm.engine.report.significance import significance_items
 from farm.engine.report.table import Column, Table, Value
 from farm.regression.evaluation.metrics import durations_s
 from farm.regression.evaluation.splits import WAYS
-from farm.regression.evaluation.standings import MEASURES, Standings
+from farm.regression.evaluation.standings import MEASURES, RANKED_BY, Standings
 from farm.regression.evaluation.trial import Call, Evaluation
 
 COLUMNS = {
@@ -124,7 +124,10 @@ def means_table(standings: Standings) -> Table:
         for tool in standings.ranks()
     ]
     columns = [Column("Tool", "tool"), Column("Failed calls"), *(COLUMNS[name] for name in values)]
-    caption = f"Means over the repetitions, with 95% bootstrap intervals. {_CAPTIONS[standings.track]}"
+    caption = (
+        f"Means over the repetitions, with 95% bootstrap intervals, ranked by "
+        f"{COLUMNS[RANKED_BY[standings.track]].title}. {_CAPTIONS[standings.track]}"
+    )
     return Table(standings.track, _TRACKS[standings.track][0], columns, rows, caption)
 
 

@@ -36,7 +36,7 @@ _SAYS_NOTHING = re.compile(
 )
 
 
-class OwnRun(BaseModel):
+class ExportedRun(BaseModel):
     """`farm_run.json`: the run's place in the plan, and the campaign with only its tool and setup."""
 
     key: RunKey
@@ -47,17 +47,17 @@ class OwnRun(BaseModel):
 
 
 @dataclass
-class Context:
+class SideFiles:
     """The side files of one folder. A damaged one is named and passed over."""
 
     folder: Path
     description: dict[str, Any] = field(default_factory=dict)
     statistics: dict[str, Any] = field(default_factory=dict)
     details: list[dict[str, Any]] = field(default_factory=list)
-    own: OwnRun | None = None
+    own: ExportedRun | None = None
 
     @classmethod
-    def read(cls, folder: Path) -> "Context":
+    def read(cls, folder: Path) -> "SideFiles":
         """Read whichever side files the folder has."""
         context = cls(folder)
         for name, attribute, reader in (
@@ -155,8 +155,8 @@ def _details(path: Path) -> list[dict[str, Any]]:
     return details
 
 
-def _own_run(path: Path) -> OwnRun:
-    own = checked(OwnRun, _only_value(path), str(path))
+def _own_run(path: Path) -> ExportedRun:
+    own = checked(ExportedRun, _only_value(path), str(path))
     if own.key.tool not in own.campaign.tools or own.key.setup not in own.campaign.setups:
         raise InputError(f"{path}: The campaign lacks the run's tool or setup.")
     return own
