@@ -1,19 +1,17 @@
 """`farm evaluate`."""
 
 import json
-import sys
+import time
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from farm.cli import options as flag
-from farm.core.wording import one_line
+from farm.cli.printing import say
+from farm.core.errors import InputError
 from farm.regression.extra import require_extra
-
-if TYPE_CHECKING:
-    from farm.regression.evaluation.trial import Call, Evaluation
 
 
 class SplitChoice(StrEnum):
@@ -34,7 +32,7 @@ def evaluate(
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="A new folder.", show_default="evaluation-DATE-TIME")
+        str | None, typer.Option(help="A new folder, or an s3:// URI.", show_default="evaluation-DATE-TIME")
     ] = None,
     repetitions: Annotated[int, typer.Option(min=1, max=10_000, help="How many splits.")] = 10,
     seed: Annotated[int, typer.Option(min=0, help="Decides the splits.")] = 0,
@@ -47,56 +45,53 @@ def evaluate(
     suite_size: Annotated[int | None, typer.Option(min=1, help="At most this many tests on offer.")] = None,
     where: flag.Where = None,
     timeout: Annotated[str, typer.Option(metavar="TIME", help="A call that takes longer has failed.")] = "5m",
-    address: Annotated[str | None, typer.Option(help="A Ray cluster's HOST:PORT, or auto.")] = None,
+    address: Annotated[
+        str | None,
+        typer.Option(help="A Ray cluster's HOST:PORT, or auto; or a standing farm's URL, to submit."),
+    ] = None,
+    token_file: flag.TokenFile = None,
+    shard: flag.Shard = None,
+    metrics_port: flag.MetricsPort = None,
+    metrics_host: flag.MetricsHost = "127.0.0.1",
     as_json: flag.JsonLines = False,
 ) -> None:
     """Compare selectors and prioritisers on the same seeded splits of labelled tests."""
-    from datetime import datetime
-
     require_extra()
-    from farm.regression.evaluation.preparation import prepare
-    from farm.regression.evaluation.report import caveats
-    from farm.regression.evaluation.results import prepare_folder, write_results
-    from farm.regression.evaluation.splits import SplitPlan
+    from farm.cli.submit import send
+    from farm.cli.terminal import carry_out
+    from farm.engine.planning.loading import campaign_from
+    from farm.engine.planning.plan import plan_campaign
+    from farm.engine.results.layout import REPORT
+    from farm.engine.results.store import shown
+    from farm.regression.evaluation.entrants import DEFAULT_TOOLS, parse_entrants
+    from farm.regression.evaluation.results import EvaluationFolder
+    from farm_actors.launch.one_off import Options
 
-    plan = SplitPlan(split and split.value, seed, train_share, train_size, suite_size)
-    evaluation = prepare(files, where or (), tools, plan, repetitions, flag.seconds("--timeout", timeout))
-    out = out or Path(f"evaluation-{datetime.now():%Y%m%d-%H%M%S}")
-    prepare_folder(out)
-    calls = _run(evaluation, address)
-    write_results(out, evaluation, calls)
-    _print_standings(calls, as_json)
-    print(*caveats(evaluation, calls), f"Report: {out / 'report.html'}", sep="\n", file=sys.stderr)
-
-
-def _run(evaluation: "Evaluation", address: str | None) -> list["Call"]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from farm_actors.jobs.evaluation import run_evaluation
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Evaluating", total=len(evaluation.entrants) * len(evaluation.splits))
-        return run_evaluation(evaluation, address, lambda: progress.advance(bar))
-
-
-def _print_standings(calls: list["Call"], as_json: bool) -> None:
-    from farm.regression.evaluation.report import means_table
-    from farm.regression.evaluation.standings import MEASURES, Standings
-
-    for standings in (Standings(calls, track) for track in MEASURES):
-        if as_json:
-            for line in standings.summary():
-                print(json.dumps(line))
-        elif standings.calls:
-            table = means_table(standings)
-            lines = [[table.title, *(column.title for column in table.columns[1:])]]
-            lines += [
-                [one_line(c.show(v)) for c, v in zip(table.columns, row, strict=True)] for row in table.rows
-            ]
-            widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-            for name, *cells in lines:
-                print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
-            print()
-    sys.stdout.flush()
+    timeout_s = flag.seconds("--timeout", timeout)
+    sizes = {"train_share": train_share, "train_size": train_size, "suite_size": suite_size}
+    values = {
+        "track": "regression",
+        "name": "evaluation",
+        "seed": seed,
+        "source": files,
+        "where": where or [],
+        "tools": dict(parse_entrants(tools or DEFAULT_TOOLS, timeout_s)),
+        "setups": {
+            "default": {"repetitions": repetitions, "split": split and split.value, "timeout": timeout_s}
+            | sizes
+        },
+    }
+    campaign = campaign_from(values, "The command line", Path.cwd())
+    if address and address.startswith(("http://", "https://")):
+        if out or shard:
+            raise InputError(
+                "A standing farm runs the whole job and keeps its results; leave out --out and --shard."
+            )
+        send(campaign, address, token_file)
+        return
+    plan = plan_campaign(campaign, out or time.strftime("evaluation-%Y%m%d-%H%M%S"), shard)
+    carry_out(plan, Options(address, metrics_host, metrics_port), table=not as_json)
+    if as_json:
+        for line in EvaluationFolder.open(plan.location).means():
+            print(json.dumps(line))
+        say(f"Report: {shown(plan.location)}/{REPORT}")

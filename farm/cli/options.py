@@ -48,6 +48,7 @@ Simulator = Annotated[
 ]
 Instances = Annotated[int | None, Option(help="How many simulators.", rich_help_panel=_CAMPAIGN)]
 
+Shard = Annotated[str | None, Option(help="Run one share of the campaign, such as 2/6.")]
 Out = Annotated[str | None, Option(help="A new folder, or an s3:// URI.", rich_help_panel=_WHERE)]
 RayAddress = Annotated[
     str | None,

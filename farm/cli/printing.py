@@ -33,7 +33,8 @@ def job_line(job: dict[str, Any]) -> str:
     paused = job.get("paused") and job["status"] in ("queued", "running")
     words = [job["id"], job["campaign"], "paused" if paused else job["status"]]
     if "tests" in job:
-        words.append(f"{job['progress']:.0%}, {sum(job['tests'].values())} tests, {job['obes']} OBEs")
+        found = f", {sum(job['tests'].values())} tests, {job['obes']} OBEs"
+        words.append(f"{job['progress']:.0%}{found if job.get('track', 'driving') == 'driving' else ''}")
     return printable("  ".join([*words, job["error"] or ""]).strip())
 
 

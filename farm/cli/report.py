@@ -61,13 +61,24 @@ def report(
     force: flag.Force = False,
 ) -> None:
     """Score campaigns and write report.html."""
+    from farm.cli.terminal import write_report
     from farm.driving.measures.coverage import DEFAULT_AXES, parse_axis
     from farm.driving.measures.measures import own_measure
     from farm.driving.measures.standings import Scoring
     from farm.driving.measures.summary import Summary
     from farm.driving.report.write import write_files
     from farm.engine.report.export import parse_formats
+    from farm.engine.results.layout import REPORT
+    from farm.engine.track import open_results
 
+    if len(folders) == 1 and (results := open_results(folders[0])).campaign.track != "driving":
+        if any((axis, measure, partial, out, export, formats, as_json)):
+            raise InputError(
+                f"{results.store}: the report of track {results.campaign.track} takes no options."
+            )
+        write_report(results.location)
+        print(f"{results.store}/{REPORT}")
+        return
     if formats and export is None:
         raise InputError("--format: it chooses what --export writes; add --export FOLDER.")
     endings = parse_formats(formats or [])

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from farm.cli import options as flag
-from farm.cli.run import carry_out
 from farm.core.errors import InputError
 
 
@@ -29,7 +28,7 @@ def resume(
     log_format: flag.Logging = flag.LogFormat.text,
 ) -> None:
     """Finish an interrupted campaign, or extend a finished one. Stored tests are not driven again."""
-    from farm.cli.terminal import Terminal
+    from farm.cli.terminal import Terminal, carry_out
     from farm.core.wording import printable
     from farm.driving.campaign.flags import tools_from_flags, with_simulator_flags
     from farm.engine.campaign.checking import changed

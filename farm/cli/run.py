@@ -1,15 +1,11 @@
 """`farm run`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from farm.cli import options as flag
 from farm.core.errors import InputError
-
-if TYPE_CHECKING:
-    from farm.engine.planning.plan import Plan
-    from farm_actors.launch.one_off import Options
 
 # The old pipeline's defaults, for runs that use its flags.
 _OLD_TOLERANCE = 0.95
@@ -36,12 +32,13 @@ def run(
     module_name: flag.OldModule = None,
     class_name: flag.OldClass = None,
     time_budget: flag.OldBudget = None,
-    shard: Annotated[str | None, typer.Option(help="Run one share of the campaign, such as 2/6.")] = None,
+    shard: flag.Shard = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the campaign and estimate its cost.")
     ] = False,
 ) -> None:
     """Run a campaign: generators make roads, simulators drive them, and a report compares the tools."""
+    from farm.cli.terminal import carry_out
     from farm.driving.campaign.flags import (
         campaign_from_flags,
         setup_from_flags,
@@ -73,15 +70,3 @@ def run(
         print(plan.describe())
         return
     carry_out(plan, Options(address, metrics_host, metrics_port, linger), log_format)
-
-
-def carry_out(plan: "Plan", options: "Options", log_format: flag.LogFormat) -> None:
-    """Run a plan in the terminal. A signal ends the command with the shell's usual status."""
-    from farm.cli.terminal import Terminal
-    from farm.core import logs
-    from farm_actors.launch.one_off import run_campaign
-
-    as_json = log_format is flag.LogFormat.json
-    logs.configure(as_json)
-    if stopped_by := run_campaign(plan, options, Terminal(plan, live=not as_json)):
-        raise typer.Exit(128 + stopped_by)

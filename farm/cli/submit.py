@@ -1,6 +1,12 @@
 """`farm submit`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from farm.cli import options as flag
+
+if TYPE_CHECKING:
+    from farm.engine.campaign.base import BaseCampaign
 
 
 def submit(
@@ -17,12 +23,17 @@ def submit(
 ) -> None:
     """Send a campaign or a generator to a standing farm, and print the job's id."""
     from farm.driving.campaign.flags import campaign_from_flags, setup_from_flags, tools_from_flags
+
+    setup = setup_from_flags(budget, repetitions, map_size, oob_tolerance, speed_limit)
+    send(campaign_from_flags(campaign, tools_from_flags(generator or []), setup, seed), address, token_file)
+
+
+def send(campaign: "BaseCampaign", address: str | None, token_file: Path | None) -> None:
+    """Submit a campaign of any track, and print the job's id."""
     from farm.engine.track import find_track
     from farm.operations.service.client import Client
     from farm.operations.service.submission import pack
 
-    setup = setup_from_flags(budget, repetitions, map_size, oob_tolerance, speed_limit)
-    wanted = campaign_from_flags(campaign, tools_from_flags(generator or []), setup, seed)
     # Here too, so that errors name the author's own files.
-    find_track(wanted.track).check(wanted)
-    print(Client.find(address, token_file, standing=True).post("/jobs", pack(wanted))["id"])
+    find_track(campaign.track).check(campaign)
+    print(Client.find(address, token_file, standing=True).post("/jobs", pack(campaign))["id"])

@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from farm.cli.options import LogFormat
+from farm.core import logs
 from farm.core.wording import one_line, printable
 from farm.engine.planning.plan import Plan
 from farm.engine.report.preload import preload
@@ -19,6 +22,7 @@ from farm.engine.results.manifest import read_manifest, track_of
 from farm.engine.results.store import Store, shown
 from farm.engine.track import Track, find_track
 from farm.operations.monitoring.terminal import ProgressDisplay
+from farm_actors.launch.one_off import Options, run_campaign
 
 _log = logging.getLogger("farm")
 
@@ -59,6 +63,16 @@ class Terminal:
             print(message, file=sys.stderr, flush=True)
         else:
             _log.info(message)
+
+
+def carry_out(
+    plan: Plan, options: Options, log_format: LogFormat = LogFormat.text, table: bool = True
+) -> None:
+    """Run a plan in the terminal. A signal ends the command with the shell's usual status."""
+    as_json = log_format is LogFormat.json
+    logs.configure(as_json)
+    if stopped_by := run_campaign(plan, options, Terminal(plan, live=not as_json, table=table)):
+        raise typer.Exit(128 + stopped_by)
 
 
 def write_report(location: str) -> None:

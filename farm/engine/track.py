@@ -109,6 +109,10 @@ class StagedTrack(Track[TrackCampaign]):
     def prepare(self, campaign: TrackCampaign, keep: Callable[[str, bytes], None]) -> Any:
         """Work out once what all runs share. `keep` stores a file under `inputs/` in the results."""
 
+    def files_for_stages(self, campaign: TrackCampaign) -> list[str]:
+        """The files and folders that are sent to every node which runs a stage."""
+        return campaign.needed_files()
+
     def needs(self, campaign: TrackCampaign, key: RunKey) -> Needs:
         """By default, a CPU anywhere."""
         return Needs({"CPU": 1})

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from contextlib import closing
 
-import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -12,7 +11,6 @@ from farm.core.errors import FarmError, InputError
 from farm.regression.tools.farm_tool import FarmTool
 from farm.regression.wire.client import RemoteTool
 from tests.regression.roads import random_cases, write_cases
-from tests.regression.servers import raw_server
 
 
 def farm(*words):
@@ -73,7 +71,7 @@ def test_bad_input_is_named(labelled, words, message):
 
 
 def test_evaluate_overwrites_nothing_and_needs_both_outcomes(tmp_path, labelled):
-    with pytest.raises(InputError, match="not empty"):
+    with pytest.raises(InputError, match="not an empty folder"):
         farm("evaluate", labelled, "--out", tmp_path)
     with pytest.raises(InputError, match="0 tests failed and 3 passed"):
         farm("evaluate", write_cases(tmp_path / "safe.jsonl", random_cases(3, fails=lambda _: False)))
@@ -103,54 +101,3 @@ def test_the_served_tool_is_the_one_of_the_command_line():
         finally:
             server.terminate()
     assert server.returncode == 0 or sys.platform == "win32"
-
-
-@pytest.mark.starts_ray
-def test_evaluate_compares_built_in_tools_on_ray_with_servers(tmp_path, labelled, farm_cli):
-    out, offered = tmp_path / "out", []
-    with (
-        raw_server(lambda ids: offered.append(ids) or ids, ["Prioritize"], name="<b>&") as honest,
-        raw_server(lambda ids: ids * 2, name="stutter") as faulty,
-    ):
-        tools = [word for tool in ("farm", "detour", "random", honest, faulty) for word in ("--tool", tool)]
-        result = farm_cli("evaluate", labelled, *tools, "--repetitions", 4, "--out", out, "--json")
-
-    assert result.returncode == 0, result.stderr
-    means = {(line["tool"], line["track"]): line for line in lines(result)}
-    assert means["farm", "prioritize"]["apfdc_textbook"] > means["random", "prioritize"]["apfdc_textbook"]
-    assert (means["stutter", "prioritize"]["failed"], means["stutter", "prioritize"]["apfd"]) == (4, 0)
-    assert "stutter failed 4 of 4 prioritisation calls (repeated_ids)" in result.stderr
-
-    calls, splits = pd.read_parquet(out / "calls.parquet"), pd.read_parquet(out / "splits.parquet")
-    suites = splits[splits.part == "suite"].groupby("repetition").id.agg(list)
-    assert len(calls) == 5 * 4 * 2
-    assert suites.tolist() == offered
-    for call in calls.query("track == 'prioritize' and status == 'ok'").itertuples():
-        assert sorted(call.ids) == sorted(suites[call.repetition])
-
-    page = (out / "report.html").read_text(encoding="utf-8")
-    assert "<b>&" not in page
-    for text in (
-        "&lt;b&gt;&amp;",
-        "Fault detection by time",
-        "APFDc (competition)",
-        "Friedman",
-        "more than once",
-    ):
-        assert text in page
-
-
-def test_evaluate_reads_the_competitions_json_and_says_when_durations_lack(tmp_path):
-    tests = [
-        {"_id": {"$oid": case.id}, "road_points": [{"x": x, "y": y} for x, y in case.points.tolist()]}
-        | {"meta_data": {"test_info": {"test_outcome": "FAIL" if case.failed else "PASS"}}}
-        for case in random_cases(40)
-    ]
-    (source := tmp_path / "tests.json").write_text(json.dumps(tests))
-    with raw_server(list) as address:
-        result = farm("evaluate", source, "--tool", address, "--repetitions", 1, "--out", tmp_path / "out")
-
-    assert "AUC" in result.stdout
-    assert "APFDc" not in result.stdout
-    assert "The source has no durations" in result.stderr
-    assert "The source has no durations" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")

@@ -17,6 +17,7 @@ from farm.engine.recovery.ports import ActorsLost, Outlook
 from farm.engine.results import layout
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import is_uri
+from farm.engine.scheduling.backlog import Group
 from farm.engine.scheduling.run_limit import RunLimit
 from farm_actors.cluster import nodes
 from farm_actors.cluster.autoscaler import nodes_are_coming
@@ -53,8 +54,8 @@ class DrivingExecutor:
         self._avoid: list[str] = []
         self.run_limit = RunLimit(campaign.parallel_runs, time.monotonic, is_only_computing(campaign))
 
-    def group_of(self, key: RunKey) -> str:
-        return self._placements[key.tool].group
+    def group_of(self, key: RunKey) -> Group:
+        return Group(self._placements[key.tool].group)
 
     def open(self) -> None:
         self._scheduler = named_actors.find(self._job.farm_id, "scheduler")

@@ -7,17 +7,22 @@ import time
 import traceback
 from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ray
 
 from farm.core.errors import FarmError
 from farm.driving.scheduling.events import Charged, Trouble
+from farm.driving.scheduling.snapshot import Snapshot
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId
 from farm.engine.recovery.ports import JobEnd, WriteTrouble
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster.environment import restore_user_home
+
+if TYPE_CHECKING:
+    from farm.driving.records import TestRecord
+    from farm.engine.results.stages import StageRecord
 
 _FLUSH_EVERY_S = 2.0
 
@@ -26,17 +31,17 @@ class MetricsActor:
     """Has a `Recorder` for each job. While it writes, calls wait, which pushes back on their senders."""
 
     def __init__(
-        self, simulator: str, expire_after_s: float | None, storage_variables: dict[str, str]
+        self, simulator: str | None, expire_after_s: float | None, storage_variables: dict[str, str]
     ) -> None:
         # Imported here, so that the processes which only call this actor don't load Arrow.
         from farm.operations.monitoring.monitor import Monitor
-        from farm.operations.monitoring.recorder import Recorder
 
         restore_user_home()
         os.environ.update(storage_variables)
-        self._monitor = Monitor(simulator, expire_after_s=expire_after_s)
-        self._jobs: dict[str, Recorder] = {}
+        self._monitor = Monitor(simulator or "none", expire_after_s=expire_after_s)
+        self._jobs: dict[str, Any] = {}
         self._attempts = count(1)
+        self._has_scheduler = simulator is not None
         self._lock = threading.Lock()
         threading.Thread(target=self._keep_flushing, daemon=True).start()
 
@@ -72,13 +77,12 @@ class MetricsActor:
         self, job: str, location: str, manifest: dict[str, Any], redo: list[RunKey]
     ) -> list[RunKey] | Exception:
         """Take a results folder, unless this job has it already, and return the runs still to do."""
-        from farm.driving.results.writer import ResultsWriter
-        from farm.operations.monitoring.recorder import Recorder
+        from farm.operations.monitoring.track_recorders import open_recorder
 
         with self._lock:
             try:
                 if job not in self._jobs:
-                    self._jobs[job] = Recorder(job, ResultsWriter(location, manifest, redo), self._monitor)
+                    self._jobs[job] = open_recorder(job, location, manifest, redo, self._monitor)
             except (FarmError, OSError) as error:
                 return error
             return self._jobs[job].hand_over()
@@ -105,7 +109,9 @@ class MetricsActor:
         return self._jobs[job].trouble
 
     def begin_run(self, job: str, key: RunKey, afresh: bool) -> Attempt | None:
-        """Admit an attempt; with `afresh`, supersede what is stored. None while results can't be written."""
+        """Admit an attempt; with `afresh`, supersede what is stored. None while the job has to wait."""
+        if job in self._monitor.paused_jobs:
+            return None
         with self._lock:
             return self._jobs[job].begin(AttemptId(job, key, next(self._attempts)), afresh)
 
@@ -120,6 +126,19 @@ class MetricsActor:
         records = self._jobs[attempt_id.job].folder.records_around(attempt_id.key, index)
         rows = [(r.road_points, answer_of(r.finding), r.charged_s) for r in records if r.number >= index]
         return pickle.dumps(rows)
+
+    def stored_stages(self, attempt_id: AttemptId) -> list["StageRecord"]:
+        """The stages that earlier attempts at a run have stored."""
+        with self._lock:
+            return self._jobs[attempt_id.job].stages_of(attempt_id.key)
+
+    def add_stage(self, attempt_id: AttemptId, record: "StageRecord") -> None:
+        """Store a stage of a run."""
+        self._store(attempt_id, record)
+
+    def set_paused(self, jobs: set[str]) -> None:
+        """Name the jobs that begin no more runs for now."""
+        self._monitor.paused_jobs = jobs
 
     def end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
         """Note how a run ended, and return its number of tests. None if the attempt no longer counts."""
@@ -146,17 +165,17 @@ class MetricsActor:
         events, snapshot = pickle.loads(message)
         for event in events:
             if isinstance(event, Charged):
-                self._store(event)
+                self._store(*event)
             else:
                 self._report(event)
         if snapshot:
             self._monitor.snapshot(snapshot)
         return [job for job, recorder in self._jobs.items() if recorder.trouble]
 
-    def _store(self, event: Charged) -> None:
+    def _store(self, attempt_id: AttemptId, record: "TestRecord | StageRecord") -> None:
         with self._lock:
-            if recorder := self._jobs.get(event.attempt_id.job):
-                recorder.add(*event)
+            if recorder := self._jobs.get(attempt_id.job):
+                recorder.add(attempt_id, record)
 
     def _report(self, trouble: Trouble) -> None:
         job, key, _ = trouble.attempt_id or (None, None, None)
@@ -171,6 +190,8 @@ class MetricsActor:
                 with self._lock:
                     for recorder in self._jobs.values():
                         recorder.flush()
+                if not self._has_scheduler:
+                    self._monitor.snapshot(Snapshot())  # It keeps the pace and the time left.
         finally:
             # An actor that has stopped writing must not look alive; its replacement recovers.
             traceback.print_exc()

@@ -49,6 +49,7 @@ class Observer(Protocol):
 
 def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None:
     """Run a plan on a farm of its own. Returns the number of the signal that stopped it, if one did."""
+    simulator = plan.campaign.simulator if isinstance(plan.campaign, Campaign) else None
     with stop_on_signal() as stop, warm_cluster(options.address, stop):
         from farm_actors.jobs.driver import Job
         from farm_actors.launch.executors import run_job
@@ -57,7 +58,6 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
         if stop.is_set():
             return stop.signal_number
         listening = Listening(options.metrics_host, options.metrics_port)
-        simulator = plan.campaign.simulator if isinstance(plan.campaign, Campaign) else None
         job_id = plan.manifest["id"][:8]
         with (
             Supervisor(simulator, listening) as supervisor,

@@ -42,8 +42,9 @@ class Supervisor:
     def __init__(self, spec: SimulatorSpec | None, listening: Listening) -> None:
         self.id = f"farm-{uuid.uuid4().hex[:12]}"
         self.patience_s = 10.0
-        self._label, self._listening = spec.label if spec else "none", listening
+        self._label, self._listening = spec.label if spec else None, listening
         self._driving = SchedulerKeeper(self.id, spec) if spec else None
+        self._paused: set[str] = set()
         self._port = 0
         self._announced: object = None
         self._lock = threading.Lock()
@@ -88,18 +89,18 @@ class Supervisor:
 
     def drain(self, node: str, undo: bool) -> None:
         """Take a node out of the pool after its current tests, or take it back."""
+        if not self._driving:
+            raise InputError("This farm has no simulators, so there is nothing to drain.")
         with self._lock:
-            self._require_simulators().drain(node, undo)
+            self._driving.drain(node, undo)
 
     def pause(self, job: str, paused: bool) -> None:
-        """Hold a job's roads back, or let them go on."""
+        """Hold a job's roads and new runs back, or let them go on."""
         with self._lock:
-            self._require_simulators().pause(job, paused)
-
-    def _require_simulators(self) -> SchedulerKeeper:
-        if not self._driving:
-            raise InputError("This farm has no simulators, so there is nothing to pause or drain.")
-        return self._driving
+            (self._paused.add if paused else self._paused.discard)(job)
+            self._metrics.actor.set_paused.remote(self._paused)
+            if self._driving:
+                self._driving.pause(job, paused)
 
     def _close(self) -> None:
         self._closing.set()
@@ -152,7 +153,9 @@ class Supervisor:
     def _new_metrics(self) -> Heartbeat:
         storage = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
         options = remote_metrics.options(**options_for(self.id, "metrics"))
-        return Heartbeat(options.remote(self._label, self._listening.expire_after_s, storage))
+        actor = options.remote(self._label, self._listening.expire_after_s, storage)
+        actor.set_paused.remote(self._paused)
+        return Heartbeat(actor)
 
     def _listen(self) -> None:
         host, wanted = self._listening.host, self._listening.port

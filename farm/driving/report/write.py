@@ -9,8 +9,7 @@ from farm.driving.measures.summary import Summary
 from farm.driving.report.campaign import campaign_page
 from farm.engine.report.export import exported_files, save
 from farm.engine.report.page import to_html
-
-REPORT = "report.html"
+from farm.engine.results.layout import REPORT
 
 _log = logging.getLogger(__name__)
 

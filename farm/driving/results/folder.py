@@ -22,7 +22,7 @@ class ResultsFolder(BaseFolder[Campaign]):
     unit = "test"
 
     def started_runs(self) -> set[RunKey]:
-        """The runs that have stored tests."""
+        """From the files' names alone, since a job may have millions of tests."""
         files = set(self.store.names("tests"))
         return {key for key in self.runs() if layout.range_file("tests", key, 1) in files}
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count, product, takewhile
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,7 @@ from farm.driving.results import tables
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
+from farm.engine.results.folder import BaseFolder
 from farm.engine.results.run_files import BaseRunFiles
 
 
@@ -30,7 +32,7 @@ class Totals:
         return self.outcomes.total()
 
     @classmethod
-    def of(cls, folder: ResultsFolder, key: RunKey) -> "Totals":
+    def of(cls, folder: BaseFolder[Any], key: RunKey) -> "Totals":
         """The totals of what is stored."""
         totals = cls()
         starts = count(1, layout.TESTS_PER_FILE)
@@ -59,7 +61,7 @@ class RunFiles(BaseRunFiles):
         self._records = folder.records_around(key, self._written + 1)
 
     @property
-    def tests(self) -> int:
+    def steps(self) -> int:
         return self.totals.tests
 
     def add(self, record: TestRecord) -> None:

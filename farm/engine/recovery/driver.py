@@ -23,7 +23,7 @@ _LOOK_EVERY_S = 0.5
 _WRITE_PATIENCE_S = 60.0
 _ACTORS_PATIENCE_S = 180.0
 _DIVERGED = "It did not repeat its stored tests, so they move to superseded/ and it starts afresh."
-_LOST = "Its process was lost, so it starts again and is answered from its stored tests."
+_LOST = "Its process was lost, so it starts again and goes on from what it has stored."
 _SHORT_OF_MEMORY = "Memory is short, so fewer runs go at once, and simulators may be idle."
 
 
@@ -37,6 +37,7 @@ class Driver:
     executor: RunExecutor
     stop: Event
     patient: bool = False
+    unit: str = "test"
     clock: Callable[[], float] = time.monotonic
     unix_clock: Callable[[], float] = time.time
 
@@ -131,15 +132,15 @@ class Driver:
             self._heed("memory", Stall(_SHORT_OF_MEMORY))
 
     def _end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> None:
-        tests = self.store.end_run(attempt_id, node, record)
-        if tests is None:
+        steps = self.store.end_run(attempt_id, node, record)
+        if steps is None:
             # A late message from this job's former driver took the run over, so the store lacks its end.
             self._runs.put_back(attempt_id.key)
             return
         cause = (record.error or "").rpartition("\n")[2]
         _log.log(
             logging.WARNING if record.error else logging.INFO,
-            f"Ended as {record.status} with {tests} tests. {cause}".strip(),
+            f"Ended as {record.status} with {steps} {self.unit}s. {cause}".strip(),
             extra=about(self.campaign_name, attempt_id.key, node),
         )
 

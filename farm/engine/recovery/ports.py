@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Protocol
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId, Ended
 from farm.engine.results.runs import RunRecord
+from farm.engine.scheduling.backlog import Group
 from farm.engine.scheduling.run_limit import RunLimit
 
 JobEnd = Literal["done", "cancelled", "failed"]
@@ -49,8 +50,8 @@ class RunExecutor(Protocol):
 
     run_limit: RunLimit
 
-    def group_of(self, key: RunKey) -> str:
-        """Runs of one group may follow each other in a worker."""
+    def group_of(self, key: RunKey) -> Group:
+        """The runs that this one may, or must, follow in a worker."""
 
     def open(self) -> None:
         """Get ready. Called after the store has opened the job, and again whenever actors were lost."""

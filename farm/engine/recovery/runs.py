@@ -8,7 +8,7 @@ from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, Ended, Lost
 from farm.engine.recovery.losses import LossStreak
 from farm.engine.results.runs import RunRecord
-from farm.engine.scheduling.backlog import Backlog
+from farm.engine.scheduling.backlog import Backlog, Group
 from farm.engine.scheduling.run_limit import RunLimit
 
 MAX_LOSSES = 3
@@ -34,7 +34,7 @@ class RunStates:
     """
 
     def __init__(
-        self, run_limit: RunLimit, group_of: Callable[[RunKey], str], clock: Callable[[], float]
+        self, run_limit: RunLimit, group_of: Callable[[RunKey], Group], clock: Callable[[], float]
     ) -> None:
         self._run_limit, self._group_of, self._clock = run_limit, group_of, clock
         self._histories = defaultdict[RunKey, _History](lambda: _History(LossStreak(MAX_LOSSES, clock)))
@@ -56,8 +56,8 @@ class RunStates:
         """The run to start, if there is room for one, and whether what it has stored is to be superseded."""
         if not self._waiting or len(self.running) >= self._run_limit.limit(workers):
             return None
-        key = self._waiting.take()
-        return key, self._histories[key].afresh
+        key = self._waiting.take(self.running)
+        return (key, self._histories[key].afresh) if key else None
 
     def put_back(self, key: RunKey) -> None:
         """Make a run the next to start."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from farm.core.errors import InputError
+from farm.core.wording import count_of
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.checking import checked
 from farm.engine.campaign.runs import RunKey
@@ -17,6 +18,8 @@ from farm.engine.results.manifest import Manifest, planned_runs, read_manifest, 
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.schema import RUNS
 from farm.engine.results.store import Store
+
+_LEFT_OUT = "left out of the means, not scored as zero."
 
 TrackCampaign = TypeVar("TrackCampaign", bound=BaseCampaign)
 
@@ -64,10 +67,29 @@ class BaseFolder(Generic[TrackCampaign]):
             if row["status"] != "cancelled"
         }
 
+    def unscored(self) -> list[str]:
+        """Warnings about the runs that are not `done`. On any track they are in no mean, and no zero."""
+        endings = self.endings()
+        causes = Counter(
+            (key.tool, ending.status, (ending.error or "").strip().rpartition("\n")[2])
+            if (ending := endings.get(key))
+            else (key.tool, "unfinished", "")
+            for key in self.runs()
+        )
+        return [
+            f"{count_of(count, 'run')} of {tool} ({status}): {_LEFT_OUT} {cause}".strip()
+            for (tool, status, cause), count in causes.items()
+            if status != "done"
+        ]
+
     def stored_counts(self) -> Counter[RunKey]:
         """How many tests or stages each run has stored."""
         rows = self.table(f"{self.unit}s", list(RunKey._fields)).to_pylist()
         return Counter(RunKey(**row) for row in rows)
+
+    def started_runs(self) -> set[RunKey]:
+        """The runs that have stored anything."""
+        return set(self.stored_counts())
 
     def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
         """A whole data set. Under way, or after a crash, those written first may be a few rows ahead."""

@@ -28,9 +28,9 @@ class BaseRunFiles(ABC):
         self._log_changed = False
 
     @property
-    def tests(self) -> int | None:
-        """How many tests the run has, on a track that counts them."""
-        return None
+    @abstractmethod
+    def steps(self) -> int:
+        """How many tests or stages the run has, written or not."""
 
     def log(self, lines: bytes) -> None:
         """Append to the log. Past its limit the middle goes, since both ends tell most."""
@@ -51,7 +51,8 @@ class BaseRunFiles(ABC):
             self._log_changed = False
         if self.ending:
             seed = self._folder.campaign.seed_of(self._key)
-            row = runs_table(self._key, self.ending, seed, self.tests, self._folder.simulator)
+            tests = self.steps if self._folder.unit == "test" else None
+            row = runs_table(self._key, self.ending, seed, tests, self._folder.simulator)
             self._write(layout.run_file(self._key), row)
 
     def reopen(self) -> None:

@@ -37,6 +37,10 @@ class StageFiles(BaseRunFiles):
             self.stages.append(stored)
         self._written = len(self.stages)
 
+    @property
+    def steps(self) -> int:
+        return len(self.stages)
+
     def add(self, record: StageRecord) -> None:
         """Append the next stage."""
         self.stages.append(record)

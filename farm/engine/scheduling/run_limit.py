@@ -16,8 +16,14 @@ class RunLimit:
     What a tool needs can't be known beforehand, so the limit is found by trying.
     """
 
-    def __init__(self, fixed: int | None, clock: Callable[[], float], only_computing: bool = False) -> None:
-        self._fixed, self._clock = fixed, clock
+    def __init__(
+        self,
+        fixed: int | None,
+        clock: Callable[[], float],
+        only_computing: bool = False,
+        one_per_worker: bool = False,
+    ) -> None:
+        self._fixed, self._clock, self._one_per_worker = fixed, clock, one_per_worker
         self._fewest = _FEWEST_COMPUTING_RUNS if only_computing else _FEWEST_RUNS
         self._ceiling: int | None = None
         self._changed_at = 0.0
@@ -25,7 +31,8 @@ class RunLimit:
     def limit(self, workers: int) -> int:
         """How many runs may go now, to feed this many workers, such as simulators. At least one."""
         # Generators mostly wait, but a pool stays busy only if some are ready whenever others are thinking.
-        wanted = self._fixed or max(self._fewest, workers + workers // 2)
+        enough = workers if self._one_per_worker else max(self._fewest, workers + workers // 2)
+        wanted = self._fixed or enough
         if self._ceiling is None:
             return wanted
         if self._ceiling < wanted and self._clock() - self._changed_at >= _RETRY_EVERY_S:

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from farm.driving.campaign.campaign import Campaign
 from farm.driving.records import Outcome, TestRecord
 from farm.driving.scheduling.snapshot import RunView
+from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S, Budget
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord, RunStatus
@@ -95,7 +95,9 @@ class RunTally:
 class JobTally:
     """A campaign, or a shard of one, as far as it has come."""
 
-    def __init__(self, job: str, campaign: Campaign, runs: list[RunKey], location: str, now: float) -> None:
+    def __init__(
+        self, job: str, campaign: BaseCampaign, runs: list[RunKey], location: str, now: float
+    ) -> None:
         self.id, self.campaign, self.location = job, campaign, location
         self.opened_at = self.advanced_at = self.flushed_at = self._ticked_at = now
         self.closed_at: float | None = None
@@ -152,6 +154,11 @@ class JobTally:
             if finding.outcome == "error":
                 self.recent_errors.add(now)
 
+    def advance(self, key: RunKey, share: float, now: float) -> None:
+        """Note what share of its stages a run has stored."""
+        self.advanced_at = now
+        self._spend(self._run(key), share)
+
     def observe(self, views: list[RunView], paused: bool, now: float) -> None:
         """Take in this job's part of a snapshot."""
         if self.end:
@@ -198,7 +205,7 @@ class JobTally:
         if key not in self._runs:
             tool, setup, _ = key
             if (tool, setup) not in self.tools:
-                self.tools[tool, setup] = ToolTally(tool, setup, self.campaign.setups[setup].budget)
+                self.tools[tool, setup] = ToolTally(tool, setup, self.campaign.budget_of(setup))
             self._runs[key] = RunTally(self.tools[tool, setup])
             self.tools[tool, setup].runs["pending"] += 1
         return self._runs[key]

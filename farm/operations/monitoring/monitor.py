@@ -8,9 +8,9 @@ from typing import Any
 
 from prometheus_client.core import Metric
 
-from farm.driving.campaign.campaign import Campaign
 from farm.driving.records import TestRecord
 from farm.driving.scheduling.snapshot import RunView, Snapshot
+from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord
 from farm.operations.monitoring.drawing import SeenObe
@@ -42,13 +42,14 @@ class Monitor:
     ) -> None:
         self._simulator, self._clock, self._expire_after_s = simulator, clock, expire_after_s
         self._lock = threading.Lock()
+        self.paused_jobs: set[str] = set()
         self._jobs: dict[str, JobTally] = {}
         self._pool = PoolTally(clock())
         self._throughput = Throughput(clock())
         self._obes: deque[SeenObe] = deque(maxlen=_KEPT_OBES)
         self._errors: deque[dict[str, Any]] = deque(maxlen=_KEPT_ERRORS)
 
-    def job_opened(self, job: str, campaign: Campaign, runs: list[RunKey], location: str) -> None:
+    def job_opened(self, job: str, campaign: BaseCampaign, runs: list[RunKey], location: str) -> None:
         tally = JobTally(job, campaign, runs, location, self._clock())
         with self._lock:
             self._jobs[job] = tally
@@ -103,6 +104,12 @@ class Monitor:
             elif finding.outcome == "error":
                 self._note_error(f"Test ended as error. {finding.reason}", job, key, finding.node)
 
+    def stage_recorded(self, job: str, key: RunKey, share: float) -> None:
+        """Note that a run has stored another stage, and so this share of them."""
+        with self._lock:
+            if tally := self._jobs.get(job):
+                tally.advance(key, share, self._clock())
+
     def snapshot(self, snapshot: Snapshot) -> None:
         views: dict[str, list[RunView]] = defaultdict(list)
         for view in snapshot.runs:
@@ -111,7 +118,7 @@ class Monitor:
             now = self._expire()
             self._pool.observe(snapshot, now)
             for job, tally in self._jobs.items():
-                tally.observe(views[job], job in snapshot.paused_jobs, now)
+                tally.observe(views[job], job in snapshot.paused_jobs or job in self.paused_jobs, now)
 
     def error(
         self, message: str, job: str | None = None, key: RunKey | None = None, node: str | None = None

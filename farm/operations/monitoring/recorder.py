@@ -2,28 +2,30 @@
 
 import json
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import Generic
 
 from farm.core.errors import FarmError
-from farm.driving.records import TestRecord
-from farm.driving.results.run_files import Totals
-from farm.driving.results.writer import ResultsWriter
-from farm.driving.scheduling.ledger import Ledger
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId, Fence, Progress
 from farm.engine.recovery.ports import WriteTrouble
 from farm.engine.results import layout
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import shown
+from farm.engine.results.writer import BaseWriter, Files
 from farm.operations.monitoring.monitor import Monitor
 
 
-class Recorder:
-    """Stores and shows what attempts report, taking word only from each run's latest one."""
+class Recorder(ABC, Generic[Files]):
+    """Stores and shows what attempts report, taking word only from each run's latest one.
 
-    def __init__(self, job: str, writer: ResultsWriter, monitor: Monitor) -> None:
+    A subclass takes what is its tracks' own: tests, or stages.
+    """
+
+    def __init__(self, job: str, writer: BaseWriter[Files], monitor: Monitor) -> None:
         self._job, self._writer, self._monitor = job, writer, monitor
         self.folder = self._writer.folder
         self._fence = Fence()
@@ -53,22 +55,12 @@ class Recorder:
         with self._writing():
             if afresh:
                 self._writer.supersede(key)
-            files = self._writer.run(key)
-            files.reopen()
-            if files.totals.tests:
-                files.flush()  # Replay reads the files.
-            self._show(key, files.totals)
+            self._writer.run(key).reopen()
+            stored = self._carry_on(key)
             self._monitor.run_started(self._job, key)
             self._fence.admit(attempt_id)
-            totals = files.totals
-            return Attempt(attempt_id, Progress(totals.tests, totals.charged_s, totals.generation_s))
+            return Attempt(attempt_id, stored)
         return None
-
-    def add(self, attempt_id: AttemptId, record: TestRecord) -> None:
-        """Store a test."""
-        if self._fence.admits(attempt_id):
-            self._writer.add(attempt_id.key, record)
-            self._monitor.test_recorded(self._job, attempt_id.key, record)
 
     def log(self, attempt_id: AttemptId, node: str, level: str, messages: Iterable[str]) -> None:
         """Add to a run's log."""
@@ -89,18 +81,20 @@ class Recorder:
             self.folder.store.write(f"{layout.own_folder(attempt_id.key)}/{name}", data)
 
     def end(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
-        """Note how a run ended, for the next flush. Returns its number of tests; None to a stale attempt."""
+        """Note how a run ended, for the next flush. Returns its number of steps; None to a stale attempt."""
         if not self._fence.admits(attempt_id):
             return None
         files = self._writer.run(attempt_id.key)
-        message = f"Ended as {record.status} with {files.totals.tests} tests. {record.error or ''}".strip()
+        message = (
+            f"Ended as {record.status} with {files.steps} {self.folder.unit}s. {record.error or ''}".strip()
+        )
         self.log(attempt_id, node, "error" if record.status in ("crashed", "timeout") else "info", [message])
         files.ending = record
         self._fence.shut(attempt_id.key)
         if record.status != "cancelled":
             self._unfinished.pop(attempt_id.key, None)
         self._monitor.run_ended(self._job, attempt_id.key, record)
-        return files.totals.tests
+        return files.steps
 
     def flush(self) -> None:
         """Bring the folder up to date, or note why not."""
@@ -128,11 +122,15 @@ class Recorder:
         ended, started = folder.endings(), folder.started_runs()
         for key in folder.runs():
             if key in started:
-                self._show(key, Totals.of(folder, key))
+                self._show_stored(key)
             if key in ended:
                 self._monitor.run_ended(self._job, key, ended[key])
         return dict.fromkeys(key for key in folder.runs() if key not in ended)
 
-    def _show(self, key: RunKey, totals: Totals) -> None:
-        ledger = Ledger(self.folder.campaign.setups[key.setup], totals.tests, totals.charged_s)
-        self._monitor.run_restored(self._job, key, dict(totals.outcomes), totals.obes, ledger.used_ratio)
+    @abstractmethod
+    def _carry_on(self, key: RunKey) -> Progress:
+        """Make what a run has stored ready for its next attempt, and show it."""
+
+    @abstractmethod
+    def _show_stored(self, key: RunKey) -> None:
+        """Show what the folder holds of a run."""

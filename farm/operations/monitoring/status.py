@@ -19,6 +19,7 @@ def describe_job(job: JobTally, now: float) -> dict[str, Any]:
     return {
         "id": job.id,
         "campaign": job.campaign.name,
+        "track": job.campaign.track,
         "status": job.status,
         "location": job.location,
         "opened_at": job.opened_at,

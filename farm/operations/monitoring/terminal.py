@@ -63,7 +63,7 @@ class ProgressDisplay:
             self._due_at = time.monotonic() + self._gap_s
             lines.append(_job_line(job))
             lines += [
-                f"  {_tool_name(job, tool)}: {_percent(tool)}, {_totals(tool)}"
+                f"  {_tool_name(job, tool)}: {_percent(tool)}, {_totals(job, tool)}"
                 for tool in _most_active(job["tools"], 20)
             ]
         for line in lines:
@@ -106,7 +106,9 @@ def _percent(part: Status) -> str:
     return f"{int(part['progress'] * 100 + 1e-6)}%"
 
 
-def _totals(part: Status) -> str:
+def _totals(job: Status, part: Status) -> str:
+    if job.get("track", "driving") != "driving":
+        return _runs(part["runs"])
     return f"{count_of(sum(part['tests'].values()), 'test')}, {count_of(part['obes'], 'OBE')}"
 
 
@@ -120,9 +122,8 @@ def _runs(runs: dict[str, int]) -> str:
 
 
 def _job_line(job: Status) -> str:
-    line = (
-        f"{job['campaign']}: {job['status']}, {_percent(job)}, {_totals(job)} in {duration(job['elapsed_s'])}"
-    )
+    figures = f"{_percent(job)}, {_totals(job, job)} in {duration(job['elapsed_s'])}"
+    line = f"{job['campaign']}: {job['status']}, {figures}"
     return line if job["time_left_s"] is None else f"{line}, about {duration(job['time_left_s'])} left"
 
 
@@ -151,14 +152,15 @@ def _tool_table(job: Status, limit: int) -> Table:
     table = Table(box=None, pad_edge=False, header_style="dim", caption_justify="left")
     table.add_column("tool", overflow="fold")
     table.add_column("")
-    for heading in ("", "tests", "invalid", "errors", "OBEs"):
+    counted = ("tests", "invalid", "errors", "OBEs") if job.get("track", "driving") == "driving" else ()
+    for heading in ("", *counted):
         table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("runs")
     for tool in _most_active(job["tools"], limit):
         tests = tool["tests"]
         bar = ProgressBar(total=1, completed=tool["progress"], width=14)
         figures = (sum(tests.values()), tests["invalid"], tests["error"], tool["obes"])
-        cells = (f"{figure:,}" for figure in figures)
+        cells = (f"{figure:,}" for figure in figures[: len(counted)])
         table.add_row(_text(_tool_name(job, tool)), bar, _percent(tool), *cells, _runs(tool["runs"]))
     if len(job["tools"]) > limit:
         table.caption = f"and {len(job['tools']) - limit} more"

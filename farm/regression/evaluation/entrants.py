@@ -4,24 +4,16 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from farm.core.errors import InputError, suggest
+from farm.engine.campaign.checking import errors_at
 from farm.regression.case import CallFailed, RegressionTool
-from farm.regression.tools.baselines import RandomOrder, SharpestFirst
-from farm.regression.tools.detour import Detour
-from farm.regression.tools.farm_tool import FarmTool
-from farm.regression.wire.client import RemoteTool
 
 log = logging.getLogger(__name__)
 
-BUILT_IN: dict[str, Callable[[Sequence[int]], RegressionTool]] = {
-    "farm": lambda seed: FarmTool(),
-    "farm-as-placed": lambda seed: FarmTool(as_placed=True),
-    "sharpest": lambda seed: SharpestFirst(),
-    "detour": Detour,
-    "random": RandomOrder,
-}
+BUILT_IN = ("farm", "farm-as-placed", "sharpest", "detour", "random")
 DEFAULT_TOOLS = ("farm", "sharpest", "detour", "random")
 
 _ADDRESS = re.compile(r"(\[[0-9a-f:.]+\]|[\w.-]+):(\d{1,5})")
@@ -29,7 +21,7 @@ _NAME_TIMEOUT_S = 10.0
 
 
 class Entrant(NamedTuple):
-    """`target` is a key of `BUILT_IN`, or HOST:PORT."""
+    """`target` is one of `BUILT_IN`, or HOST:PORT."""
 
     name: str
     target: str
@@ -41,16 +33,13 @@ class Entrant(NamedTuple):
 
 def parse_entrants(written: Sequence[str], timeout_s: float) -> list[Entrant]:
     """Entrants from `[NAME=]TOOL` words. A server that is given no name is asked for its own."""
-    given = [_parse(word) for word in written]
+    with errors_at("--tool"):
+        given = [_parse(word) for word in written]
     names = [entrant.name for entrant in given if entrant.name]
-    # A server keeps one set of labels, so two entrants on it would overwrite each other's.
-    addresses = [entrant.target for entrant in given if entrant.is_remote]
-    for words in (names, addresses):
-        if repeated := [word for word in words if words.count(word) > 1]:
-            raise InputError(f"--tool: {repeated[0]} is given twice.")
+    require_distinct(given)
     entrants = []
     for name, target in given:
-        own_name = _ask_name(target, min(timeout_s, _NAME_TIMEOUT_S)) if target in addresses else name
+        own_name = _ask_name(target, min(timeout_s, _NAME_TIMEOUT_S)) if target not in BUILT_IN else name
         if not name:
             name = f"{own_name} ({target})" if own_name in names else own_name
             names.append(name)
@@ -58,19 +47,49 @@ def parse_entrants(written: Sequence[str], timeout_s: float) -> list[Entrant]:
     return entrants
 
 
-def _parse(word: str) -> Entrant:
-    name, _, target = (part.strip() for part in word.rpartition("="))
-    target = target.lower()
-    if target in BUILT_IN:
-        return Entrant(name or target, target)
+def require_distinct(entrants: Sequence[Entrant]) -> None:
+    """Refuse a name that is given twice, and a server: it keeps one set of labels."""
+    names = [entrant.name for entrant in entrants if entrant.name]
+    for words in (names, [entrant.target for entrant in entrants if entrant.is_remote]):
+        if repeated := [word for word in words if words.count(word) > 1]:
+            raise InputError(f"The tool {repeated[0]} is given twice.")
+
+
+def parse_target(written: str) -> str:
+    """One of `BUILT_IN`, or HOST:PORT."""
+    target = written.strip().lower()
     address = _ADDRESS.fullmatch(target)
-    if not address or not 0 < int(address[2]) < 65536:
+    if target not in BUILT_IN and not (address and 0 < int(address[2]) < 65536):
         hint = "" if ":" in target else suggest(target, BUILT_IN)
-        raise InputError(f"--tool {word}: this is neither a built-in tool nor HOST:PORT. {hint}".strip())
-    return Entrant(name, target)
+        raise InputError(f"'{written}' is neither a built-in tool nor HOST:PORT. {hint}".strip())
+    return target
+
+
+def built_in_tool(name: str, seed: Sequence[int]) -> RegressionTool:
+    """A built-in tool. Its libraries load only now, so that the processes which run none do without."""
+    from farm.regression.tools.baselines import RandomOrder, SharpestFirst
+    from farm.regression.tools.detour import Detour
+    from farm.regression.tools.farm_tool import FarmTool
+
+    makers: dict[str, Callable[[], RegressionTool]] = {
+        "farm": FarmTool,
+        "farm-as-placed": partial(FarmTool, as_placed=True),
+        "sharpest": SharpestFirst,
+        "detour": partial(Detour, seed),
+        "random": partial(RandomOrder, seed),
+    }
+    return makers[name]()
+
+
+def _parse(word: str) -> Entrant:
+    name, _, written = (part.strip() for part in word.rpartition("="))
+    target = parse_target(written)
+    return Entrant(name or (target if target in BUILT_IN else ""), target)
 
 
 def _ask_name(address: str, timeout_s: float) -> str:
+    from farm.regression.wire.client import RemoteTool
+
     with closing(RemoteTool(address, timeout_s)) as tool:
         try:
             return "".join(filter(str.isprintable, tool.name())).strip()[:60] or address

@@ -46,8 +46,8 @@ _COMPARED = {"prioritize": ("auc", "apfdc_textbook"), "select": ("f1", "precisio
 _PERCENT = np.linspace(0, 100, 101)
 
 
-def build_page(evaluation: Evaluation, calls: Sequence[Call]) -> Page:
-    """The evaluation's report."""
+def build_page(evaluation: Evaluation, calls: Sequence[Call], unscored: Sequence[str] = ()) -> Page:
+    """The evaluation's report. `unscored` says which runs it lacks."""
     colours = colours_for(entrant.name for entrant in evaluation.entrants)
     tracks = [Standings(calls, track) for track in _TRACKS]
     sections = [_track_section(evaluation, standings, colours) for standings in tracks]
@@ -66,7 +66,12 @@ def build_page(evaluation: Evaluation, calls: Sequence[Call]) -> Page:
         "Seed": str(evaluation.plan.seed),
     }
     return Page(
-        "Regression tools", evaluation.simulator, colours, sections, facts, caveats(evaluation, calls)
+        "Regression tools",
+        evaluation.simulator,
+        colours,
+        sections,
+        facts,
+        [*unscored, *caveats(evaluation, calls)],
     )
 
 
@@ -147,7 +152,9 @@ def _detection_curves(evaluation: Evaluation, standings: Standings, colours: Col
                 continue
             positions = {case.id: position for position, case in enumerate(suite)}
             for tool, calls in standings.calls.items():
-                call = next(call for call in calls if call.repetition == split.repetition)
+                call = next((call for call in calls if call.repetition == split.repetition), None)
+                if call is None:
+                    continue
                 order = [positions[test_id] for test_id in call.ids] if call.status == "ok" else []
                 found_at = 100 * np.cumsum(costs[order])[failed[order]] / costs.sum()
                 found = np.searchsorted(found_at, _PERCENT + 1e-9, side="right")

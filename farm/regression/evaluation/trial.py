@@ -10,10 +10,9 @@ from typing import TypeVar
 import numpy as np
 
 from farm.regression.case import CallFailed, Case, RegressionTool
-from farm.regression.evaluation.entrants import BUILT_IN, Entrant
+from farm.regression.evaluation.entrants import Entrant, built_in_tool
 from farm.regression.evaluation.metrics import Metrics, order_metrics, selection_metrics
 from farm.regression.evaluation.splits import Split, SplitPlan
-from farm.regression.wire.client import RemoteTool
 
 Answer = TypeVar("Answer")
 
@@ -54,10 +53,14 @@ class Evaluation:
     def trial(self, entrant: Entrant, split: Split) -> list[Call]:
         """One call for each track, whatever the tool does."""
         if entrant.is_remote:
+            from farm.regression.wire.client import RemoteTool
+
             with closing(RemoteTool(entrant.target, self.timeout_s)) as remote:
                 return self._calls(remote, entrant, split)
         # The last word sets the tool's random numbers apart from those that drew the split.
-        return self._calls(BUILT_IN[entrant.target]([self.plan.seed, split.repetition, 1]), entrant, split)
+        return self._calls(
+            built_in_tool(entrant.target, [self.plan.seed, split.repetition, 1]), entrant, split
+        )
 
     def _calls(self, tool: RegressionTool, entrant: Entrant, split: Split) -> list[Call]:
         labelled = [_as_sent(self.cases[index], with_outcome=True) for index in split.train]
@@ -65,7 +68,7 @@ class Evaluation:
             _, initialize_s = self._timed(partial(tool.initialize, labelled))
         except CallFailed as failure:
             status = "crashed" if failure.status == "unsupported" else failure.status
-            return failed_calls(entrant, split, status, str(failure))
+            return [Call(entrant.name, split.repetition, track, status, str(failure)) for track in TRACKS]
         calls = (Call(entrant.name, split.repetition, track, initialize_s=initialize_s) for track in TRACKS)
         return [self._answered(call, tool, self.suite(split)) for call in calls]
 
@@ -94,11 +97,6 @@ class Evaluation:
         if elapsed_s > self.timeout_s:
             raise CallFailed("timeout", f"No answer within {self.timeout_s:g} s.")
         return answer, elapsed_s
-
-
-def failed_calls(entrant: Entrant, split: Split, status: str, error: str) -> list[Call]:
-    """The calls of a trial that ended before the suite was offered."""
-    return [Call(entrant.name, split.repetition, track, status, error) for track in TRACKS]
 
 
 def _as_sent(case: Case, with_outcome: bool = False) -> Case:

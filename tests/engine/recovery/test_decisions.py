@@ -6,6 +6,7 @@ from farm.engine.recovery.liveness import Liveness
 from farm.engine.recovery.losses import LossStreak
 from farm.engine.recovery.runs import RunStates
 from farm.engine.results.runs import RunRecord
+from farm.engine.scheduling.backlog import Group
 from farm.engine.scheduling.run_limit import RunLimit
 
 KEY = RunKey("tool", "setup", 1)
@@ -13,7 +14,7 @@ ID = AttemptId("job", KEY, 1)
 
 
 def one_run():
-    runs = RunStates(RunLimit(None, lambda: 0), lambda key: "", lambda: 5.0)
+    runs = RunStates(RunLimit(None, lambda: 0), lambda key: Group(""), lambda: 5.0)
     runs.carry_on([KEY])
     return runs
 

@@ -41,3 +41,5 @@ export function heading(title, ...aside) {
 }
 
 export const nothing = (words) => h("p", { class: "nothing" }, words);
+
+export const isDriving = (job) => job.track === "driving";

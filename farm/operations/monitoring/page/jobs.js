@@ -1,7 +1,7 @@
 // Each job's progress and leaderboard.
 
 import { h } from "./dom.js";
-import { bar, countOf, counts, duration, heading, isOpen, nothing, percent, sum, whole } from "./format.js";
+import { bar, countOf, counts, duration, heading, isDriving, isOpen, nothing, percent, sum, whole } from "./format.js";
 
 const MAX_ROWS = 100;
 
@@ -9,15 +9,14 @@ export function jobs(status) {
   if (!status.jobs.length) return h("div", { class: "card" }, heading("Jobs"), nothing("No jobs yet."));
   const ordered = [...status.jobs.filter(isOpen), ...status.jobs.filter((job) => !isOpen(job)).reverse()];
   return ordered.map((job, i) =>
-    h("details", { class: "card", open: i === 0 || (i < 3 && isOpen(job)) ? "" : null }, summary(job), leaderboard(job)),
+    h("details", { class: "card", open: i === 0 || (i < 3 && isOpen(job)) ? "" : null }, summary(job), isDriving(job) ? leaderboard(job) : runTable(job)),
   );
 }
 
 function summary(job) {
   const facts = [
     percent(job.progress),
-    countOf(sum(job.tests), "test"),
-    countOf(job.obes, "OBE"),
+    ...(isDriving(job) ? [countOf(sum(job.tests), "test"), countOf(job.obes, "OBE")] : [countOf(sum(job.runs), "run")]),
     job.time_left_s === null ? `in ${duration(job.elapsed_s)}` : `${duration(job.time_left_s)} left`,
   ];
   return h(
@@ -44,11 +43,42 @@ function leaderboard({ tools }) {
     h("th", { colspan: 2, class: "budget" }, "Budget used"),
   );
   const rows = ranked.slice(0, MAX_ROWS).map((tool) => row(tool, setups.length > 1));
+  return table(head, rows, ranked.length);
+}
+
+/** A track without roads has no OBEs to rank by, so its tools show how far they have come. */
+function runTable({ tools }) {
+  const withSetup = tools.some((tool) => tool.setup !== tools[0].setup);
+  const head = h("tr", {}, h("th", {}, "Tool"), withSetup && h("th", {}, "Setup"), h("th", {}, "Runs"), h("th", { colspan: 2 }, "Progress"));
+  const rows = tools.slice(0, MAX_ROWS).map((tool) =>
+    h(
+      "tr",
+      {},
+      nameCell(tool),
+      withSetup && h("td", {}, tool.setup),
+      h("td", {}, counts(tool.runs)),
+      h("td", { class: "gauge" }, bar(tool.progress)),
+      h("td", { class: "number" }, percent(tool.progress)),
+    ),
+  );
+  return table(head, rows, tools.length);
+}
+
+function table(head, rows, total) {
   return h(
     "div",
     { class: "scroll" },
     h("table", {}, h("thead", {}, head), h("tbody", {}, rows)),
-    ranked.length > MAX_ROWS && nothing(`${whole(ranked.length - MAX_ROWS)} more are in status.json.`),
+    total > rows.length && nothing(`${whole(total - rows.length)} more are in status.json.`),
+  );
+}
+
+function nameCell({ tool, runs: { crashed, timeout } }) {
+  return h(
+    "td",
+    { class: "name" },
+    h("span", { class: "tool" }, tool),
+    crashed + timeout > 0 && h("span", { class: "badge failed" }, counts({ crashed, timeout })),
   );
 }
 
@@ -63,18 +93,13 @@ function rank(tools) {
 }
 
 function row(tool, withSetup) {
-  const { pending, running, crashed, timeout } = tool.runs;
+  const { pending, running } = tool.runs;
   const runs = sum(tool.runs);
   return h(
     "tr",
     {},
     h("td", { class: "muted" }, tool.place),
-    h(
-      "td",
-      { class: "name" },
-      h("span", { class: "tool" }, tool.tool),
-      crashed + timeout > 0 && h("span", { class: "badge failed" }, counts({ crashed, timeout })),
-    ),
+    nameCell(tool),
     withSetup && h("td", {}, tool.setup),
     h("td", { class: "number strong" }, whole(tool.obes)),
     h("td", { class: "gauge" }, bar(tool.share, "obe")),

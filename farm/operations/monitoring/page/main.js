@@ -2,7 +2,7 @@
 
 import { h, render } from "./dom.js";
 import { errors, obes } from "./events.js";
-import { duration, isOpen } from "./format.js";
+import { duration, isDriving, isOpen } from "./format.js";
 import { VERDICTS, finish, health, machines } from "./headline.js";
 import { jobs } from "./jobs.js";
 import { pool } from "./pool.js";
@@ -18,6 +18,7 @@ let heardAt = Date.now();
 let obesDrawnAt = 0;
 
 function show(status) {
+  document.body.dataset.roads = !status.jobs.length || status.simulators.length > 0 || status.jobs.some(isDriving);
   render("simulator", h("span", { class: "badge" }, `simulator: ${status.simulator}`));
   render("health", health(status));
   render("finish", finish(status));

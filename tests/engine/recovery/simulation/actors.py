@@ -16,7 +16,7 @@ from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.scheduling.slots import Slots
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.results.runs import RunRecord
-from farm.operations.monitoring.recorder import Recorder
+from farm.operations.monitoring.track_recorders import DrivingRecorder
 from tests.engine.recovery.simulation.disk import Disk, Writer
 
 JOB = "job"
@@ -50,7 +50,7 @@ class NoMonitor:
 class MetricsActor:
     def __init__(self, world, disk):
         self._world, self._disk, self._attempts = world, disk, itertools.count(1)
-        self.recorder = Recorder(JOB, Writer(disk), NoMonitor())
+        self.recorder = DrivingRecorder(JOB, Writer(disk), NoMonitor())
         self.alive = True
         world.after(2, self._keep_flushing)
 

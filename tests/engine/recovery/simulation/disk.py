@@ -9,7 +9,7 @@ from farm.driving.results.run_files import Totals
 class Disk:
     """What survives the metrics actor."""
 
-    location = "memory"
+    location, unit = "memory", "test"
     store = SimpleNamespace(disk_bytes=lambda: (None, None))
 
     def __init__(self, campaign):
@@ -35,6 +35,13 @@ class Files:
         outcomes = Counter(record.finding.outcome for record in self.records)
         return Totals(outcomes, charged_s=sum(record.charged_s for record in self.records))
 
+    @property
+    def steps(self):
+        return len(self.records)
+
+    def add(self, record):
+        self.records.append(record)
+
     def log(self, lines):
         pass
 
@@ -58,9 +65,6 @@ class Writer:
         if key not in self._runs:
             self._runs[key] = Files(self.folder, key)
         return self._runs[key]
-
-    def add(self, key, record):
-        self.run(key).records.append(record)
 
     def supersede(self, key):
         raise AssertionError(f"{key} is deterministic, yet was taken to have diverged")

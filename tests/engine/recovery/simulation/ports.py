@@ -4,6 +4,7 @@ from farm.driving.scheduling.fair_share import JobShare
 from farm.engine.recovery.attempts import Ended
 from farm.engine.recovery.driver import Driver
 from farm.engine.recovery.ports import ActorsLost, Outlook
+from farm.engine.scheduling.backlog import Group
 from farm.engine.scheduling.run_limit import RunLimit
 from tests.engine.recovery.simulation.actors import JOB, GeneratorTask
 
@@ -63,7 +64,7 @@ class Executor(Port):
         self.run_limit = RunLimit(2, self._world.clock)
 
     def group_of(self, key):
-        return key.tool
+        return Group(key.tool)
 
     def open(self):
         self._scheduler = scheduler = self._farm.scheduler

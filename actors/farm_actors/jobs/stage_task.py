@@ -1,0 +1,56 @@
+"""The task that carries out one attempt at a staged track's run."""
+
+import tempfile
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.actor import ActorHandle
+from ray.exceptions import RayActorError
+
+from farm.core.errors import FarmError
+from farm.engine.campaign.base import BaseCampaign
+from farm.engine.recovery.attempts import Attempt, Ended, Ending
+from farm.engine.results.runs import RunRecord
+from farm.engine.results.stages import StageRecord
+from farm.engine.track import StagedTrack, StageInput
+from farm_actors.cluster import nodes
+from farm_actors.cluster.environment import restore_user_home
+from farm_actors.cluster.shipping import ShippedFiles
+
+Work = tuple[StagedTrack[Any], BaseCampaign, Any]
+"""The track, the campaign, and what the track has prepared for all its runs."""
+
+
+# The job's driver decides what is tried again, so Ray's own retries are off.
+@ray.remote(max_retries=0)
+def run_stages(attempt: Attempt, work: Work, files: ShippedFiles, metrics: ActorHandle) -> Ended:
+    """Carry out the stages that aren't stored yet, and send each to the metrics actor as it ends."""
+    restore_user_home()
+    node = nodes.own().name
+    try:
+        return Ended(attempt.id, _carry_on(attempt, work, files, metrics, node), node, worker_is_free=True)
+    except RayActorError:
+        return Ended(attempt.id, "abandoned", node)
+
+
+def _carry_on(attempt: Attempt, work: Work, files: ShippedFiles, metrics: ActorHandle, node: str) -> Ending:
+    track, campaign, shared = work
+    campaign, key = campaign.with_paths(files.unpack()), attempt.id.key
+    done = metrics.stored_stages.remote(attempt.id).future().result() if attempt.stored.steps else []
+    nodes.session_folder().mkdir(parents=True, exist_ok=True)
+    for stage in track.stage_names(campaign)[len(done) :]:
+        started = time.monotonic()
+        with tempfile.TemporaryDirectory(dir=nodes.session_folder(), ignore_cleanup_errors=True) as scratch:
+            try:
+                given = StageInput(key, campaign.seed_of(key), shared, done, Path(scratch))
+                rows = track.run_stage(stage, campaign, given)
+            except Exception as error:
+                cause = str(error) if isinstance(error, FarmError) else traceback.format_exc().strip()
+                return RunRecord("crashed", f"Stage {stage} failed. {cause}")
+        done.append(StageRecord(stage, rows, time.monotonic() - started, node))
+        # `ray.get` would lend the task's CPUs to another run while it waits.
+        metrics.add_stage.remote(attempt.id, done[-1]).future().result()
+    return RunRecord("done")

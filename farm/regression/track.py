@@ -1,0 +1,76 @@
+"""Test selection and prioritisation as a track of the engine."""
+
+from collections.abc import Callable, Sequence
+
+from farm.engine.campaign.runs import RunKey
+from farm.engine.results.layout import REPORT
+from farm.engine.results.stages import Rows
+from farm.engine.track import Needs, StagedTrack, StageInput, TextTable
+from farm.regression.evaluation.campaign import RegressionCampaign
+from farm.regression.evaluation.entrants import Entrant
+from farm.regression.evaluation.results import LABELS_FILE, EvaluationFolder, labels_file, row_of
+from farm.regression.evaluation.trial import Evaluation
+from farm.regression.extra import require_extra
+
+
+class RegressionTrack(StagedTrack[RegressionCampaign]):
+    """A run is one tool on one split. It is one stage, since both calls rest on what the tool learnt."""
+
+    folder_type = EvaluationFolder
+
+    def check(self, campaign: RegressionCampaign) -> dict[str, str]:
+        require_extra()
+        campaign.evaluation(campaign.cases, "")
+        return dict.fromkeys(campaign.tools, campaign.cases_digest())
+
+    def stage_names(self, campaign: RegressionCampaign) -> Sequence[str]:
+        return ["trial"]
+
+    def prepare(self, campaign: RegressionCampaign, keep: Callable[[str, bytes], None]) -> Evaluation:
+        keep(LABELS_FILE, labels_file(campaign.cases))
+        return campaign.evaluation(campaign.cases, campaign.simulator_label)
+
+    def files_for_stages(self, campaign: RegressionCampaign) -> list[str]:
+        return []
+
+    def needs(self, campaign: RegressionCampaign, key: RunKey) -> Needs:
+        """A server keeps one set of labels, so its runs follow each other, from where its address holds."""
+        entrant = Entrant(key.tool, campaign.tools[key.tool])
+        # It gets a CPU too, so that on a laptop it isn't timed while built-in tools have every core.
+        return (
+            Needs({"CPU": 1}, entrant.target, beside_driver=True) if entrant.is_remote else Needs({"CPU": 1})
+        )
+
+    def run_stage(self, stage: str, campaign: RegressionCampaign, given: StageInput) -> Rows:
+        evaluation: Evaluation = given.shared
+        entrant = Entrant(given.key.tool, campaign.tools[given.key.tool])
+        calls = evaluation.trial(entrant, evaluation.splits[given.key.repetition - 1])
+        return {"calls": [row_of(call, evaluation.simulator) for call in calls]}
+
+    def write_report(self, location: str) -> list[str]:
+        from farm.engine.report.page import to_html
+        from farm.regression.evaluation.report import build_page
+
+        folder = EvaluationFolder.open(location)
+        folder.write_summaries()
+        page = build_page(folder.evaluation, folder.calls, folder.unscored())
+        folder.write_bytes(REPORT, to_html(page))
+        return list(page.warnings)
+
+    def totals(self, location: str) -> list[TextTable]:
+        from farm.regression.evaluation.report import means_table
+        from farm.regression.evaluation.standings import MEASURES, Standings
+
+        calls = EvaluationFolder.open(location).calls
+        standings = [Standings(calls, track) for track in MEASURES]
+        return [
+            TextTable(
+                table.title,
+                [column.title for column in table.columns],
+                [
+                    [column.show(value) for column, value in zip(table.columns, row, strict=True)]
+                    for row in table.rows
+                ],
+            )
+            for table in (means_table(own) for own in standings if own.calls)
+        ]
