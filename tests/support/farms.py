@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from typer.testing import CliRunner
 
 from farm.cli.main import app
+from farm.core.processes.killing import kill_trees
 
 CPUS = 2
 KEY = ["tool", "setup", "repetition", "index"]
@@ -69,10 +70,10 @@ def write_campaign(folder, *, seconds=0.05, budget="24 tests", repetitions=2, in
     return folder / "campaign.yaml"
 
 
-def farm_here(*args):
-    """The `farm` command in this process, so that it uses a cluster that is up. Gives its output."""
+def farm_here(*args, status=0):
+    """The `farm` command in this process, so that it uses `ray_cluster`. Gives its output."""
     done = CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
-    assert done.exit_code == 0, done.output
+    assert done.exit_code == status, done.output
     return done.stdout
 
 
@@ -127,9 +128,7 @@ def living(processes):
 
 def kill_family(pid):
     with suppress(psutil.NoSuchProcess):
-        for process in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
-            with suppress(psutil.Error):
-                process.kill()
+        kill_trees([psutil.Process(pid)])
 
 
 @contextmanager
@@ -147,8 +146,7 @@ def background(log, *args, prefix=(), **options):
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(30)
-            for member in living([*family]):
-                kill_family(member.pid)
+            kill_trees(family)
             process.kill()
             process.wait()
         print(log.read_bytes()[start:].decode())

@@ -5,6 +5,7 @@ import pytest
 from farm.driving.checking.checks import Checker
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
+from tests.support.farms import farm_here
 
 SOURCE = """
     import os, random, time, numpy
@@ -85,7 +86,7 @@ def test_bad_input_exits_with_2(file, farm_cli):
     assert done.returncode == 2 and "Did you mean 'length'" in done.stderr and "Traceback" not in done.stderr
 
 
-def test_campaign_reports_every_tool_from_its_own_environment(write, farm_cli, oldest_python):
+def test_campaign_reports_every_tool_from_its_own_environment(ray_cluster, write, oldest_python, capfd):
     campaign = f"""
         simulator: beamng
         tools:
@@ -106,10 +107,9 @@ def test_campaign_reports_every_tool_from_its_own_environment(write, farm_cli, o
     lacking = "import absent_lib\ndef search(run): ..."
     folder = write({"c.yaml": campaign, "m.py": SOURCE, "old.py": old, "lacking.py": lacking})
 
-    done = farm_cli("check", folder / "c.yaml", "--json", "--budget", "3 tests")
+    farm_here("check", folder / "c.yaml", "--json", "--budget", "3 tests", status=1)
 
-    tools = {line["tool"]: line for line in map(json.loads, done.stdout.splitlines())}
-    assert done.returncode == 1, done.stderr
+    tools = {line["tool"]: line for line in map(json.loads, capfd.readouterr().out.splitlines())}
     assert [(line["status"], line["tests"]) for line in tools.values()] == [("done", 3)] * 2 + [
         ("crashed", 0)
     ] * 2
