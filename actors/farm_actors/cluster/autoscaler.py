@@ -4,7 +4,7 @@ import time
 
 from ray.exceptions import RpcError
 
-from farm.driving.scheduling.demand import SimulatorDemand
+from farm.engine.scheduling.demand import SimulatorDemand
 from farm_actors.cluster import ray_internals
 
 _ASK_EVERY_S = 2.0

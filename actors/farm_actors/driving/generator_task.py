@@ -20,6 +20,7 @@ from ray.exceptions import RayError
 
 import farm
 from farm.core.errors import BudgetExhausted, InputError
+from farm.core.processes.killing import kill_descendants
 from farm.driving.campaign.paths import convert_tool
 from farm.driving.generator.launch import launch
 from farm.driving.generator.run import Run
@@ -32,7 +33,7 @@ from farm.engine.recovery.attempts import Ending
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
-from farm_actors.cluster.processes import free_memory_share, kill_all
+from farm_actors.cluster.ray_internals import free_memory_share
 from farm_actors.driving.messages import OUTPUT_FILE, RunRequest, Worker, scratch_folder
 from farm_actors.driving.output import Output
 
@@ -111,7 +112,7 @@ class _Attempt:
         return attempt_ending(record, self._link, self._replay)
 
     def _wrap_up(self, ending: Ending) -> Ending:
-        kill_all(psutil.Process().children(recursive=True))
+        kill_descendants()
         with suppress(RayError):
             self._send_files()
             self._send_output(final=True)

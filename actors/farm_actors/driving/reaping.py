@@ -5,8 +5,8 @@ import shutil
 import ray
 from ray.exceptions import RayError
 
+from farm.core.processes.killing import kill_tree
 from farm_actors.cluster import nodes
-from farm_actors.cluster.processes import kill_tree
 from farm_actors.driving.messages import OUTPUT_FILE, Worker, scratch_folder
 from farm_actors.driving.output import tail
 

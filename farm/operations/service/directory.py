@@ -10,6 +10,7 @@ from typing import NamedTuple
 import psutil
 from platformdirs import user_state_path
 
+from farm.core.processes.killing import find_process
 from farm.operations.service.token import write_private
 
 
@@ -42,19 +43,11 @@ def running() -> list[Entry]:
             # A cluster's machines may share the home folder.
             if entry.host != socket.gethostname():
                 continue
-            if _is_alive(entry):
+            if find_process(entry.pid, entry.started_at):
                 entries.append(entry)
             else:
                 path.unlink()
     return entries
-
-
-def _is_alive(entry: Entry) -> bool:
-    try:
-        process = psutil.Process(entry.pid)
-        return abs(process.create_time() - entry.started_at) < 2 and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
 
 
 def _folder() -> Path:

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm.driving.scheduling.demand import SimulatorDemand
+from farm.engine.scheduling.demand import SimulatorDemand
 
 
 def requests(seconds, demand, limit):
