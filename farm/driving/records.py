@@ -45,10 +45,3 @@ class TestRecord(NamedTuple):
     generation_s: float = 0.0
     queue_wait_s: float = 0.0
     attempts: int = 0
-
-
-class Fault(NamedTuple):
-    """Why a simulator could not drive a road. A `final` one would come again, so it isn't retried."""
-
-    message: str
-    final: bool = False

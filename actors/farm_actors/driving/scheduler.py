@@ -9,16 +9,17 @@ from typing import Literal, NamedTuple
 import ray
 from ray.actor import ActorHandle
 
-from farm.driving.generator.run import answer_of
 from farm.driving.roads.points import pack_points
 from farm.driving.scheduling.fair_share import JobShare
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.pool import Outage, PoolView
+from farm.driving.scheduling.link import pack_reply
+from farm.driving.scheduling.pool import PoolView
 from farm.driving.scheduling.runs import ActiveRun
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.recovery.attempts import AttemptId, Ending, Progress
+from farm.engine.recovery.faults import Fault
 from farm_actors.cluster.shipping import ShippedFiles
 from farm_actors.driving.messages import Closed, Worker
 from farm_actors.driving.outbox import Outbox
@@ -30,7 +31,7 @@ class JobView(NamedTuple):
 
     overdue: list[AttemptId]
     simulators: int
-    outage: Outage | None
+    outage: Fault | None
     excluded_nodes: list[str]
 
 
@@ -174,9 +175,7 @@ class SchedulerActor:
         for lease in self._policy.assign():
             self._connections[lease.member.name].wake()
         for run, findings in self._policy.answered:
-            self._answer(
-                run, pickle.dumps(([answer_of(finding) for finding in findings], run.ledger.remaining))
-            )
+            self._answer(run, pack_reply(findings, run.ledger.remaining))
         self._policy.answered.clear()
 
     def _answer(self, run: ActiveRun, answer: bytes | None) -> None:

@@ -11,7 +11,8 @@ from ray.exceptions import RayActorError
 from farm.engine.campaign.runs import RunKey
 from farm.engine.planning.plan import Plan
 from farm.engine.recovery.attempts import Attempt, AttemptId
-from farm.engine.recovery.ports import ActorsLost, JobEnd, StopOverdue, WriteTrouble
+from farm.engine.recovery.faults import Fault
+from farm.engine.recovery.ports import ActorsLost, JobEnd, StopOverdue
 from farm.engine.results.runs import RunRecord
 from farm_actors.jobs import named_actors
 
@@ -73,10 +74,10 @@ class MetricsClient:
     def end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
         return self.ask(self.actor.end_run.remote(attempt_id, node, record))
 
-    def flush(self) -> WriteTrouble | None:
+    def flush(self) -> Fault | None:
         return self.ask(self.actor.flush.remote(self._job.id))
 
-    def write_trouble(self) -> WriteTrouble | None:
+    def write_trouble(self) -> Fault | None:
         return self.ask(self.actor.write_trouble.remote(self._job.id))
 
     def close_job(self, end: JobEnd) -> str | None:

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any
 import ray
 
 from farm.core.errors import FarmError
-from farm.driving.scheduling.events import Charged, Trouble
+from farm.driving.scheduling.events import Charged
 from farm.driving.scheduling.snapshot import Snapshot
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId
-from farm.engine.recovery.ports import JobEnd, WriteTrouble
+from farm.engine.recovery.faults import Fault
+from farm.engine.recovery.ports import JobEnd
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster.environment import restore_user_home
 
@@ -97,14 +98,14 @@ class MetricsActor:
             recorder.release()
             return recorder.trouble.message if recorder.trouble else None
 
-    def flush(self, job: str) -> WriteTrouble | None:
+    def flush(self, job: str) -> Fault | None:
         """Write a job's results now, and return its `write_trouble`."""
         with self._lock:
             self._jobs[job].flush()
         return self.write_trouble(job)
 
     @ray.method(concurrency_group="health")
-    def write_trouble(self, job: str) -> WriteTrouble | None:
+    def write_trouble(self, job: str) -> Fault | None:
         """Why a job's results can't be written, and for how many seconds."""
         return self._jobs[job].trouble
 
@@ -120,11 +121,9 @@ class MetricsActor:
         self._monitor.run_put_off(attempt_id.job, attempt_id.key)
 
     def stored(self, attempt_id: AttemptId, index: int) -> bytes:
-        """Stored tests from `index` to the end of its file, as (points, answer, charged seconds)."""
-        from farm.driving.generator.run import answer_of
-
+        """Stored tests from `index` to the end of its file, as (points, finding, charged seconds)."""
         records = self._jobs[attempt_id.job].folder.records_around(attempt_id.key, index)
-        rows = [(r.road_points, answer_of(r.finding), r.charged_s) for r in records if r.number >= index]
+        rows = [(r.road_points, r.finding, r.charged_s) for r in records if r.number >= index]
         return pickle.dumps(rows)
 
     def stored_stages(self, attempt_id: AttemptId) -> list["StageRecord"]:
@@ -177,11 +176,11 @@ class MetricsActor:
             if recorder := self._jobs.get(attempt_id.job):
                 recorder.add(attempt_id, record)
 
-    def _report(self, trouble: Trouble) -> None:
-        job, key, _ = trouble.attempt_id or (None, None, None)
-        self._monitor.error(trouble.message, job, key, trouble.node or None)
-        if trouble.attempt_id:
-            self.log(trouble.attempt_id, trouble.node, "warning", [trouble.message])
+    def _report(self, fault: Fault) -> None:
+        job, key, _ = fault.attempt_id or (None, None, None)
+        self._monitor.error(fault.message, job, key, fault.node or None)
+        if fault.attempt_id:
+            self.log(fault.attempt_id, fault.node, "warning", [fault.message])
 
     def _keep_flushing(self) -> None:
         try:

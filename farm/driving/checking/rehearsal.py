@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from farm.core.errors import BudgetExhausted
-from farm.driving.generator.run import Reply, Run, answer_of
+from farm.driving.generator.run import Reply, Run
 from farm.driving.records import TestRecord
 from farm.driving.scheduling.events import Charged
 from farm.driving.scheduling.fair_share import JobShare
@@ -44,7 +44,7 @@ class _DirectLink:
         self._records += [event.record for event in scheduler.events if isinstance(event, Charged)]
         scheduler.events.clear()
         _, findings = scheduler.answered.pop()
-        return Reply([answer_of(finding) for finding in findings], self._run.ledger.remaining)
+        return Reply(findings, self._run.ledger.remaining)
 
 
 def rehearse(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,19 +19,14 @@ from farm.driving.setup import Setup
 if TYPE_CHECKING:
     from farm.driving.roads.validity import Validity
 
-# Outcome, reason, max_oob, min_oob_distance, duration_s and packed trace: built-in types only.
-Answer = tuple[Outcome, str, float | None, float | None, float, bytes | None]
-
-
-def answer_of(finding: Finding) -> Answer:
-    """The part of a finding that its generator sees."""
-    return finding[:6]
+# A generator sees this many of a finding's fields, in a `Result`.
+RESULT_FIELDS: Final = 6
 
 
 class Reply(NamedTuple):
-    """Answers in the order submitted. Fewer answers than roads means that the budget ended."""
+    """The findings on submitted roads, in order. Fewer than roads means that the budget ended."""
 
-    answers: list[Answer]
+    answers: list[Finding]
     remaining: float
 
 
@@ -119,7 +114,7 @@ class Run:
             answers, self._remaining = self._link.submit(packed, self._stopwatch.lap())
         if len(answers) < len(packed):
             raise BudgetExhausted(f"The budget of {self.setup.budget} is spent.")
-        return [Result(*answer) for answer in answers]
+        return [Result(*finding[:RESULT_FIELDS]) for finding in answers]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Run":
         # Libraries such as pymoo copy whatever holds the run; a copy must still be this run.

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from farm.driving.records import TestRecord
 from farm.engine.recovery.attempts import AttemptId
+from farm.engine.recovery.faults import Fault
 
 
 class Charged(NamedTuple):
@@ -13,12 +14,4 @@ class Charged(NamedTuple):
     record: TestRecord
 
 
-class Trouble(NamedTuple):
-    """A simulator or a node failed; `attempt_id` names the run that it hit, if any."""
-
-    message: str
-    node: str
-    attempt_id: AttemptId | None = None
-
-
-Event = Charged | Trouble
+Event = Charged | Fault

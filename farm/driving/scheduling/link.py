@@ -4,7 +4,8 @@ import pickle
 from collections.abc import Callable
 from typing import Any
 
-from farm.driving.generator.run import Answer, Reply
+from farm.driving.generator.run import RESULT_FIELDS, Reply
+from farm.driving.records import Finding
 
 # Keeps one huge batch from holding up the scheduler's other runs.
 _ROADS_PER_CALL = 1000
@@ -15,6 +16,11 @@ Send = Callable[[list[bytes | None], float], bytes | None]
 
 class AttemptAbandoned(BaseException):
     """The farm has given up this attempt, or its actors are gone."""
+
+
+def pack_reply(findings: list[Finding], remaining: float) -> bytes:
+    """The scheduler's answer as it travels: in plain tuples, which pickle faster than findings."""
+    return pickle.dumps(([finding[:RESULT_FIELDS] for finding in findings], remaining))
 
 
 class SchedulerLink:
@@ -37,11 +43,11 @@ class SchedulerLink:
     def submit(self, roads: list[bytes | None], generation_s: float) -> Reply:
         """Have roads tested. Once the budget has ended, the scheduler isn't asked again."""
         self.generation_s += generation_s
-        answers: list[Answer] = []
+        answers: list[Finding] = []
         while len(answers) < len(roads) and not self.refusals:
             part = roads[len(answers) : len(answers) + _ROADS_PER_CALL]
             fresh, self.remaining = self.read(self._send(part, generation_s * len(part) / len(roads)))
-            answers += fresh
+            answers += [Finding(*fields) for fields in fresh]
             if len(fresh) < len(part):
                 self._refused_at = self._clock()
                 break

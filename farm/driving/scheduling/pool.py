@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from farm.driving.scheduling.runs import Drive
 from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView
+from farm.engine.recovery.faults import Fault
 
 # A node leaves the pool at this many strikes. Four good drives make up for one.
 QUARANTINE_STRIKES = 3.0
@@ -34,14 +35,6 @@ class Member:
     lease: Lease | None = None
     tests: int = 0
     failed_starts: int = 0
-
-
-class Outage(NamedTuple):
-    """No simulator works. `seconds` counts only while none is about to, and no operator wants it so."""
-
-    seconds: float
-    cause: str
-    hopeless: bool
 
 
 class PoolView(NamedTuple):
@@ -134,8 +127,11 @@ class Pool:
         member.failed_starts += _STARTS_BEFORE_DOUBT if final else 1
         self._start_error = message
 
-    def outage(self, wanted: bool) -> Outage | None:
-        """None while a simulator works. Call every second or so; `wanted` says whether any job is open."""
+    def outage(self, wanted: bool) -> Fault | None:
+        """Why no simulator works, or None. Call every second or so; `wanted` says whether any job is open.
+
+        Its `seconds` count only while none is about to work, and no operator wants it so.
+        """
         if self.size:
             return None
         members = self.members.values()
@@ -144,9 +140,8 @@ class Pool:
         if drained or not wanted or any(member.node and member.state == "starting" for member in trying):
             self._hoped_at = self._clock()
         cause = "Every node is drained." if drained else self._start_error
-        return Outage(
-            self._clock() - self._hoped_at, cause, bool(members) and not trying and not self._ever_worked
-        )
+        is_hopeless = bool(members) and not trying and not self._ever_worked
+        return Fault(cause, final=is_hopeless, seconds=self._clock() - self._hoped_at)
 
     def views(self) -> list[SimulatorView]:
         """Every slot, for the dashboards."""

@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Callable
 
-from farm.driving.generator.run import Answer, Link, Reply
+from farm.driving.generator.run import RESULT_FIELDS, Link, Reply
+from farm.driving.records import Finding
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.setup import Setup
 
-StoredTest = tuple[bytes, Answer, float]
-"""Packed points, the answer that the generator got, and the seconds charged."""
+StoredTest = tuple[bytes, Finding, float]
+"""Packed points, the finding, and the seconds charged."""
 
 
 class Diverged(BaseException):
@@ -36,7 +37,7 @@ class ReplayLink:
 
     def submit(self, roads: list[bytes | None], generation_s: float) -> Reply:
         """Answer a batch, which may begin among the stored tests and end among new ones."""
-        answers: list[Answer] = []
+        answers: list[Finding] = []
         while self.replaying and len(answers) < len(roads):
             answers.append(self._replay(roads[len(answers)]))
         if len(answers) == len(roads):
@@ -44,13 +45,13 @@ class ReplayLink:
         fresh, remaining = self._live.submit(roads[len(answers) :], 0.0 if answers else generation_s)
         return Reply(answers + fresh, remaining)
 
-    def _replay(self, road: bytes | None) -> Answer:
+    def _replay(self, road: bytes | None) -> Finding:
         if not self._page:
             self._page.extend(self._fetch(self._replayed.tests + 1))
         if self.diverged or not self._page or self._page[0][0] != (road or b""):
             self.diverged = True
             raise Diverged
-        _, answer, charged_s = self._page.popleft()
+        _, finding, charged_s = self._page.popleft()
         self._replayed.tests += 1
         self._replayed.charged_s += charged_s
-        return answer
+        return Finding(*finding[:RESULT_FIELDS])  # No more than a live answer holds.

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from farm.driving.records import Fault, Finding, TestRecord
-from farm.driving.scheduling.events import Charged, Event, Trouble
+from farm.driving.records import Finding, TestRecord
+from farm.driving.scheduling.events import Charged, Event
 from farm.driving.scheduling.fair_share import FairShare
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.pool import Lease, Member, Pool, PoolView
@@ -11,6 +11,7 @@ from farm.driving.scheduling.runs import ActiveRun, Drive
 from farm.driving.scheduling.snapshot import RunView, Snapshot
 from farm.driving.setup import Setup
 from farm.engine.recovery.attempts import AttemptId
+from farm.engine.recovery.faults import Fault
 
 MAX_ATTEMPTS = 3
 # A message costs about a millisecond, so quick drives travel together: this much driving, at most.
@@ -118,7 +119,7 @@ class Scheduler:
         if lease and len(lease.drives) == 1:
             self._fail(lease.drives[0], Fault(message), lease, now)
             return
-        self.events.append(Trouble(message, member.node))
+        self.events.append(Fault(message, node=member.node))
         if lease:
             # Any road of a batch may be the cause, so none is counted yet; retries go out one by one.
             for drive in lease.drives:
@@ -198,7 +199,7 @@ class Scheduler:
 
     def _fail(self, drive: Drive, fault: Fault, lease: Lease, now: float) -> None:
         node = lease.member.node
-        self.events.append(Trouble(fault.message, node, drive.run.attempt_id))
+        self.events.append(fault._replace(node=node, attempt_id=drive.run.attempt_id))
         drive.attempts += 1
         drive.failed_on += (node,)
         if fault.final or drive.attempts >= MAX_ATTEMPTS:
@@ -208,7 +209,9 @@ class Scheduler:
     def _blame(self, node: str) -> None:
         if node and self.pool.strike(node):
             advice = "`farm drain --undo` takes it back"
-            self.events.append(Trouble(f"Node {node} keeps failing and is out of the pool; {advice}.", node))
+            self.events.append(
+                Fault(f"Node {node} keeps failing and is out of the pool; {advice}.", node=node)
+            )
 
     def _take_back(self, drive: Drive, lease: Lease, now: float) -> None:
         run = drive.run

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId, Ended
+from farm.engine.recovery.faults import Fault
 from farm.engine.results.runs import RunRecord
 from farm.engine.scheduling.backlog import Group
 from farm.engine.scheduling.run_limit import RunLimit
@@ -32,13 +33,6 @@ class Outlook(NamedTuple):
     workers: int
     stopped: tuple[Ended, ...] = ()
     stall: Stall | None = None
-
-
-class WriteTrouble(NamedTuple):
-    """Results can't be written, and haven't been for this long. They are held in memory meanwhile."""
-
-    message: str
-    seconds: float
 
 
 class RunExecutor(Protocol):
@@ -93,10 +87,10 @@ class RunStore(Protocol):
     def end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
         """Note how a run ended, and return its number of steps. None if the attempt no longer counts."""
 
-    def flush(self) -> WriteTrouble | None:
+    def flush(self) -> Fault | None:
         """Write everything now."""
 
-    def write_trouble(self) -> WriteTrouble | None:
+    def write_trouble(self) -> Fault | None:
         """None while writing works."""
 
     def close_job(self, end: JobEnd) -> str | None:

@@ -11,7 +11,7 @@ from typing import Generic
 from farm.core.errors import FarmError
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId, Fence, Progress
-from farm.engine.recovery.ports import WriteTrouble
+from farm.engine.recovery.faults import Fault
 from farm.engine.results import layout
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import shown
@@ -37,9 +37,9 @@ class Recorder(ABC, Generic[Files]):
             raise
 
     @property
-    def trouble(self) -> WriteTrouble | None:
+    def trouble(self) -> Fault | None:
         """None while writing works."""
-        return WriteTrouble(self._failing[0], time.monotonic() - self._failing[1]) if self._failing else None
+        return self._failing and Fault(self._failing[0], seconds=time.monotonic() - self._failing[1])
 
     def hand_over(self) -> list[RunKey]:
         """Give a driver the runs still to do. Attempts that began before this no longer count."""

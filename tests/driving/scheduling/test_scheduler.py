@@ -3,13 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from farm import Setup
-from farm.driving.records import Fault, Finding
+from farm.driving.records import Finding
 from farm.driving.scheduling.events import Charged
 from farm.driving.scheduling.fair_share import JobShare
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import AttemptId
+from farm.engine.recovery.faults import Fault
 
 BAD = b"bad"
 

@@ -1,8 +1,9 @@
 from typing import NamedTuple
 
 from farm.driving.scheduling.outage import stall_of
-from farm.driving.scheduling.pool import Outage, PoolView
+from farm.driving.scheduling.pool import PoolView
 from farm.driving.scheduling.slots import IDLE_RELEASE_S, Slots, Vacancy, nodes_to_avoid
+from farm.engine.recovery.faults import Fault
 
 BUSY = PoolView(lost={}, parked=[], demand=0, jobs=1, excluded={})
 
@@ -63,7 +64,7 @@ def test_excluded_nodes_are_avoided_unless_there_is_no_other():
 
 def test_outage_is_an_error_after_its_timeout_unless_nodes_are_coming():
     def stall(seconds, coming=False):
-        return stall_of(Outage(seconds, "", hopeless=False), {"GPU": 1}, 60, lambda: coming)
+        return stall_of(Fault("", seconds=seconds), {"GPU": 1}, 60, lambda: coming)
 
     assert stall(5) is None
     assert stall(30).error is stall(90, coming=True).error is None

@@ -5,11 +5,10 @@ import pickle
 import zlib
 from types import SimpleNamespace
 
-from farm.driving.generator.run import answer_of
 from farm.driving.records import Finding
 from farm.driving.scheduling.events import Charged
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.link import AttemptAbandoned, SchedulerLink
+from farm.driving.scheduling.link import AttemptAbandoned, SchedulerLink, pack_reply
 from farm.driving.scheduling.overstay import attempt_ending
 from farm.driving.scheduling.replay import Diverged, ReplayLink
 from farm.driving.scheduling.scheduler import Scheduler
@@ -64,7 +63,7 @@ class MetricsActor:
 
     def stored(self, key, index):
         page = self._disk.tests[key][index - 1 : index + 2]
-        rows = [(record.road_points, answer_of(record.finding), record.charged_s) for record in page]
+        rows = [(record.road_points, record.finding, record.charged_s) for record in page]
         return pickle.dumps(rows) if self.alive else None
 
     def _keep_flushing(self):
@@ -121,7 +120,7 @@ class SchedulerActor:
         for lease in self.policy.assign():
             self._world.after(self._world.random.uniform(0.05, 0.5), self._driven, lease)
         for run, findings in self.policy.answered:
-            self._waiting.pop(run)(pickle.dumps((list(map(answer_of, findings)), run.ledger.remaining)))
+            self._waiting.pop(run)(pack_reply(findings, run.ledger.remaining))
         self.policy.answered.clear()
         if self.policy.events and not self._sending:
             events, self.policy.events, self._sending = self.policy.events, [], True

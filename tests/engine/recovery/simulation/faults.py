@@ -5,9 +5,9 @@ They stay within what the farm promises to hide: two losses of tasks, and two fa
 
 from collections import Counter
 
-from farm.driving.records import Fault
 from farm.driving.scheduling.scheduler import MAX_ATTEMPTS
 from farm.engine.recovery.attempts import Lost
+from farm.engine.recovery.faults import Fault
 
 
 def task_dies(farm):
