@@ -20,10 +20,13 @@ def doctor(
 ) -> None:
     """Check that BeamNG.tech is installed and starts. Exits with 1 if a check fails."""
     from farm.core.errors import FarmError
+    from farm.driving.campaign.loading import load_campaign, simulator_from_flag
     from farm.driving.simulators.beamng.doctor.request import asked_for, on_this_machine
     from farm_actors.driving.doctor import on_cluster
 
-    spec = asked_for(campaign, simulator, home)
+    loaded = load_campaign(campaign) if campaign else None
+    given = simulator_from_flag(simulator) if simulator else loaded and loaded.simulator
+    spec = asked_for(given, loaded.setups.values() if loaded else (), home)
     failed, heading = 0, None
     for node, found in on_cluster(address, spec, drive) if address else on_this_machine(spec, drive):
         failed += found.status == "fail"

@@ -1,24 +1,23 @@
 """What `farm doctor` was asked to check, and that check on this machine."""
 
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from farm.driving.campaign.loading import load_campaign, simulator_from_flag
+from farm.driving.setup import Setup
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
 from farm.driving.simulators.beamng.spec import BeamngSpec
+from farm.driving.simulators.spec import SimulatorSpec
 
 
-def asked_for(campaign: str | None, simulator: str | None, home: Path | None) -> BeamngSpec | None:
-    """The BeamNG options that were given, if any were."""
-    loaded = load_campaign(campaign) if campaign else None
-    given = simulator_from_flag(simulator) if simulator else loaded and loaded.simulator
+def asked_for(given: SimulatorSpec | None, setups: Iterable[Setup], home: Path | None) -> BeamngSpec | None:
+    """The BeamNG options that were given, if any were. Raises `InputError` if they can't drive a setup."""
     spec = given if isinstance(given, BeamngSpec) else None
     if home:
         spec = (spec or DEFAULTS).model_copy(update={"home": str(home.expanduser().absolute())})
-    if spec and loaded:
-        for setup in loaded.setups.values():
+    if spec:
+        for setup in setups:
             spec.check_setup(setup)
     return spec
 
