@@ -25,7 +25,7 @@ def doctor(
     from farm_actors.driving.doctor import on_cluster
 
     loaded = load_campaign(campaign) if campaign else None
-    given = simulator_from_flag(simulator) if simulator else loaded and loaded.simulator
+    given = simulator_from_flag(simulator) if simulator else (loaded.simulator if loaded else None)
     spec = asked_for(given, loaded.setups.values() if loaded else (), home)
     failed, heading = 0, None
     for node, found in on_cluster(address, spec, drive) if address else on_this_machine(spec, drive):
