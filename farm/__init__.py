@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from farm.cli.entry import run as run
     from farm.core.errors import BudgetExhausted as BudgetExhausted
     from farm.core.errors import FarmError as FarmError
     from farm.core.errors import InputError as InputError
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from farm.driving.simulators.builtin.simulator import BuiltinSimulator as BuiltinSimulator
     from farm.driving.simulators.spec import SimulatorSpec as SimulatorSpec
     from farm.driving.simulators.stepping import drive_in_steps as drive_in_steps
-    from farm.entry import run as run
 
 _HOMES = {
     "BudgetExhausted": "farm.core.errors",
@@ -49,7 +49,7 @@ _HOMES = {
     "fit_into_map": "farm.driving.roads.builders",
     "read_roads": "farm.driving.road_files.roads",
     "road_from_curvatures": "farm.driving.roads.builders",
-    "run": "farm.entry",
+    "run": "farm.cli.entry",
 }
 
 __all__ = sorted(_HOMES)

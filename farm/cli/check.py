@@ -29,7 +29,7 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON per tool.")] = False,
 ) -> None:
     """Try a generator briefly in this process, or each tool of a campaign in its own environment."""
-    import farm
+    from farm.cli.entry import run
     from farm.core.errors import InputError
     from farm.driving.campaign.loading import load_campaign
     from farm.driving.checking.one_generator import check_generator, names_generator, tool_from_flags
@@ -50,7 +50,7 @@ def check(
         elif param or root or python or post_mortem:
             raise InputError("--param, --root, --python and --pdb are for one generator, not a campaign.")
         else:
-            checks = check_tools(load_campaign(target), limits, farm.run)
+            checks = check_tools(load_campaign(target), limits, run)
         report(checks)
     raise typer.Exit(any(entry.status != "done" for entry in checks))
 

@@ -30,7 +30,7 @@ def verify(
     as_json: Annotated[bool, Option("--json", help="Print a JSON line per failure.")] = False,
 ) -> None:
     """Drive a campaign's failures again, and report which reproduce."""
-    import farm
+    from farm.cli.entry import run
     from farm.driving.measures.runs import matching, read_runs
     from farm.driving.results.folder import ResultsFolder
     from farm.driving.verification.replaying import VERDICTS_FILE, drive_again, simulator_for
@@ -47,7 +47,7 @@ def verify(
         say(f"{results.store}: there is no failure to drive again.")
         return
     out = out or Path("results", time.strftime("verify-%Y%m%d-%H%M%S"))
-    rows = drive_again(failures, spec, times, out, connect(address), partial(farm.run, address=address))
+    rows = drive_again(failures, spec, times, out, connect(address), partial(run, address=address))
     if as_json:
         print(*map(json.dumps, rows), sep="\n")
     else:

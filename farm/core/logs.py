@@ -4,16 +4,13 @@ import json
 import logging
 import sys
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from farm.core.wording import printable
 
-if TYPE_CHECKING:
-    from farm.engine.campaign.runs import RunKey
 
-
-def about(campaign: str, key: "RunKey", node: str) -> dict[str, Any]:
-    """The `extra` of a log record that concerns one run."""
+def about(campaign: str, key: NamedTuple, node: str) -> dict[str, Any]:
+    """The `extra` of a log record that concerns the run with this key."""
     return {"run": {"campaign": campaign, **key._asdict(), "node": node}}
 
 

@@ -11,6 +11,7 @@ import threading
 import time
 import traceback
 from contextlib import closing, suppress
+from importlib.resources import files
 from itertools import dropwhile
 from pathlib import Path
 
@@ -18,7 +19,6 @@ import psutil
 import ray
 from ray.exceptions import RayError
 
-import farm
 from farm.core.errors import BudgetExhausted, InputError
 from farm.core.processes.killing import kill_descendants
 from farm.driving.campaign.paths import convert_tool
@@ -38,7 +38,7 @@ from farm_actors.driving.messages import OUTPUT_FILE, RunRequest, Worker, scratc
 from farm_actors.driving.output import Output
 
 _WATCH_EVERY_S = 0.5
-_FARM_FOLDER = f"{Path(farm.__file__).parent}{os.sep}"
+_FARM_FOLDER = f"{files('farm')}{os.sep}"
 _MAX_ERROR = 20_000
 _MAX_KEPT_FILE = 500 * 2**20
 

@@ -1,6 +1,7 @@
 """The options of `simulator: {kind: beamng}`."""
 
 import math
+from pkgutil import resolve_name
 from typing import Any, ClassVar, Literal
 
 from pydantic import ByteSize, Field, field_validator, model_validator
@@ -162,9 +163,7 @@ class BeamngSpec(SimulatorSpec):
         return {"camera"} if self.gpu else set()
 
     def build(self, slot: Slot) -> Simulator:
-        from farm.driving.simulators.beamng.simulator import BeamngSimulator
-
-        return BeamngSimulator(self, slot)
+        return resolve_name("farm.driving.simulators.beamng.simulator:BeamngSimulator")(self, slot)
 
 
 def split_address(address: str) -> tuple[str, int]:
