@@ -26,7 +26,12 @@ PUBLISHED = {
 def main() -> None:
     campaign = load_campaign("sbst21")
     runs = pd.DataFrame(
-        measure(key.tool, campaign.setups[key.setup], campaign.seed_of(key), campaign.simulator)
+        measure(
+            key.tool,
+            campaign.setups[key.setup].conditions,
+            campaign.seed_of(key),
+            campaign.simulator_of(key.setup),
+        )
         | {"setup": key.setup}
         for key in campaign.runs()
     ).groupby(["setup", "tool"])

@@ -10,7 +10,10 @@ from farm.core.errors import InputError
 
 
 def serve(
-    simulator: flag.Simulator = None,
+    simulator: Annotated[
+        list[str] | None,
+        Option(help="A kind, FILE.py:CLASS or YAML. Repeat it for more pools; the first is the default."),
+    ] = None,
     instances: flag.Instances = None,
     host: Annotated[
         str, Option(help="Where jobs are taken. Beyond loopback this needs a token.")
@@ -43,10 +46,11 @@ def serve(
     from farm_actors.launch.standing import serve_until_stopped
 
     logs.configure(as_json=log_format is flag.LogFormat.json, verbose=True)
-    spec = simulator_from_flags(BuiltinSpec(), simulator, instances)
-    check_simulator(spec)
+    specs = [simulator_from_flags(BuiltinSpec(), given, instances) for given in simulator or ["builtin"]]
+    for spec in specs:
+        check_simulator(spec)
     cap = Budget.parse(max_budget) if max_budget else None
-    settings = FarmSettings(spec, Store(results).location if results else None, cap, max_share)
+    settings = FarmSettings(specs, Store(results).location if results else None, cap, max_share)
     token = _token(token_file, [host, metrics_host])
     serve_until_stopped(
         settings,

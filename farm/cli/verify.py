@@ -33,7 +33,7 @@ def verify(
     from farm.cli.entry import run
     from farm.driving.measures.runs import matching, read_runs
     from farm.driving.results.folder import ResultsFolder
-    from farm.driving.verification.replaying import VERDICTS_FILE, drive_again, simulator_for
+    from farm.driving.verification.replaying import VERDICTS_FILE, drive_again, simulator_for, simulators_in
     from farm.driving.verification.verdicts import failures_of
     from farm_actors.cluster.start import connect
 
@@ -53,18 +53,20 @@ def verify(
     else:
         _print_totals(rows)
     count = sum(row["verdict"] == "reproduced" for row in rows)
-    say(f"{count} of {len(rows)} failures reproduce on {spec.label}; see {out / VERDICTS_FILE}.")
+    say(f"{count} of {len(rows)} failures reproduce on {simulators_in(rows)}; see {out / VERDICTS_FILE}.")
 
 
 def _print_totals(rows: list[dict[str, Any]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
+    from farm.driving.verification.replaying import simulators_in
+
     totals: dict[tuple[str, str], Counter[str]] = {}
     for row in rows:
         totals.setdefault((row["tool"], row["setup"]), Counter())[row["verdict"]] += 1
     numbers = (Column(heading, justify="right") for heading in ("failures", *_VERDICTS))
-    title = f"Found on {rows[0]['found_on']}, driven again on {rows[0]['simulator']}"
+    title = f"Found on {simulators_in(rows, 'found_on')}, driven again on {simulators_in(rows)}"
     table = Table("tool", "setup", *numbers, title=title, title_justify="left", box=None)
     for names, counts in totals.items():
         table.add_row(*map(one_line, names), str(counts.total()), *(str(counts[word]) for word in _VERDICTS))

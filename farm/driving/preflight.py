@@ -20,7 +20,9 @@ def check_campaign(campaign: Campaign) -> None:
         with errors_at(f"setups.{name}"):
             if setup.agent:
                 check_reference(setup.agent)
-            campaign.simulator.check_setup(setup)
+            if setup.simulator:
+                check_simulator(setup.simulator)
+            campaign.simulator_of(name).check_setup(setup.conditions)
 
 
 def check_simulator(spec: SimulatorSpec) -> None:

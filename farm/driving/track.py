@@ -34,9 +34,10 @@ class DrivingTrack(Track[Campaign]):
 
     def totals(self, location: str) -> list[TextTable]:
         results = Results(location)
+        counted = results.summary[["tool", "setup", "runs", "done", "tests", "invalid", "errors", "obes"]]
         rows = [
             [tool, setup, f"{done}/{runs}", *map(str, counts)]
-            for tool, setup, runs, done, *counts in results.summary.itertuples(index=False)
+            for tool, setup, runs, done, *counts in counted.itertuples(index=False)
         ]
         title = f"Simulator: {one_line(results.simulator)}. Totals over all repetitions:"
         return [

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from benchmarks.regression import CHANGES, auc, changed, resampled, trained, turned_and_moved
 from farm.driving.setup import Setup
 from farm.regression.case import Case
-from farm.regression.evaluation.entrants import BUILT_IN
+from farm.regression.evaluation.entrants import BUILT_IN, built_in_tool
 from farm.regression.prediction.corners import corners
 from farm.regression.prediction.simulation import Conditions, Simulation
 from farm.regression.tools.detour import Detour, reduce_to_arcs
@@ -50,7 +50,7 @@ def test_every_id_comes_back_once_whatever_the_roads_and_labels(name, labels):
         "two": [Case("a", bend(0.05), True), Case("b", bend(0.05), False)],
         "odd": odd,
     }[labels]
-    tool, suite = trained(BUILT_IN[name]([0]), labelled), odd + random_cases(5, seed=1)
+    tool, suite = trained(built_in_tool(name, [0]), labelled), odd + random_cases(5, seed=1)
 
     assert sorted(tool.prioritize(suite)) == sorted(case.id for case in suite)
     assert len(selected := tool.select(suite)) == len(set(selected) & {case.id for case in suite})

@@ -1,6 +1,7 @@
 """Asks Ray's autoscaler for nodes, and whether any are coming."""
 
 import time
+from typing import ClassVar
 
 from ray.exceptions import RpcError
 
@@ -14,6 +15,9 @@ _TIMEOUT_S = 5
 class AutoscalerRequest:
     """Asks for room for simulators, each of which needs `footprint`."""
 
+    # A cluster holds one request, so it has to carry the needs of every pool.
+    _bundles: ClassVar[dict["AutoscalerRequest", list[dict[str, float]]]] = {}
+
     def __init__(self, footprint: dict[str, float]) -> None:
         self._footprint = footprint
         self._demand = SimulatorDemand(time.monotonic)
@@ -23,7 +27,9 @@ class AutoscalerRequest:
         """Keep the request up to date. Call often, with the number that could be driving."""
         if time.monotonic() - self._looked_at > _ASK_EVERY_S:
             self._looked_at = time.monotonic()
-            self._request(self._demand.next(simulators, _refused() if self._standing else None))
+            others = sum(map(len, self._bundles.values())) - self._standing
+            refused = _refused() if self._standing else None
+            self._request(self._demand.next(simulators, refused and refused - others))
 
     def withdraw(self) -> None:
         """Take the request back, since it outlives the process that made it."""
@@ -33,7 +39,8 @@ class AutoscalerRequest:
         if simulators != self._standing:
             from ray.autoscaler.sdk import request_resources
 
-            request_resources(bundles=[self._footprint] * simulators)
+            self._bundles[self] = [self._footprint] * simulators
+            request_resources(bundles=[bundle for own in self._bundles.values() for bundle in own])
             self._standing = simulators
 
 

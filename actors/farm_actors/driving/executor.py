@@ -1,4 +1,4 @@
-"""Carries out a driving job's attempts, each as a generator task that talks to the scheduler."""
+"""Carries out a driving job's attempts, each as a generator task that talks to its pool's scheduler."""
 
 import time
 import uuid
@@ -13,7 +13,7 @@ from farm.driving.scheduling.outage import stall_of
 from farm.driving.scheduling.slots import nodes_to_avoid
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId, Ended, Ending, Lost
-from farm.engine.recovery.ports import ActorsLost, Outlook
+from farm.engine.recovery.ports import ActorsLost, Outlook, Stall
 from farm.engine.results import layout
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import is_uri
@@ -26,6 +26,7 @@ from farm_actors.cluster.start import is_local
 from farm_actors.driving.messages import Closed, RunRequest
 from farm_actors.driving.placement import is_only_computing, placement_of
 from farm_actors.driving.reaping import reap
+from farm_actors.driving.scheduler import JobView
 from farm_actors.jobs import named_actors, tasks
 from farm_actors.jobs.driver import Job, MetricsClient
 
@@ -36,6 +37,7 @@ FREE_MEMORY_SHARE = 0.15
 class _Task(NamedTuple):
     attempt_id: AttemptId
     scratch_name: str
+    pool: int
 
 
 class DrivingExecutor:
@@ -46,11 +48,12 @@ class DrivingExecutor:
         self._campaign = campaign = cast(Campaign, job.plan.campaign)
         tools = {name: tool for name, tool in campaign.tools.items() if name not in job.plan.finished_tools}
         self._placements = {
-            name: placement_of(job.id, name, tool, campaign.simulator) for name, tool in tools.items()
+            name: placement_of(job.id, name, tool, campaign.simulators()) for name, tool in tools.items()
         }
         self._files = ship(path for tool in tools.values() for path in needed_by(tool))
         self._agents = ship(path for setup in campaign.setups.values() for path in needed_by(setup))
         self._tasks: dict[ray.ObjectRef, _Task] = {}
+        self._specs = {pool: campaign.simulator_of(setup) for setup, pool in job.pools.items()}
         self._avoid: list[str] = []
         self.run_limit = RunLimit(campaign.parallel_runs, time.monotonic, is_only_computing(campaign))
 
@@ -58,45 +61,49 @@ class DrivingExecutor:
         return Group(self._placements[key.tool].group)
 
     def open(self) -> None:
-        self._scheduler = named_actors.find(self._job.farm_id, "scheduler")
-        # A scheduler outlives its metrics actor by a moment.
-        if self._ask(self._scheduler.metrics_actor.remote()) != self._metrics.actor:
-            raise ActorsLost("The scheduler is being replaced.")
-        self._ask(self._scheduler.open_job.remote(self._job.id, self._job.max_share, self._agents))
+        job = self._job
+        self._schedulers = {pool: named_actors.find(job.farm_id, f"scheduler{pool}") for pool in self._specs}
+        for scheduler in self._schedulers.values():
+            # A scheduler outlives its metrics actor by a moment.
+            if self._ask(scheduler.metrics_actor.remote()) != self._metrics.actor:
+                raise ActorsLost("The scheduler is being replaced.")
+            self._ask(scheduler.open_job.remote(job.id, job.max_share, self._agents))
 
     def start(self, attempt: Attempt, alone: bool) -> None:
         key, location = attempt.id.key, self._job.plan.location
         tool, placement = self._campaign.tools[key.tool], self._placements[key.tool]
+        pool = self._job.pools[key.setup]
         request = RunRequest(
             attempt_id=attempt.id,
             tool=tool,
-            setup=self._campaign.setups[key.setup],
+            setup=self._campaign.setups[key.setup].conditions,
             seed=self._campaign.seed_of(key),
             stored=attempt.stored,
             files=self._files.only(needed_by(tool)),
             own_folder=None if is_uri(location) else f"{location}/{layout.own_folder(key)}",
             scratch_name=f"run-{uuid.uuid4().hex[:12]}",
             free_memory_share=0.0 if alone else FREE_MEMORY_SHARE,
-            scheduler=self._scheduler,
+            scheduler=self._schedulers[pool],
             metrics=self._metrics.actor,
         )
         call = placement.task.options(**placement.options, **nodes.off(self._avoid)).remote(request)
-        self._tasks[call] = _Task(attempt.id, request.scratch_name)
+        self._tasks[call] = _Task(attempt.id, request.scratch_name, pool)
 
     def collect(self, timeout_s: float) -> list[Ended]:
         calls = tasks.finished(self._tasks, timeout_s)
         return [self._read(call, closed) for call, closed in self._close_runs(calls)]
 
     def look(self) -> Outlook:
-        view, spec = self._ask(self._scheduler.job_view.remote(self._job.id)), self._campaign.simulator
+        views = {pool: self._ask(one.job_view.remote(self._job.id)) for pool, one in self._schedulers.items()}
         if not is_local():
-            self._avoid = nodes_to_avoid(view.excluded_nodes, nodes.alive(), {})
-        overdue = [call for call, task in self._tasks.items() if task.attempt_id in view.overdue]
+            excluded = {node for view in views.values() for node in view.excluded_nodes}
+            self._avoid = nodes_to_avoid(excluded, nodes.alive(), {})
+        overdue = [call for call, task in self._tasks.items() if task.attempt_id in views[task.pool].overdue]
         stopped = tuple(self._kill(call, closed) for call, closed in self._close_runs(overdue))
-        stall = stall_of(
-            view.outage, spec.resources(), spec.wait_timeout, lambda: not is_local() and nodes_are_coming()
-        )
-        return Outlook(view.simulators, stopped, stall)
+        # A pool that no run waits for holds nothing up.
+        in_use = {task.pool for task in self._tasks.values()} or views.keys()
+        stall = next(filter(None, (self._stall(pool, views[pool]) for pool in in_use)), None)
+        return Outlook(sum(view.simulators for view in views.values()), stopped, stall)
 
     def stop(self) -> list[Ended]:
         return [self._kill(call, closed) for call, closed in self._close_runs(list(self._tasks))]
@@ -107,13 +114,23 @@ class DrivingExecutor:
         self._tasks.clear()
 
     def close(self) -> None:
-        self._ask(self._scheduler.close_job.remote(self._job.id))
+        for scheduler in self._schedulers.values():
+            self._ask(scheduler.close_job.remote(self._job.id))
+
+    def _stall(self, pool: int, view: JobView) -> Stall | None:
+        spec = self._specs[pool]
+        return stall_of(
+            view.outage, spec.resources(), spec.wait_timeout, lambda: not is_local() and nodes_are_coming()
+        )
 
     def _close_runs(self, calls: list[ray.ObjectRef]) -> list[tuple[ray.ObjectRef, Closed]]:
         """Have the scheduler pass on the tasks' last tests, and say what it knows of each."""
-        attempts = [self._tasks[call].attempt_id.attempt for call in calls]
-        known = self._ask(self._scheduler.close_runs.remote(attempts)) if calls else []
-        return list(zip(calls, known, strict=True))
+        closed: list[tuple[ray.ObjectRef, Closed]] = []
+        for pool, scheduler in self._schedulers.items():
+            if own := [call for call in calls if self._tasks[call].pool == pool]:
+                attempts = [self._tasks[call].attempt_id.attempt for call in own]
+                closed += zip(own, self._ask(scheduler.close_runs.remote(attempts)), strict=True)
+        return closed
 
     def _read(self, call: ray.ObjectRef, closed: Closed) -> Ended:
         task = self._tasks.pop(call)

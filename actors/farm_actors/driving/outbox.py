@@ -25,8 +25,11 @@ class Outbox:
     `after_snapshot` is called after every snapshot, so that the scheduler acts on lifted holds.
     """
 
-    def __init__(self, policy: Scheduler, metrics: ActorHandle, after_snapshot: Callable[[], None]) -> None:
+    def __init__(
+        self, policy: Scheduler, metrics: ActorHandle, pool: int, after_snapshot: Callable[[], None]
+    ) -> None:
         self._policy, self._metrics, self._after_snapshot = policy, metrics, after_snapshot
+        self._pool = pool
         self._sending = asyncio.Lock()
         self._snapshot_every_s = _SNAPSHOT_EVERY_S
         self._task = asyncio.create_task(self._keep_sending())
@@ -47,7 +50,7 @@ class Outbox:
             if snapshot:
                 cost_s = time.thread_time() - started
                 self._snapshot_every_s = max(_SNAPSHOT_EVERY_S, cost_s / _SNAPSHOT_SHARE)
-            unwritable = await self._metrics.record.remote(message)
+            unwritable = await self._metrics.record.remote(message, self._pool)
         for job, share in self._policy.shares.jobs.items():
             share.hold("unwritable", job in unwritable)
 

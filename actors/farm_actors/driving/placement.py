@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from functools import reduce
 from typing import Any, NamedTuple
 
 from farm.core.errors import InputError
@@ -26,11 +27,11 @@ class Placement(NamedTuple):
     group: str
 
 
-def placement_of(job: str, name: str, tool: Tool, simulator: SimulatorSpec) -> Placement:
+def placement_of(job: str, name: str, tool: Tool, simulators: list[SimulatorSpec]) -> Placement:
     """Raises `InputError` for needs that a local farm can never meet."""
     needs = {"CPU": tool.cpus, "GPU": tool.gpus, "memory": float(tool.memory or 0)}
     needs = {resource: amount for resource, amount in needs.items() if amount}
-    if needs and not any(_beside(simulator, node).room_for(needs) for node in nodes.alive()):
+    if needs and not any(reduce(_beside, simulators, node).room_for(needs) for node in nodes.alive()):
         asked = ", ".join(f"{resource} {amount:.10g}" for resource, amount in needs.items())
         if is_local():
             raise InputError(
@@ -53,7 +54,7 @@ def placement_of(job: str, name: str, tool: Tool, simulator: SimulatorSpec) -> P
 def is_only_computing(campaign: Campaign) -> bool:
     """Whether the campaign is known to wait for nothing but CPUs: no user's code, and no clock."""
     return (
-        campaign.simulator.only_computes
+        all(spec.only_computes for spec in campaign.simulators())
         and all(map(_is_built_in, campaign.tools.values()))
         and all(setup.budget.kind != "wall" for setup in campaign.setups.values())
     )
@@ -64,7 +65,7 @@ def _is_built_in(tool: Tool) -> bool:
     return bool(entry and entry.module.startswith("farm_generators.") and not tool.pip)
 
 
-def _beside(simulator: SimulatorSpec, node: nodes.Node) -> nodes.Node:
+def _beside(node: nodes.Node, simulator: SimulatorSpec) -> nodes.Node:
     """The node without what simulators reserve there. Where Ray spreads a fixed pool can't be known."""
     each, fixed = simulator.resources(), simulator.fixed_instances()
     if not each or (fixed and not is_local()):

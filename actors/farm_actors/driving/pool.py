@@ -22,10 +22,10 @@ from farm_actors.driving.simulator import remote_simulator
 class PoolManager:
     """Keeps an actor in each slot that `Slots` plans, and tells the scheduler of every change."""
 
-    def __init__(self, spec: SimulatorSpec) -> None:
+    def __init__(self, spec: SimulatorSpec, prefix: str, sharing: int) -> None:
         self._spec = spec
         self._files = ship(needed_by(spec))
-        self._slots = Slots(spec.fixed_instances(), spec.resources(), time.monotonic)
+        self._slots = Slots(spec.fixed_instances(), spec.resources(), time.monotonic, prefix, sharing)
         self._heartbeats: dict[str, Heartbeat] = {}
         self._keepalives = KeepaliveReader()
         self._demand = AutoscalerRequest(self._slots.footprint)

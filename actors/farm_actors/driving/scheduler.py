@@ -38,7 +38,7 @@ class JobView(NamedTuple):
 class SchedulerActor:
     """Passes messages between generator tasks, simulators and the policy. An attempt goes by its number."""
 
-    def __init__(self, spec: SimulatorSpec, metrics: ActorHandle) -> None:
+    def __init__(self, spec: SimulatorSpec, metrics: ActorHandle, pool: int) -> None:
         # Imported here, so that the processes which only call this actor don't load Numba.
         from farm.driving.scheduling.rejection import rejection
 
@@ -46,7 +46,7 @@ class SchedulerActor:
         rejection(pack_points([(10, 10), (50, 50)]), Setup())
         self._spec, self._metrics = spec, metrics
         self._policy = Scheduler(rejection, time.monotonic)
-        self._outbox = Outbox(self._policy, metrics, self._wake_all)
+        self._outbox = Outbox(self._policy, metrics, pool, self._wake_all)
         self._connections: dict[str, SimulatorConnection] = {}
         self._agents: dict[str, ShippedFiles] = {}
         self._runs: dict[int, ActiveRun] = {}

@@ -1,5 +1,6 @@
-"""The supervisor's part for driving: owns the scheduler actor and the pool of simulators."""
+"""The supervisor's part for driving: owns one pool of simulators, and its scheduler actor."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import ray
@@ -17,17 +18,19 @@ from farm_actors.jobs.named_actors import answer_to, options_for
 class SchedulerKeeper:
     """Starts schedulers, and tells each what its predecessor knew: simulators, drains and pauses."""
 
-    def __init__(self, farm_id: str, spec: SimulatorSpec) -> None:
-        self._farm_id, self._spec = farm_id, spec
-        self.pool = PoolManager(spec)
+    def __init__(self, farm_id: str, specs: Sequence[SimulatorSpec], number: int) -> None:
+        """Keep the pool of `specs[number]`, which shares the nodes with those that reserve the same."""
+        self._farm_id, self._spec, self._number = farm_id, specs[number], number
+        needs = self._spec.resources().keys()
+        sharing = sum(bool(needs & spec.resources().keys()) for spec in specs) or 1
+        self.pool = PoolManager(self._spec, f"sim-{number + 1}." if len(specs) > 1 else "sim-", sharing)
         self._excluded: dict[str, Literal["drained", "quarantined"]] = {}
         self._paused: set[str] = set()
 
     def start(self, metrics: ActorHandle) -> None:
         """Start a scheduler that reports to this metrics actor."""
-        actor = remote_scheduler.options(**options_for(self._farm_id, "scheduler")).remote(
-            self._spec, metrics
-        )
+        options = options_for(self._farm_id, f"scheduler{self._number}")
+        actor = remote_scheduler.options(**options).remote(self._spec, metrics, self._number)
         for node, why in self._excluded.items():
             actor.set_excluded.remote(node, why)
         for job in self._paused:

@@ -30,6 +30,8 @@ class Job:
     id: str
     farm_id: str
     plan: Plan
+    # For each setup of a driving job, the number of its simulator's pool.
+    pools: dict[str, int]
     max_share: float = 1.0
     patient: bool = False
 

@@ -159,7 +159,7 @@ class MetricsActor:
         """Show one of the farm's own troubles on the live page."""
         self._monitor.error(message)
 
-    def record(self, message: bytes) -> list[str]:
+    def record(self, message: bytes, pool: int) -> list[str]:
         """Take the scheduler's events and snapshot, and return the jobs whose results can't be written."""
         events, snapshot = pickle.loads(message)
         for event in events:
@@ -168,7 +168,7 @@ class MetricsActor:
             else:
                 self._report(event)
         if snapshot:
-            self._monitor.snapshot(snapshot)
+            self._monitor.snapshot(snapshot, pool)
         return [job for job, recorder in self._jobs.items() if recorder.trouble]
 
     def _store(self, attempt_id: AttemptId, record: "TestRecord | StageRecord") -> None:

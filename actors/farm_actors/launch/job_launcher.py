@@ -13,7 +13,8 @@ from typing import Any
 import ray
 from ray.job_submission import JobSubmissionClient
 
-from farm.core.errors import FarmError
+from farm.core.errors import FarmError, InputError
+from farm.driving.campaign.pools import pools_of
 from farm.engine.recovery.losses import QUICK_S, LossStreak
 from farm.operations.service.jobs import ENDED, FarmSettings, JobFolder, JobStatus, JobStore
 from farm_actors.cluster import nodes
@@ -111,23 +112,26 @@ class JobLauncher:
             self._kill(job.submission)
 
     def _take_again(self, job: JobFolder) -> None:
-        record, campaign = job.read(), job.plan().campaign
+        record = job.read()
         self._kill(record.get("submission"))
         self.take(job)
-        here = campaign.model_copy(update={"simulator": self._settings.simulator})
         if record.get("cancelled"):
             self.cancel(job)
-        elif here.comparable() != campaign.comparable():
-            self._end(self._open[job.id], "failed", "The farm was restarted with another simulator.")
         elif record.get("paused"):
             self._supervisor.pause(job.id, True)
 
     def _start(self, job: _OpenJob) -> None:
         folder, submission = job.folder, f"farm-{job.folder.id}-{uuid.uuid4().hex[:8]}"
+        try:
+            pools = pools_of(folder.plan().campaign, self._settings.simulators)
+        except InputError:
+            self._end(job, "failed", "The farm was restarted with another simulator.")
+            return
         instructions = {
             "submission": submission,
             "farm": self._supervisor.id,
             "address": ray.get_runtime_context().gcs_address,
+            "pools": pools,
             "max_share": self._settings.max_share,
         }
         with self._lock:

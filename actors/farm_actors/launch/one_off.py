@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from farm.core.errors import FarmError
 from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.pools import pools_of
 from farm.engine.planning.plan import Plan
 from farm.operations.monitoring import discovery
 from farm.operations.service.server import ControlServer
@@ -49,7 +50,7 @@ class Observer(Protocol):
 
 def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None:
     """Run a plan on a farm of its own. Returns the number of the signal that stopped it, if one did."""
-    simulator = plan.campaign.simulator if isinstance(plan.campaign, Campaign) else None
+    simulators = plan.campaign.simulators() if isinstance(plan.campaign, Campaign) else []
     with stop_on_signal() as stop, warm_cluster(options.address, stop):
         from farm_actors.jobs.driver import Job
         from farm_actors.launch.executors import run_job
@@ -60,12 +61,14 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
         listening = Listening(options.metrics_host, options.metrics_port)
         job_id = plan.manifest["id"][:8]
         with (
-            Supervisor(simulator, listening) as supervisor,
+            Supervisor(simulators, listening) as supervisor,
             ControlServer.for_one_job(supervisor, job_id, plan.location),
         ):
             observer.started(supervisor.page_url)
             with observer.progress(job_id) as show, _hurry_unless_done(supervisor, stop):
-                end = run_job(Job(job_id, supervisor.id, plan), stop, show)
+                end = run_job(
+                    Job(job_id, supervisor.id, plan, pools_of(plan.campaign, simulators)), stop, show
+                )
             ended_at = time.monotonic()
             observer.ended(complete=end == "done")
             if end != "done":

@@ -28,7 +28,7 @@ def serve_until_stopped(
         from farm_actors.launch.supervisor import Listening, Supervisor
 
         listening = Listening(options.metrics_host, options.metrics_port, _EXPIRE_AFTER_S)
-        with Supervisor(settings.simulator, listening) as supervisor:
+        with Supervisor(settings.simulators, listening) as supervisor:
             supervisor.patience_s = 2.0
             launcher = JobLauncher(store, settings, supervisor)
             server.routes |= job_routes(store, launcher)
@@ -36,7 +36,7 @@ def serve_until_stopped(
                 _log.info(
                     "Taking jobs at %s on simulator %s; kept in %s",
                     server.url,
-                    settings.simulator.label,
+                    " + ".join(spec.label for spec in settings.simulators),
                     state,
                 )
                 _log.info("Live page: %s (metrics at %smetrics)", supervisor.page_url, supervisor.page_url)

@@ -41,7 +41,14 @@ def _drive(folder: JobFolder, instructions: dict[str, Any], observer_of: Callabl
         from farm_actors.launch.executors import run_job
 
         threading.Thread(target=_watch_for_stop, args=(folder, stop), daemon=True).start()
-        job = Job(folder.id, instructions["farm"], plan, instructions["max_share"], patient=True)
+        job = Job(
+            folder.id,
+            instructions["farm"],
+            plan,
+            instructions["pools"],
+            instructions["max_share"],
+            patient=True,
+        )
         with observer.progress(job.id) as show:
             end = run_job(job, stop, show)
     if end == "done":

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from types import TracebackType
@@ -37,13 +38,14 @@ class Listening:
 
 
 class Supervisor:
-    """A context manager that keeps the metrics actor alive, and with a `spec` a scheduler and simulators."""
+    """A context manager that keeps the metrics actor alive, and a pool with its scheduler for each spec."""
 
-    def __init__(self, spec: SimulatorSpec | None, listening: Listening) -> None:
+    def __init__(self, specs: Sequence[SimulatorSpec], listening: Listening) -> None:
         self.id = f"farm-{uuid.uuid4().hex[:12]}"
         self.patience_s = 10.0
-        self._label, self._listening = spec.label if spec else None, listening
-        self._driving = SchedulerKeeper(self.id, spec) if spec else None
+        self._label = " + ".join(dict.fromkeys(spec.label for spec in specs)) or None
+        self._listening = listening
+        self._pools = [SchedulerKeeper(self.id, specs, number) for number in range(len(specs))]
         self._paused: set[str] = set()
         self._port = 0
         self._announced: object = None
@@ -58,8 +60,8 @@ class Supervisor:
 
     def __enter__(self) -> "Supervisor":
         self._metrics = self._new_metrics()
-        if self._driving:
-            self._driving.start(self._metrics.actor)
+        for keeper in self._pools:
+            keeper.start(self._metrics.actor)
         self._thread.start()
         try:
             self._listen()
@@ -83,33 +85,34 @@ class Supervisor:
 
     def end_job(self, job: str, status: Literal["cancelled", "failed"]) -> None:
         """Close a job whose driver can't."""
-        if self._driving:
-            answer_to(self._driving.scheduler.actor.close_job.remote(job))
+        for keeper in self._pools:
+            answer_to(keeper.scheduler.actor.close_job.remote(job))
         answer_to(self._metrics.actor.close_job.remote(job, status))
 
     def drain(self, node: str, undo: bool) -> None:
         """Take a node out of the pool after its current tests, or take it back."""
-        if not self._driving:
+        if not self._pools:
             raise InputError("This farm has no simulators, so there is nothing to drain.")
         with self._lock:
-            self._driving.drain(node, undo)
+            for keeper in self._pools:
+                keeper.drain(node, undo)
 
     def pause(self, job: str, paused: bool) -> None:
         """Hold a job's roads and new runs back, or let them go on."""
         with self._lock:
             (self._paused.add if paused else self._paused.discard)(job)
             self._metrics.actor.set_paused.remote(self._paused)
-            if self._driving:
-                self._driving.pause(job, paused)
+            for keeper in self._pools:
+                keeper.pause(job, paused)
 
     def _close(self) -> None:
         self._closing.set()
         self._thread.join()
         discovery.withdraw()
         with suppress(RayError):
-            if self._driving:
-                self._driving.kill()
-                self._driving.pool.close(self.patience_s)
+            for keeper in self._pools:
+                keeper.kill()
+                keeper.pool.close(self.patience_s)
             ray.kill(self._metrics.actor)
 
     def _keep_tending(self) -> None:
@@ -128,24 +131,24 @@ class Supervisor:
     def _tend(self) -> None:
         if failure := self._metrics.failure():
             self._replace(f"The metrics actor {failure}", metrics_too=True)
-        elif self._driving and (failure := self._driving.scheduler.failure()):
+        elif failure := next(filter(None, [keeper.scheduler.failure() for keeper in self._pools]), None):
             self._replace(f"The scheduler {failure}", metrics_too=False)
         alive = nodes.alive()
-        if self._driving:
-            self._driving.tend(alive)
+        for keeper in self._pools:
+            keeper.tend(alive)
         self._announce(alive)
 
     def _replace(self, why: str, metrics_too: bool) -> None:
         # A new metrics actor knows only what was flushed, so runs start again, on a new scheduler.
         message = f"{why.splitlines()[0]} It is being replaced."
         _log.warning(message)
-        if self._driving:
-            self._driving.kill()
+        for keeper in self._pools:
+            keeper.kill()
         if metrics_too:
             ray.kill(self._metrics.actor)
             self._metrics = self._new_metrics()
-        if self._driving:
-            self._driving.start(self._metrics.actor)
+        for keeper in self._pools:
+            keeper.start(self._metrics.actor)
         self._metrics.actor.note.remote(message)
         if metrics_too:
             self._listen()

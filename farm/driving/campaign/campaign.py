@@ -1,16 +1,19 @@
 """A driving campaign: generators × setups × repetitions on a simulator."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from farm.core.errors import InputError
 from farm.driving.campaign.paths import anchored_simulator, convert_setup, convert_tool, needed_by
+from farm.driving.campaign.setup_entry import SetupEntry
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.registry import AnySimulator
+from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.base import BaseCampaign, Name
 from farm.engine.campaign.budget import Budget
 from farm.engine.campaign.paths import Convert, file_name, on_this_machine
@@ -19,27 +22,62 @@ KeepTraces = Literal["all", "failures", "none"]
 
 
 class Campaign(BaseCampaign):
-    """What a driving campaign's file holds. Grids are expanded into tools on loading."""
+    """What a driving campaign's file holds. Grids are expanded into tools and setups on loading."""
 
     track: str = "driving"
     simulator: AnySimulator = BuiltinSpec()
     tools: dict[Name, Tool] = Field(min_length=1)
-    setups: dict[Name, Setup] = Field({"default": Setup()}, min_length=1)
+    setups: dict[Name, SetupEntry] = Field({"default": SetupEntry()}, min_length=1)
     keep_traces: KeepTraces = "all"
 
-    @field_validator("tools")
+    @field_validator("setups", mode="before")
     @classmethod
-    def _expand_grids(cls, tools: dict[str, Tool]) -> dict[str, Tool]:
-        expanded: dict[str, Tool] = {}
-        for name, tool in (pair for entry, given in tools.items() for pair in given.expand(entry)):
+    def _take_plain_setups(cls, setups: Any) -> Any:
+        if not isinstance(setups, dict):
+            return setups
+        return {name: dict(setup) if type(setup) is Setup else setup for name, setup in setups.items()}
+
+    @field_validator("tools", "setups")
+    @classmethod
+    def _expand_grids(cls, entries: dict[str, Any], field: ValidationInfo) -> dict[str, Any]:
+        expanded = {}
+        for name, entry in (pair for written, given in entries.items() for pair in given.expand(written)):
             if name in expanded or len(name) > 200:
-                raise InputError(f"A grid makes the tool name '{name}', which is taken or too long.")
-            expanded[name] = tool
+                kind = "tool" if field.field_name == "tools" else "setup"
+                raise InputError(f"A grid makes the {kind} name '{name}', which is taken or too long.")
+            expanded[name] = entry
         return expanded
+
+    def simulator_of(self, setup: str) -> SimulatorSpec:
+        """What drives a setup's roads."""
+        return self.setups[setup].simulator or self.simulator
+
+    def simulators(self) -> list[SimulatorSpec]:
+        """The different simulators that the setups use. Each has a pool of its own."""
+        specs: list[SimulatorSpec] = []
+        for spec in map(self.simulator_of, self.setups):
+            if spec not in specs:
+                specs.append(spec)
+        return specs
+
+    def with_simulators(self, change: Callable[[SimulatorSpec], SimulatorSpec]) -> Self:
+        """The campaign with a change made to its own simulator and to those of its setups."""
+        setups = {
+            name: setup.replacing(simulator=setup.simulator and change(setup.simulator))
+            for name, setup in self.setups.items()
+        }
+        return self.replacing(simulator=change(self.simulator), setups=setups)
 
     @property
     def simulator_label(self) -> str:
-        return self.simulator.label
+        return " + ".join(dict.fromkeys(spec.label for spec in self.simulators()))
+
+    def setup_columns(self) -> dict[str, dict[str, Any]]:
+        """The keys that any setup's grid varies."""
+        keys = dict.fromkeys(
+            key for setup in self.setups.values() for key in setup.varied if key != "simulator"
+        )
+        return {key: {name: setup.column(key) for name, setup in self.setups.items()} for key in keys}
 
     def budget_of(self, setup: str) -> Budget:
         return self.setups[setup].budget
@@ -53,8 +91,7 @@ class Campaign(BaseCampaign):
         return self.replacing(
             tools={name: convert_tool(tool, convert) for name, tool in self.tools.items()},
             setups={name: convert_setup(setup, convert) for name, setup in self.setups.items()},
-            simulator=self.simulator.with_shipped_paths(convert),
-        )
+        ).with_simulators(lambda spec: spec.with_shipped_paths(convert))
 
     def anchored(self, folder: Path) -> Self:
         campaign = super().anchored(folder)
@@ -62,7 +99,7 @@ class Campaign(BaseCampaign):
             name: tool.model_copy(update={"python": on_this_machine(tool.python, folder)})
             for name, tool in campaign.tools.items()
         }
-        return campaign.replacing(tools=tools, simulator=anchored_simulator(campaign.simulator, folder))
+        return campaign.replacing(tools=tools).with_simulators(lambda spec: anchored_simulator(spec, folder))
 
     def comparable(self) -> dict[str, Any]:
         placeless = self.with_paths(file_name)
@@ -71,5 +108,9 @@ class Campaign(BaseCampaign):
             "seed": self.seed,
             "simulator": placeless.simulator.deciding_options(),
             "tools": {name: (tool["generator"], tool["params"]) for name, tool in values["tools"].items()},
-            "setups": {name: setup | {"repetitions": None} for name, setup in values["setups"].items()},
+            "setups": {
+                name: setup
+                | {"repetitions": None, "simulator": placeless.simulator_of(name).deciding_options()}
+                for name, setup in values["setups"].items()
+            },
         }

@@ -22,8 +22,8 @@ class Estimate(NamedTuple):
 
 
 def estimate(campaign: Campaign, runs: list[RunKey]) -> Estimate:
-    """The runs' cost. A test takes the simulator's typical clock time, and 48 s of a simulated budget."""
-    spec = campaign.simulator
+    """The cost of runs on one simulator. A test takes its typical time, and 48 s of a simulated budget."""
+    spec = campaign.simulator_of(runs[0].setup) if runs else campaign.simulator
     test_s = spec.typical_test_s
     simulators = spec.fixed_instances() or ((os.cpu_count() or 1) if spec.only_computes else 1)
     tests = []
@@ -40,13 +40,20 @@ def estimate(campaign: Campaign, runs: list[RunKey]) -> Estimate:
 
 
 def describe_estimate(campaign: Campaign, runs: list[RunKey]) -> list[str]:
-    """The estimate in words."""
-    cost = estimate(campaign, runs)
+    """The estimate in words, for each simulator in turn."""
+    lines = []
+    for spec in campaign.simulators():
+        if own := [key for key in runs if campaign.simulator_of(key.setup) == spec]:
+            lines += _describe(spec.label, estimate(campaign, own))
+    return lines
+
+
+def _describe(simulator: str, cost: Estimate) -> list[str]:
     takes = duration(cost.longest_s)
     if duration(cost.shortest_s) != takes:
         takes += f", or down to {duration(cost.shortest_s)} if the tools submit batches"
     return [
-        f"Simulator:     {campaign.simulator.label} × {cost.simulators} (set with --instances)",
+        f"Simulator:     {simulator} × {cost.simulators} (set with --instances)",
         f"Tests:         about {cost.tests}",
         f"Machine-hours: about {cost.machine_hours:.4g}, at {cost.test_s:g} s a test",
         f"Duration:      about {takes}, start-up and generation time aside",

@@ -82,9 +82,10 @@ def with_simulator_flags(
 ) -> BaseCampaign:
     """The campaign with `--simulator` and `--instances`, which only driving has a use for."""
     if isinstance(campaign, Campaign):
-        return campaign.model_copy(
-            update={"simulator": simulator_from_flags(campaign.simulator, simulator, instances)}
+        campaign = campaign.model_copy(
+            update={"simulator": simulator_from_flags(campaign.simulator, simulator, None)}
         )
+        return campaign.with_simulators(lambda spec: changed(spec, {"instances": instances}))
     if simulator or instances:
         raise InputError(f"Track {campaign.track} uses no simulators; leave out --simulator and --instances.")
     return campaign

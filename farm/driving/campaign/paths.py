@@ -1,12 +1,15 @@
 """The files that a campaign refers to."""
 
 from pathlib import Path
+from typing import TypeVar
 
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.driving.user_code.reference import convert_reference, folders_of
 from farm.engine.campaign.paths import Convert, on_this_machine
+
+AnySetup = TypeVar("AnySetup", bound=Setup)
 
 
 def convert_tool(tool: Tool, convert: Convert) -> Tool:
@@ -21,7 +24,7 @@ def convert_tool(tool: Tool, convert: Convert) -> Tool:
     return tool.model_copy(update=changes)
 
 
-def convert_setup(setup: Setup, convert: Convert) -> Setup:
+def convert_setup(setup: AnySetup, convert: Convert) -> AnySetup:
     """The setup with its agent's path converted."""
     return (
         setup.model_copy(update={"agent": convert_reference(setup.agent, convert)}) if setup.agent else setup

@@ -101,7 +101,7 @@ class _Plan:
     def add(self, run: FoundRun, label: str) -> RunKey:
         if own := run.own:
             (tool_name, setup_name, repetition), campaign = own.key, own.campaign
-            tool, setup = campaign.tools[tool_name], campaign.setups[setup_name]
+            tool, setup = campaign.tools[tool_name], campaign.setups[setup_name].conditions
         else:
             tool_name, repetition = run.tool[self._namesakes[run.tool[0]] > 1], 1
             tool, (setup_name, setup) = Tool.model_validate("imported"), self._foreign_setup(run)

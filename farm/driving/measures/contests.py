@@ -4,7 +4,9 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Any
 
 from farm.driving.measures.runs import StoredRun, read_runs
 from farm.driving.results.folder import ResultsFolder
@@ -20,6 +22,17 @@ class Contest:
     setup_name: str
     setup: Setup
     runs: dict[str, list[StoredRun]] = field(default_factory=dict)
+
+    @cached_property
+    def model(self) -> tuple[str, str]:
+        """What tells this contest's simulator from another's."""
+        return _model(self.all_runs()[0])
+
+    @cached_property
+    def grid_values(self) -> dict[str, Any]:
+        """The setup's value of each key that its campaign's grids vary."""
+        columns = self.all_runs()[0].folder.campaign.setup_columns()
+        return {key: values[self.setup_name] for key, values in columns.items()}
 
     def all_runs(self) -> list[StoredRun]:
         """Every tool's runs."""
@@ -55,9 +68,12 @@ def folder_labels(folders: Iterable[ResultsFolder]) -> dict[str, str]:
 
 def _conditions(run: StoredRun) -> tuple[str, ...]:
     """What must be equal for two runs to be compared. The size of the pool and its paths don't matter."""
-    spec = run.folder.manifest["campaign"]["simulator"]
-    model = json.dumps([spec.get("profile"), spec.get("params") or None], sort_keys=True)
-    return run.simulator, model, run.key.setup, run.setup.model_dump_json(exclude={"repetitions"})
+    return *_model(run), run.key.setup, run.setup.model_dump_json(exclude={"repetitions"})
+
+
+def _model(run: StoredRun) -> tuple[str, str]:
+    spec = run.folder.campaign.simulator_of(run.key.setup)
+    return run.simulator, json.dumps(spec.deciding_options(), sort_keys=True)
 
 
 def _enter(contest: Contest, runs: list[StoredRun], labels: dict[str, str]) -> list[str]:

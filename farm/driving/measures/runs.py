@@ -39,12 +39,13 @@ class StoredRun:
     @property
     def setup(self) -> Setup:
         """What the run was held under."""
-        return self.folder.campaign.setups[self.key.setup]
+        return self.folder.campaign.setups[self.key.setup].conditions
 
     @property
     def simulator(self) -> str:
         """What drove the run. An imported folder may hold runs of several simulators."""
-        return " + ".join(sorted(filter(None, set(self.column("simulator"))))) or self.folder.simulator
+        named = " + ".join(sorted(filter(None, set(self.column("simulator")))))
+        return named or self.folder.simulator_of(self.key)
 
     def column(self, name: str) -> NDArray[Any]:
         """A column of `tests`. A missing number is NaN."""

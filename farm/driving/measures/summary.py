@@ -53,6 +53,7 @@ def _entry(standings: Standings, tool: str) -> dict[str, Any]:
     return {
         "tool": tool,
         "setup": standings.contest.setup_name,
+        **standings.contest.grid_values,
         **{key: mean if math.isfinite(mean) else None for key, mean in means.items()},
         "pooled_coverage": standings.pooled_coverage(tool),
         "rank": standings.ranks[tool],

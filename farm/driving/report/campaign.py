@@ -6,6 +6,7 @@ from functools import partial
 
 from farm.driving.measures.summary import Summary
 from farm.driving.report.sections import comparisons, counts
+from farm.driving.report.sections.across_setups import agreement, grid
 from farm.driving.report.sections.feature_maps import feature_maps
 from farm.driving.report.sections.gallery import gallery
 from farm.driving.report.sections.leaderboard import leaderboard, overall
@@ -58,8 +59,9 @@ def campaign_page(summary: Summary, everything: bool = False) -> Page:
         "Runs": _parts(counts.runs, views),
         "Reproduce": reproduction(summary),
     }
+    across = [*overall(views), *grid(views, summary.simulator), *agreement(views, summary.simulator)]
     sections = [
-        Section("Leaderboard", _leaderboard_lead(summary), [*_parts(leaderboard, views), *overall(views)]),
+        Section("Leaderboard", _leaderboard_lead(summary), [*_parts(leaderboard, views), *across]),
         *(Section(title, _LEADS[title], parts) for title, parts in contents.items()),
     ]
     warnings = [

@@ -21,6 +21,10 @@ class ResultsFolder(BaseFolder[Campaign]):
     data_sets = SCHEMAS
     unit = "test"
 
+    def simulator_of(self, key: RunKey) -> str:
+        has_several = any(setup.simulator for setup in self.campaign.setups.values())
+        return self.campaign.simulator_of(key.setup).label if has_several else self.simulator
+
     def started_runs(self) -> set[RunKey]:
         """From the files' names alone, since a job may have millions of tests."""
         files = set(self.store.names("tests"))

@@ -108,7 +108,7 @@ class RunFiles(BaseRunFiles):
         if any(finding.obe for finding in fresh):
             self._write(layout.range_file("obes", key, first), tables.obes_table(key, records))
         tolerance = self._folder.campaign.setups[key.setup].oob_tolerance
-        tests = tables.tests_table(key, records, self._folder.simulator, tolerance)
+        tests = tables.tests_table(key, records, self._folder.simulator_of(key), tolerance)
         self._write(layout.range_file("tests", key, first), tests)
 
     def _drop_unwanted_traces(self) -> None:

@@ -22,17 +22,17 @@ class Results:
     @property
     def tests(self) -> "pd.DataFrame":
         """A row per test."""
-        return self._folder.table("tests").to_pandas()
+        return self._frame("tests")
 
     @property
     def obes(self) -> "pd.DataFrame":
         """A row per OBE."""
-        return self._folder.table("obes").to_pandas()
+        return self._frame("obes")
 
     @property
     def runs(self) -> "pd.DataFrame":
         """A row per run that has ended."""
-        return self._folder.table("runs").to_pandas()
+        return self._frame("runs")
 
     @property
     def summary(self) -> "pd.DataFrame":
@@ -55,7 +55,12 @@ class Results:
         table = pd.DataFrame(
             {name: size.reindex(sizes[0].index) for name, size in zip(_COUNTS, sizes, strict=True)}
         )
-        return table.fillna(0).astype(int).reset_index()
+        table = table.fillna(0).astype(int).reset_index()
+        columns = self._folder.campaign.setup_columns()
+        return table.assign(**{name: table["setup"].map(values) for name, values in columns.items()})
+
+    def _frame(self, name: str) -> "pd.DataFrame":
+        return self._folder.with_setup_columns(self._folder.table(name)).to_pandas()
 
     def __repr__(self) -> str:
         heading = f"Results in {self._folder.store} (simulator: {self.simulator})"

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, repeat
 from typing import NamedTuple, Protocol
 
 from farm.driving.scheduling.pool import PoolView
@@ -31,6 +31,7 @@ class Slot:
 
     number: int
     pinned_to: str | None
+    prefix: str = "sim-"
     filled: bool = False
     node: str = ""
     not_before: float = 0.0
@@ -38,7 +39,7 @@ class Slot:
     @property
     def name(self) -> str:
         """What the scheduler and the dashboards call it."""
-        return f"sim-{self.number + 1}"
+        return f"{self.prefix}{self.number + 1}"
 
 
 class Vacancy(NamedTuple):
@@ -50,10 +51,21 @@ class Vacancy(NamedTuple):
 
 
 class Slots:
-    """Plans the pool: a `fixed` number of slots on any nodes, or else as many as fill every node."""
+    """Plans the pool: a `fixed` number of slots on any nodes, or else as many as fill every node.
 
-    def __init__(self, fixed: int | None, needs: dict[str, float], clock: Callable[[], float]) -> None:
+    Where `sharing` pools reserve room, each fills its part of a node. `prefix` begins its slots' names.
+    """
+
+    def __init__(
+        self,
+        fixed: int | None,
+        needs: dict[str, float],
+        clock: Callable[[], float],
+        prefix: str = "sim-",
+        sharing: int = 1,
+    ) -> None:
         self._fixed, self._needs, self._clock = fixed, needs, clock
+        self._prefix, self._sharing = prefix, sharing
         self.footprint = needs if {"CPU", "GPU"} & needs.keys() else {"CPU": 1.0}
         self.by_name: dict[str, Slot] = {}
         self._needed_at = clock()
@@ -100,13 +112,15 @@ class Slots:
             places = [None] * (self._fixed - len(self.by_name))
         else:
             taken = Counter(slot.pinned_to for slot in self.by_name.values())
-            places = [
-                node.id for node in usable for _ in range(node.room_for(self.footprint) - taken[node.id])
-            ]
+            places = [node.id for node in usable for _ in range(self._room_on(node) - taken[node.id])]
         numbers = {slot.number for slot in self.by_name.values()}
         free_numbers = (number for number in count() if number not in numbers)
-        for slot in map(Slot, free_numbers, places):
+        for slot in map(Slot, free_numbers, places, repeat(self._prefix)):
             self.by_name[slot.name] = slot
+
+    def _room_on(self, node: Node) -> int:
+        room = node.room_for(self.footprint)
+        return min(room, max(1, room // self._sharing))
 
 
 def nodes_to_avoid(excluded: Collection[str], alive: Sequence[Node], needs: dict[str, float]) -> list[str]:

@@ -1,5 +1,7 @@
 """What the scheduler tells the metrics actor about the present, about once a second."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -41,3 +43,13 @@ class Snapshot:
     runs: list[RunView] = field(default_factory=list)
     restarts: dict[str, int] = field(default_factory=dict)
     paused_jobs: frozenset[str] = frozenset()
+
+
+def merged(snapshots: Collection[Snapshot]) -> Snapshot:
+    """The schedulers of several pools as one."""
+    return Snapshot(
+        [simulator for snapshot in snapshots for simulator in snapshot.simulators],
+        [run for snapshot in snapshots for run in snapshot.runs],
+        dict(sum((Counter(snapshot.restarts) for snapshot in snapshots), Counter())),
+        frozenset(job for snapshot in snapshots for job in snapshot.paused_jobs),
+    )

@@ -22,18 +22,18 @@ Row = dict[str, Any]
 VERDICTS_FILE = "verification.csv"
 
 
-def simulator_for(results: ResultsFolder, flag: str | None) -> SimulatorSpec:
-    """The simulator that `--simulator` names, or else the campaign's own."""
+def simulator_for(results: ResultsFolder, flag: str | None) -> SimulatorSpec | None:
+    """The simulator that `--simulator` names. None leaves each setup its own."""
     if flag is None and "imported" in results.manifest:
         raise InputError(
             f"{results.store}: these results were imported; name what drives them with --simulator."
         )
-    return results.campaign.simulator if flag is None else simulator_from_flag(flag)
+    return None if flag is None else simulator_from_flag(flag)
 
 
 def drive_again(
     failures: list[Failure],
-    spec: SimulatorSpec,
+    spec: SimulatorSpec | None,
     times: int,
     out: Path,
     cluster: AbstractContextManager[object],
@@ -59,11 +59,18 @@ def drive_again(
             campaign = _campaign(own, spec, times, out / "roads" / f"{stem}.jsonl")
             location = run_campaign(campaign, out=out / stem).location
             rows += verdicts(own, read_runs(ResultsFolder.open(location)))
-    _save(rows, spec.label, out / VERDICTS_FILE)
+    _save(rows, simulators_in(rows), out / VERDICTS_FILE)
     return rows
 
 
-def _campaign(failures: list[Failure], spec: SimulatorSpec, times: int, roads_file: Path) -> dict[str, Any]:
+def simulators_in(rows: list[Row], column: str = "simulator") -> str:
+    """The simulators that drove the failures again, or with `found_on` those that found them."""
+    return " + ".join(dict.fromkeys(row[column] for row in rows))
+
+
+def _campaign(
+    failures: list[Failure], spec: SimulatorSpec | None, times: int, roads_file: Path
+) -> dict[str, Any]:
     """Write the roads of one setup's failures, and return the campaign that replays them."""
     roads, run = different_roads(failures), failures[0].run
     lines = (
@@ -74,7 +81,7 @@ def _campaign(failures: list[Failure], spec: SimulatorSpec, times: int, roads_fi
     changes = {"budget": f"{len(roads)} tests", "generation_budget": "1h", "repetitions": times}
     return {
         "name": f"verify {run.folder.campaign.name}"[:200],
-        "simulator": spec,
+        "simulator": spec or run.folder.campaign.simulator_of(run.key.setup),
         "tools": {"replay": {"generator": "replay", "params": {"path": str(roads_file.resolve())}}},
         "setups": {run.key.setup: run.setup.model_dump(mode="json") | changes},
     }

@@ -56,6 +56,10 @@ class BaseCampaign(Section):
         It has `tools` and `setups` by name. Its other keys may never change within a results folder.
         """
 
+    def setup_columns(self) -> dict[str, dict[str, Any]]:
+        """Further columns for the stored tests and runs, each with its value under every setup."""
+        return {}
+
     def anchored(self, folder: Path) -> Self:
         """The campaign with its relative paths taken from a folder."""
         return self.with_paths(relative_to(folder))

@@ -3,9 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from typing import ClassVar, Generic, Self, TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from farm.core.errors import InputError
@@ -53,6 +55,22 @@ class BaseFolder(Generic[TrackCampaign]):
         """Raises `InputError` where there is no readable manifest."""
         store = Store(location)
         return cls(store, read_manifest(store))
+
+    def simulator_of(self, key: RunKey) -> str:
+        """What a run's rows name as their simulator."""
+        return self.simulator
+
+    def with_setup_columns(self, table: pa.Table) -> pa.Table:
+        """Rows with the values that a grid gave their setups."""
+        for name, values in self._setup_columns.items():
+            if name not in table.column_names:
+                places = pc.index_in(table["setup"], pa.array(list(self.campaign.setups)))
+                table = table.append_column(name, values.take(places))
+        return table
+
+    @cached_property
+    def _setup_columns(self) -> dict[str, pa.Array]:
+        return {name: pa.array(values.values()) for name, values in self.campaign.setup_columns().items()}
 
     def runs(self) -> list[RunKey]:
         """The planned runs. Those without a row in `runs` are unfinished."""

@@ -52,7 +52,7 @@ class BaseRunFiles(ABC):
         if self.ending:
             seed = self._folder.campaign.seed_of(self._key)
             tests = self.steps if self._folder.unit == "test" else None
-            row = runs_table(self._key, self.ending, seed, tests, self._folder.simulator)
+            row = runs_table(self._key, self.ending, seed, tests, self._folder.simulator_of(self._key))
             self._write(layout.run_file(self._key), row)
 
     def reopen(self) -> None:
@@ -80,4 +80,4 @@ class BaseRunFiles(ABC):
         """The files that may hold the run's rows, so ordered that moving only some leaves no gap."""
 
     def _write(self, name: str, table: pa.Table) -> None:
-        self._store.write(name, to_parquet(table))
+        self._store.write(name, to_parquet(self._folder.with_setup_columns(table)))

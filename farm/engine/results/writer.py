@@ -55,7 +55,7 @@ class BaseWriter(Generic[Files]):
                 write_manifest(store, manifest)
             for name, schema in folder.schemas.items():
                 if not store.exists(file := f"{name}/{layout.SCHEMA_FILE}"):
-                    store.write(file, to_parquet(schema.empty_table()))
+                    store.write(file, to_parquet(folder.with_setup_columns(schema.empty_table())))
         except BaseException:
             self._lock.release()
             raise

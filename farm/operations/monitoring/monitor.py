@@ -9,7 +9,7 @@ from typing import Any
 from prometheus_client.core import Metric
 
 from farm.driving.records import TestRecord
-from farm.driving.scheduling.snapshot import RunView, Snapshot
+from farm.driving.scheduling.snapshot import RunView, Snapshot, merged
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord
@@ -45,6 +45,7 @@ class Monitor:
         self.paused_jobs: set[str] = set()
         self._jobs: dict[str, JobTally] = {}
         self._pool = PoolTally(clock())
+        self._snapshots: dict[int, Snapshot] = {}
         self._throughput = Throughput(clock())
         self._obes: deque[SeenObe] = deque(maxlen=_KEPT_OBES)
         self._errors: deque[dict[str, Any]] = deque(maxlen=_KEPT_ERRORS)
@@ -110,7 +111,10 @@ class Monitor:
             if tally := self._jobs.get(job):
                 tally.advance(key, share, self._clock())
 
-    def snapshot(self, snapshot: Snapshot) -> None:
+    def snapshot(self, snapshot: Snapshot, pool: int = 0) -> None:
+        """Take the present state of one pool's scheduler."""
+        self._snapshots[pool] = snapshot
+        snapshot = merged(self._snapshots.values())
         views: dict[str, list[RunView]] = defaultdict(list)
         for view in snapshot.runs:
             views[view.job].append(view)

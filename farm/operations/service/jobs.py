@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,7 +84,7 @@ class JobFolder:
 class FarmSettings:
     """What the operator allows. `max_budget` caps the sum over a job's runs."""
 
-    simulator: SimulatorSpec
+    simulators: Sequence[SimulatorSpec]
     results: str | None = None
     max_budget: Budget | None = None
     max_share: float = 1.0
@@ -117,7 +117,7 @@ class JobStore:
         job = JobFolder(self._path / secrets.token_hex(4))
         job.path.mkdir()
         try:
-            campaign = submission.unpack(data, job.path / "files", self._settings.simulator)
+            campaign = submission.unpack(data, job.path / "files", self._settings.simulators)
             self._require_within_budget(campaign)
             results = self._settings.results
             plan = plan_campaign(campaign, _below(results, job.id) if results else job.path / "results")

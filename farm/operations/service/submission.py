@@ -3,7 +3,9 @@
 import io
 import json
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
@@ -18,18 +20,22 @@ _INDEX = "submission.json"
 
 
 def pack(campaign: BaseCampaign) -> bytes:
-    """Zip the campaign and its files. The simulator is the farm's, so it stays."""
+    """Zip the campaign and its files. Simulators are the farm's, so they are only named."""
     paths = campaign.needed_files()
     places = {path: f"{number}/{Path(path).name or 'root'}" for number, path in enumerate(paths)}
-    named = {}
-    if isinstance(campaign, Campaign) and "simulator" in campaign.model_fields_set:
-        named = campaign.simulator.portable_options(only_given=True)
+    named, named_by_setups = {}, {}
+    if isinstance(campaign, Campaign):
+        if "simulator" in campaign.model_fields_set:
+            named = campaign.simulator.portable_options(only_given=True)
+        own = {name: setup.simulator for name, setup in campaign.setups.items() if setup.simulator}
+        named_by_setups = {name: spec.portable_options(only_given=True) for name, spec in own.items()}
     move = moved(places)
     index = {
         "campaign": campaign.with_paths(lambda path: Path(move(path)).as_posix()).model_dump(
-            mode="json", exclude={"simulator"}
+            mode="json", exclude={"simulator": True, "setups": {"__all__": {"simulator"}}}
         ),
         "simulator": named,
+        "setup_simulators": named_by_setups,
         "folders": [place for path, place in places.items() if Path(path).is_dir()],
     }
     buffer = io.BytesIO()
@@ -44,28 +50,43 @@ def pack(campaign: BaseCampaign) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes, folder: Path, simulator: SimulatorSpec) -> BaseCampaign:
-    """Put the files in a folder, and return the campaign on the farm's simulator."""
+def unpack(data: bytes, folder: Path, simulators: Sequence[SimulatorSpec]) -> BaseCampaign:
+    """Put the files in a folder, and return the campaign on the farm's simulators."""
     unbundle(data, folder)
     try:
         index = json.loads((folder / _INDEX).read_bytes())
         values, named, folders = dict(index["campaign"]), dict(index["simulator"]), set(index["folders"])
+        named_by_setups = {name: dict(one) for name, one in dict(index.get("setup_simulators", {})).items()}
     except (OSError, ValueError, LookupError, TypeError):
         raise InputError("The request is not a job from `farm submit`.") from None
-    ours = simulator.portable_options()
-    for key, value in named.items():
-        if ours.get(key) != value and key not in simulator.installed_paths:
-            theirs = f"the simulator {value}" if key == "kind" else f"another {key} for the simulator"
-            raise InputError(
-                f"The campaign names {theirs}, but this farm runs {simulator.label} and has one "
-                "configuration for everyone. Remove `simulator:` from the campaign to use the farm's."
-            )
     for file in list(folder.glob("*/*")):
         if file.relative_to(folder).as_posix() in folders and file.is_file():
             zipped = file.read_bytes()
             file.unlink()
             unbundle(zipped, file)
     campaign = campaign_from(values, "The campaign", folder)
-    return (
-        campaign.model_copy(update={"simulator": simulator}) if isinstance(campaign, Campaign) else campaign
+    if not isinstance(campaign, Campaign):
+        return campaign
+    # Whatever a request holds, only the operator's own simulators are ever run.
+    own = {name: _offered(one, simulators) for name, one in named_by_setups.items()}
+    setups = {name: setup.replacing(simulator=own.get(name)) for name, setup in campaign.setups.items()}
+    return campaign.model_copy(update={"simulator": _offered(named, simulators), "setups": setups})
+
+
+def _offered(named: dict[str, Any], simulators: Sequence[SimulatorSpec]) -> SimulatorSpec:
+    """The first of the farm's simulators that has every option which a campaign names."""
+    differences = []
+    for spec in simulators:
+        ours = spec.portable_options()
+        differences.append(
+            [key for key in named if ours.get(key) != named[key] and key not in spec.installed_paths]
+        )
+        if not differences[-1]:
+            return spec
+    key = min(differences, key=lambda keys: ("kind" in keys, len(keys)))[0]
+    theirs = f"the simulator {named[key]}" if key == "kind" else f"another {key} for the simulator"
+    labels = " and ".join(spec.label for spec in simulators)
+    raise InputError(
+        f"The campaign names {theirs}, but this farm runs {labels} and has "
+        "one configuration for everyone. Remove `simulator:` from the campaign to use the farm's."
     )

@@ -20,7 +20,7 @@ TOKEN = "a-token-of-ample-length"
 @pytest.fixture
 def store(tmp_path):
     return JobStore(
-        tmp_path / "jobs", FarmSettings(BuiltinSpec(instances=4), max_budget=Budget.parse("300 tests"))
+        tmp_path / "jobs", FarmSettings([BuiltinSpec(instances=4)], max_budget=Budget.parse("300 tests"))
     )
 
 
@@ -60,7 +60,7 @@ def test_refused_submission_says_why_and_leaves_nothing(tmp_path, store, more, c
 
 
 def test_campaign_that_names_no_simulator_runs_on_the_farms(tmp_path):
-    store = JobStore(tmp_path, FarmSettings(BeamngSpec()))
+    store = JobStore(tmp_path, FarmSettings([BeamngSpec()]))
 
     job = store.accept(pack(campaign_from_flags("sbst21", {}, {"budget": "5 tests"})))
 
