@@ -1,5 +1,7 @@
 """SDC Farm's public API. Names load on first use, so that `import farm` costs nothing."""
 
+from __future__ import annotations  # Other Pythons import this too: see `farm.core.interpreters`.
+
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

@@ -12,10 +12,10 @@ from pathlib import Path
 import yaml
 
 from farm.core.errors import InputError
+from farm.core.interpreters.finding import find_python
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.checking.checks import Check, Checker
 from farm.driving.generator.inspection import check_tool
-from farm.driving.generator.interpreter import find_python
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
 from farm.engine.planning.loading import presets

@@ -1,9 +1,7 @@
 """Runs a tool in another Python, as a subprocess of its task, and answers what it asks of the farm."""
 
 import json
-import os
 import queue
-import shutil
 import subprocess
 import sys
 import threading
@@ -13,26 +11,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from farm.core.errors import FarmError, InputError
+from farm.core.interpreters.finding import variables_for
 from farm.core.processes.tree import ProcessTree
 from farm.driving.generator.services import Services
 from farm.driving.guest.client import MARK
 
 _CLIENT = Path(__file__).parents[1] / "guest" / "__main__.py"
-# These would hand the farm's own libraries to another Python.
-_NOT_INHERITED = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
 _EXIT_GRACE_S = 3.0
 _POLL_S = 0.2
-
-
-def find_python(given: str) -> Path:
-    """The interpreter that a path, a command or an environment's folder names."""
-    path = Path(given).expanduser()
-    inside = ["bin/python", "Scripts/python.exe", "python.exe"]
-    for candidate in [path / name for name in inside] if path.is_dir() else [path]:
-        if found := shutil.which(candidate):
-            # Not resolved: a virtual environment's Python is a link, and works only under its own name.
-            return Path(found).absolute()
-    raise InputError(f"python: there is no '{given}' on this machine. It is not shipped with the tool.")
 
 
 def run_in_python(python: Path, job: dict[str, Any], services: Services) -> None:
@@ -55,11 +41,7 @@ def run_in_python(python: Path, job: dict[str, Any], services: Services) -> None
 
 
 def _start(python: Path) -> ProcessTree:
-    environment = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-    environment = {"PYTHONHASHSEED": "0", "MPLBACKEND": "agg"} | environment
-    environment["PYTHONIOENCODING"] = "utf-8"
-    environment["PATH"] = os.pathsep.join([str(python.parent), os.environ.get("PATH", "")])
-    pipe = subprocess.PIPE
+    pipe, environment = subprocess.PIPE, variables_for(python)
     try:
         return ProcessTree([python, "-u", _CLIENT], stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
     except OSError as error:

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from farm.core.errors import BudgetExhausted
+from farm.core.interpreters.finding import find_python
 from farm.driving.generator.inspection import is_old_style
-from farm.driving.generator.interpreter import find_python, run_in_python
+from farm.driving.generator.interpreter import run_in_python
 from farm.driving.generator.run import Run, start_up_is_over
 from farm.driving.generator.services import Services
 from farm.driving.generator.tool import Tool
