@@ -93,6 +93,7 @@ RoadFiles = Annotated[
     Argument(metavar="FILE...", help="JSON, CSV, Parquet or OpenDRIVE files of roads, or folders of them."),
 ]
 RoadMapSize = Annotated[int | None, Option(help="The map's side in metres.", show_default="200")]
+Place = Annotated[bool, Option("--place", help="Move each road that is off the map onto it.")]
 LaneWidth = Annotated[float | None, Option(help="One lane's width in metres.", show_default="4")]
 Profile = Annotated[Path | None, Option(help="A simulator profile written by `farm calibrate`.")]
 Train = Annotated[

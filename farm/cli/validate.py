@@ -12,14 +12,16 @@ def validate(
     files: flag.RoadFiles,
     map_size: flag.RoadMapSize = None,
     lane_width: flag.LaneWidth = None,
+    place: flag.Place = False,
     as_json: flag.JsonLines = False,
 ) -> None:
     """Check roads against the competition's rules."""
+    from farm.driving.road_files import placing
     from farm.driving.road_files.roads import read_roads
     from farm.driving.roads import validity
 
     setup = flag.setup(map_size=map_size, lane_width_m=lane_width)
-    entries = read_roads(*files)
+    entries = placing.place(read_roads(*files), setup) if place else read_roads(*files)
     width, counts = id_width([entry.id for entry in entries]), Counter[str]()
     for entry in entries:
         valid, reason, _ = validity.validate(entry.points, setup.map_size, setup.lane_width_m)

@@ -1,6 +1,7 @@
 """One recorded test as the farm stores it. Its verdict is kept, never judged again."""
 
 import math
+import re
 from typing import Any, cast
 
 import numpy as np
@@ -39,6 +40,10 @@ DETAIL_NAMES = {
     "max_lp": "max_lateral_position",
 }
 
+# The old pipeline ends a reason with its simulation's folder, which would make each one of a kind.
+_SIMULATION_NAME = re.compile(
+    rf"^(?:({OUT_OF_LANE}|{STUCK})\b.*|(.+?)\s+(?:\S*[/\\]\S*\d\S*|sim_[\d-]+))$", re.DOTALL
+)
 _UNPLACED_OBE = Obe(cast(Any, None), b"", *[math.nan] * 8)
 
 
@@ -50,6 +55,7 @@ def record_of(row: Row, entry: RoadEntry, setup: Setup) -> TestRecord:
     if isinstance(row.fields.get(OWN_KEY), dict):
         return _own_record(row, points, Finding(outcome, reason))
 
+    reason = _SIMULATION_NAME.sub(r"\1\2", reason)
     records = records_of(row.fields)
     trace = trace_of_records(records) if records else trace_of_positions(row.fields.get("simulation_data"))
     obe = None

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from farm.core.errors import InputError
+from farm.core.wording import count_of
 from farm.driving.exchange.findings import record_of, record_of_detail
-from farm.driving.exchange.side_files import DETAILS_FILE, RUN_FILE, ExportedRun, SideFiles, setup_of
+from farm.driving.exchange.side_files import DETAILS_FILE, SIDE_FILES, ExportedRun, SideFiles, setup_of
 from farm.driving.records import TestRecord
 from farm.driving.road_files.entry import entry_of
 from farm.driving.road_files.folders import (
@@ -25,11 +26,12 @@ log = logging.getLogger(__name__)
 
 
 class FoundTest(NamedTuple):
-    """A test, and where it came from."""
+    """A test, and where it came from. `reason` is as the file has it, with any simulation's name."""
 
     file: str
     id: str
     record: TestRecord
+    reason: object = None
 
 
 @dataclass
@@ -46,15 +48,37 @@ class FoundRun:
     generation_s: float = math.nan
     simulators: set[str] = field(default_factory=set)
     tests: list[FoundTest] = field(default_factory=list)
+    # The name that its file or folder alone would give its tool.
+    place_name: str = ""
 
 
-def gather(paths: list[str]) -> list[FoundRun]:
+class CountedRun(NamedTuple):
+    """A run of which only statistics are left. It can't be scored, so it is named instead of imported."""
+
+    source: str
+    tool: str
+    tests: int | None
+    failures: int | None
+
+    def __str__(self) -> str:
+        counts = [
+            count_of(count, noun)
+            for count, noun in ((self.tests, "test"), (self.failures, "failure"))
+            if count is not None
+        ]
+        return (
+            f"{self.source}: {self.tool}'s run is left out. "
+            f"Its statistics count {' and '.join(counts) or 'nothing'}, but it has no test's file."
+        )
+
+
+def gather(paths: list[str]) -> tuple[list[FoundRun], list[CountedRun]]:
     """A run for each folder of single tests, and for each file of many. Unreadable files are logged."""
     folders: dict[Path, dict[Path, None]] = defaultdict(dict)
     for path in map(Path, paths):
         if not path.exists():
             raise InputError(f"{path}: No such file or folder.")
-        for file in files_under(path, also=(RUN_FILE, DETAILS_FILE)) if path.is_dir() else [path]:
+        for file in files_under(path, also=SIDE_FILES) if path.is_dir() else [path]:
             # The old pipeline gives each simulation a folder of its own.
             is_simulation = file.name.lower() == SIMULATION_FILE and file.parent.name.startswith("sim_")
             folders[(file.parent.parent if is_simulation else file.parent).resolve()][
@@ -64,7 +88,27 @@ def gather(paths: list[str]) -> list[FoundRun]:
     in_order = sorted(
         folders.items(), key=lambda item: all(file.name.lower() == SIMULATION_FILE for file in item[1])
     )
-    return [run for folder, files in in_order for run in _Folder(folder, named).runs(list(files))]
+    runs, counted = [], []
+    for path, files in in_order:
+        folder = _Folder(path, named)
+        runs += (own := folder.runs(list(files)))
+        if not own and (statistics := folder.counted_run()):
+            log.warning("%s", statistics)
+            counted.append(statistics)
+    for run in runs:
+        if not run.tests and not run.own:
+            _join_its_kin(run, [other for other in runs if other.tests])
+    return runs, counted
+
+
+def _join_its_kin(empty: FoundRun, others: list[FoundRun]) -> None:
+    """Give a table without rows the tool and settings of the runs named like it, to be in their mean."""
+    kin = [other for other in others if other.place_name == empty.place_name]
+    if len({other.tool for other in kin}) == 1:
+        empty.tool = kin[0].tool
+    if len({other.settings for other in kin or others}) == 1:
+        empty.settings, empty.simulators = (kin or others)[0].settings, (kin or others)[0].simulators
+    log.warning("%s: It counts as a run of %s that found nothing.", empty.source, empty.tool[0])
 
 
 class _Folder:
@@ -76,7 +120,7 @@ class _Folder:
     def runs(self, files: list[Path]) -> list[FoundRun]:
         context = self._context
         for file in files:
-            if file.name in (RUN_FILE, DETAILS_FILE) or file.parent.name in self._named:
+            if file.name in SIDE_FILES or file.parent.name in self._named:
                 continue
             try:
                 self._read(file)
@@ -94,16 +138,30 @@ class _Folder:
             self._apply_statistics(runs[0])
         return runs
 
+    def counted_run(self) -> CountedRun | None:
+        """What the folder's statistics count, if it has any."""
+        context = self._context
+        if not (context.statistics or context.oob_statistics):
+            return None
+        failures = context.statistics.get("test_failed", context.oob_statistics.get("total_oob"))
+        tests, failed = (
+            None if count is None else int(count)
+            for count in map(finite, (context.statistics.get("test_generated"), failures))
+        )
+        return CountedRun(str(context.folder), context.tool({}, None)[0], tests, failed)
+
     def _read(self, file: Path) -> None:
         if is_results_folder(file):
             raise InputError(f"{file}: This is a results folder already; `farm merge` joins those.")
         rows = list(read_rows(str(file)))
-        table = file if len(rows) > 1 or file.suffix.lower() in (".csv", ".tsv", ".parquet") else None
+        table = file if len(rows) != 1 or file.suffix.lower() in (".csv", ".tsv", ".parquet") else None
+        if not rows and file.suffix.lower() != ".json":
+            self._run({}, table)
         for count, row in enumerate(rows, 1):
             entry = entry_of(row, str(count) if table else file.stem)
             record = record_of(row, entry, setup_of(self._context.settings(row.fields)))
             run = self._run(row.fields, table)
-            run.tests.append(FoundTest(str(file), entry.id, record))
+            run.tests.append(FoundTest(str(file), entry.id, record, entry.extra.get("reason")))
             if simulator := self._context.simulator(row):
                 run.simulators.add(simulator)
             self._named.add(simulation_named_by(entry))
@@ -113,7 +171,12 @@ class _Folder:
         tool, settings = context.tool(fields, table), context.settings(fields)
         group = [str(fields.get(name)) for name in ("group", "setup", "repetition")]
         key = () if context.own else (table, tool, settings, *group)
-        return self._runs.setdefault(key, FoundRun(table or context.folder, tool, settings, context.own))
+        if key not in self._runs:
+            place_name = context.tool({}, table)[0]
+            self._runs[key] = FoundRun(
+                table or context.folder, tool, settings, context.own, place_name=place_name
+            )
+        return self._runs[key]
 
     def _add_lone_details(self) -> None:
         context = self._context

@@ -38,7 +38,8 @@ def import_runs(
 ) -> Manifest:
     """Fill a new results folder. `tool` names every run, and `simulator` is for files that name none."""
     require_empty(Store(out))
-    runs = sorted(gather(paths), key=lambda run: run.own.position if run.own else -1)
+    found, counted = gather(paths)
+    runs = sorted(found, key=lambda run: run.own.position if run.own else -1)
     if not runs:
         raise InputError(f"{', '.join(paths)}: There are no readable tests to import.")
     labels = _labels(runs, simulator)
@@ -49,12 +50,16 @@ def import_runs(
         key._asdict() | {"source": str(run.source), "simulator": label, "recorded": _recorded(run)}
         for key, run, label in zip(keys, runs, labels, strict=True)
     ]
+    manifest["counted_only"] = [run._asdict() for run in counted]
     with ResultsWriter(out, manifest) as writer:
         for key, run, label in zip(keys, runs, labels, strict=True):
             writer.folder.simulator = label  # Each row names the simulator of its own run.
             _write_run(writer, key, run)
         origins = (
-            json.dumps(key._asdict() | {"index": index, "file": test.file, "id": test.id}) + "\n"
+            json.dumps(
+                key._asdict() | {"index": index, "file": test.file, "id": test.id, "reason": test.reason}
+            )
+            + "\n"
             for key, run in zip(keys, runs, strict=True)
             for index, test in enumerate(run.tests, 1)
         )
@@ -76,7 +81,7 @@ def _recorded(run: FoundRun) -> list[str]:
 
 
 def _write_run(writer: ResultsWriter, key: RunKey, run: FoundRun) -> None:
-    for number, (_, _, record) in enumerate(run.tests, 1):
+    for number, (_, _, record, _) in enumerate(run.tests, 1):
         generation_s = record.generation_s if run.own else run.generation_s / len(run.tests)
         writer.add(key, record._replace(number=number, generation_s=generation_s))
     if ending := run.own.ending if run.own else RunRecord("done", generation_s=run.generation_s):
@@ -96,7 +101,7 @@ class _Plan:
         self._namesakes = Counter(short for short, _ in {run.tool for run in runs})
         self._most_tests: Counter[str] = Counter()
         for run in runs:
-            self._most_tests[run.settings] = max(self._most_tests[run.settings], len(run.tests))
+            self._most_tests[run.settings] = max(self._most_tests[run.settings], len(run.tests), 1)
 
     def add(self, run: FoundRun, label: str) -> RunKey:
         if own := run.own:

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 RUN_FILE = "farm_run.json"
 DETAILS_FILE = "oob_details.json"
+SIDE_FILES = (RUN_FILE, DETAILS_FILE, "generation_stats.csv", "oob_stats.csv")
 SETUP_FIELDS = ("map_size", "lane_width_m", "oob_tolerance", "speed_limit_kmh", "aggression")
 
 _PIPELINE_TOLERANCE = 0.95
@@ -53,6 +54,7 @@ class SideFiles:
     folder: Path
     description: dict[str, Any] = field(default_factory=dict)
     statistics: dict[str, Any] = field(default_factory=dict)
+    oob_statistics: dict[str, Any] = field(default_factory=dict)
     details: list[dict[str, Any]] = field(default_factory=list)
     own: ExportedRun | None = None
 
@@ -63,6 +65,7 @@ class SideFiles:
         for name, attribute, reader in (
             ("experiment_description.csv", "description", _only_row),
             ("generation_stats.csv", "statistics", _only_row),
+            ("oob_stats.csv", "oob_statistics", _only_row),
             (DETAILS_FILE, "details", _details),
             (RUN_FILE, "own", _own_run),
         ):
@@ -135,7 +138,7 @@ def _acceptable(settings: str, where: str) -> str:
 
 
 def _only_row(path: Path) -> dict[str, Any]:
-    expected = {"test_generated", "executor", "module_name", "class_name", "map_size"}
+    expected = {"test_generated", "total_oob", "executor", "module_name", "class_name", "map_size"}
     table = named_rows(
         read_text(path), str(path), lambda names: len(names) > 1 and bool(expected & set(names))
     )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from farm.core.wording import count_of
 from farm.driving.measures.summary import Summary
 from farm.driving.report.sections import comparisons, counts
 from farm.driving.report.sections.across_setups import agreement, grid
@@ -66,6 +67,7 @@ def campaign_page(summary: Summary, everything: bool = False) -> Page:
     ]
     warnings = [
         *_unfinished(summary),
+        *_counted_only(summary),
         *summary.notes,
         *(text for view in views for text in counts.node_warnings(view)),
     ]
@@ -123,6 +125,17 @@ def _unfinished(summary: Summary) -> list[str]:
     return [
         f"{statuses.total()} of {planned} runs did not finish ({kinds}). "
         f"They are listed under Runs and {treatment}."
+    ]
+
+
+def _counted_only(summary: Summary) -> list[str]:
+    by_tool: dict[str, list[str]] = {}
+    for run in (run for folder in summary.folders for run in folder.manifest.get("counted_only", ())):
+        by_tool.setdefault(run["tool"], []).append("?" if run["failures"] is None else str(run["failures"]))
+    return [
+        f"{count_of(len(failures), 'run')} of {tool} came with statistics alone, and can't be scored here. "
+        f"Failures by their own count: {', '.join(failures)}."
+        for tool, failures in by_tool.items()
     ]
 
 

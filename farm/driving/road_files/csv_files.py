@@ -19,6 +19,7 @@ _HEADER_WITHIN_LINES = 50
 _UNIT = re.compile(r"[\[(]?(?:-|m|s|km/h|met(?:re|er)s?|seconds)?[\])]?", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _LIST_OF_POINTS = re.compile(r"[\[(] ?(?:array)?[\[({]")
+_ROAD_HEADER = re.compile(r"road.?points|outcome", re.IGNORECASE)
 _TEXT_COLUMNS = {
     "",
     "id",
@@ -39,7 +40,8 @@ Line = tuple[int, list[str]]
 
 def csv_rows(text: str, where: str) -> Iterator[Row]:
     """The roads of a table of points, with or without a header, or of a table with a road in each row."""
-    has_lists = bool(_LIST_OF_POINTS.search(text))
+    # A table of scores has a column of points too, so a synonym counts only beside lists or outcomes.
+    has_lists = bool(_LIST_OF_POINTS.search(text) or _ROAD_HEADER.search(text, 0, 20_000))
     table = named_rows(
         text, where, lambda names: has_point_columns(names) or (has_lists and bool(road_column(names)))
     )
@@ -156,7 +158,7 @@ def _unnamed_rows(text: str, where: str) -> tuple[list[str], Iterator[Row]]:
     margin = next(count for count, cell in enumerate(cells) if cell)
     leading = _leading_column([row[margin:] for _, row in lines])
     names = [*[""] * margin, *leading, "x", "y"]
-    names += [""] * (len(cells) - len(names))
+    names += ["z", *[""] * len(cells)][: max(0, len(cells) - len(names))]
     return names, _rows(names, lines, where)
 
 

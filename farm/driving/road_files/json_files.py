@@ -9,7 +9,9 @@ import numpy as np
 
 from farm.core.errors import InputError
 from farm.driving.road_files.entry import NoRoads, Row
-from farm.driving.road_files.pipeline import pipeline_fields
+from farm.driving.road_files.json_tables import records_in
+from farm.driving.road_files.pipeline import MEMBER_KEYS, pipeline_fields
+from farm.driving.road_files.tables import gather_points
 from farm.driving.road_files.values import named
 
 MAX_NESTING = 64
@@ -47,6 +49,13 @@ def json_rows(text: str, where: str) -> Iterator[Row]:
     """The file's roads. Once there is one, every other entry must be one too."""
     found, stray = False, None
     for line, value in json_values(text, where):
+        if isinstance(value, dict) and (records := records_in(value)) is not None:
+            value = records
+        if _is_table_of_points(value):
+            found = True
+            points = (Row(f"{where}, line {line}, entry {n}", named(item)) for n, item in enumerate(value, 1))
+            yield from gather_points(points)
+            continue
         for suffix, item in _items(value):
             place = f"{where}, line {line}{suffix}"
             if (fields := _fields(item)) is None:
@@ -90,13 +99,33 @@ def _fault(error: json.JSONDecodeError, first_line: int, start: int) -> str:
 
 
 def _items(value: Any) -> Iterator[tuple[str, Any]]:
-    """The entries of an array, also of one under `tests` or `roads`; or else the value itself."""
+    """The entries of an array, also of one under `tests` or `roads`; an object's roads by name; or itself."""
     if isinstance(value, dict) and _fields_key(fields := named(value)) is None:
         value = fields.get("tests", fields.get("roads", value))
+    if isinstance(value, dict) and _fields_key(named(value)) is None and (roads := _roads_by_name(value)):
+        yield from ((f", {name!r:.40}", road) for name, road in roads.items())
+        return
     if isinstance(value, list) and not _is_points(value):
         yield from ((f", entry {count}", item) for count, item in enumerate(value, 1))
     else:
         yield "", value
+
+
+def _roads_by_name(value: dict[str, Any]) -> dict[str, Any]:
+    """Such as pandas' `index` layout, or the two members of one of DeepJanus' individuals."""
+    if value and all(isinstance(item, list) and _is_points(item) for item in value.values()):
+        return {name: {"id": name, "road_points": item} for name, item in value.items()}
+    return {
+        name: item if "id" in named(item) else item | {"id": name}
+        for name, item in value.items()
+        if isinstance(item, dict) and isinstance(named(item).get(_fields_key(named(item)) or ""), list | str)
+    }
+
+
+def _is_table_of_points(value: Any) -> bool:
+    """Points with further fields, one of which may name their road."""
+    is_objects = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+    return is_objects and _is_points(value) and bool(named(value[0]).keys() - {"x", "y", "z"})
 
 
 def _is_points(value: list[Any]) -> bool:
@@ -107,7 +136,7 @@ def _is_points(value: list[Any]) -> bool:
 
 
 def _fields_key(fields: dict[str, Any]) -> str | None:
-    keys = ("road_points", "road", "interpolated_points", "interpolated_road_points")
+    keys = ("road_points", "road", "interpolated_points", "interpolated_road_points", *MEMBER_KEYS)
     return next((key for key in keys if key in fields), None)
 
 

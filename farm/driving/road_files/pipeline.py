@@ -1,4 +1,4 @@
-"""The tests that the competition's pipeline and SDC-Scissor write, and the drives recorded in them."""
+"""The tests that the competition's pipeline and its kin write, and the drives recorded in them."""
 
 import re
 from typing import Any
@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from farm.driving.road_files.values import finite, named, points_of
+from farm.driving.roads.builders import catmull_rom_road
 from farm.driving.roads.points import Points, Values
 
 GROUND_Z = -28.0
 MAX_ROAD_POINTS = 500
+# DeepJanus, DeepHyperion and Deeper keep a road as the samples of a spline, and as its control points.
+MEMBER_KEYS = ("sample_nodes", "control_nodes")
 
 RECORD_FIELDS = (
     *("timer", "pos", "dir", "vel", "steering", "steering_input", "brake", "brake_input", "throttle"),
@@ -32,6 +35,8 @@ def pipeline_fields(fields: dict[str, Any]) -> dict[str, Any]:
     """Add what a test's own layout implies: its reason, duration, largest excursion and setup."""
     if isinstance(road := fields.get("road"), dict) and fields["road_points"] is road:
         fields |= _simulation_fields(fields, named(road))
+    if any(fields.get(key) is fields["road_points"] for key in MEMBER_KEYS if key in fields):
+        fields = _road_width(fields["road_points"]) | fields | _member_road(fields)
     if fields.get("validation_message") and not fields.get("reason"):
         fields["reason"] = fields["validation_message"]
     if "simulation_data" in fields:
@@ -94,7 +99,20 @@ def _scissor_setup(fields: dict[str, Any]) -> dict[str, Any]:
     if match := _SCISSOR_SETUP.search(str(fields.get("id"))):
         values = [float(group.replace("-", ".")) for group in match.groups()]
         setup = dict(zip(("aggression", "oob_tolerance", "speed_limit_kmh"), values, strict=True))
-    match fields.get("interpolated_road_points"):
+    return setup | _road_width(fields.get("interpolated_road_points"))
+
+
+def _road_width(nodes: Any) -> dict[str, Any]:
+    match nodes:
         case [[_, _, _, int() | float() as road_width, *_], *_] if finite(road_width):
-            setup["lane_width_m"] = road_width / 2
-    return setup
+            return {"lane_width_m": road_width / 2}
+    return {}
+
+
+def _member_road(fields: dict[str, Any]) -> dict[str, Any]:
+    samples, controls = (points_of(fields.get(key)) for key in MEMBER_KEYS)
+    if samples is not None and len(samples):
+        return {"road_points": thin(samples)} if len(samples) > MAX_ROAD_POINTS else {}
+    if controls is None or len(controls) < 4 or not np.isfinite(controls).all():
+        return {}
+    return {"road_points": thin(catmull_rom_road(controls))}

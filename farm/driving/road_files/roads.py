@@ -14,6 +14,7 @@ from farm.driving.road_files.entry import NoRoads, Row, entry_of
 from farm.driving.road_files.entry import RoadEntry as RoadEntry
 from farm.driving.road_files.folders import files_under, is_results_folder, simulation_named_by
 from farm.driving.road_files.json_files import is_json, json_rows
+from farm.driving.road_files.point_layouts import with_plain_points
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,12 @@ def read_roads(*paths: str | os.PathLike[str]) -> list[RoadEntry]:
 
 
 def read_rows(path: str) -> Iterator[Row]:
-    """The raw roads of one file or results folder. The contents decide the format, rather than the name."""
+    """The roads of one file or results folder, with all their fields."""
+    return with_plain_points(_rows_by_format(path), path)
+
+
+def _rows_by_format(path: str) -> Iterator[Row]:
+    """The contents decide the format, rather than the name."""
     # PyArrow and Shapely are imported only for the files that need them.
     if is_results_folder(path):
         from farm.driving.road_files.parquet_files import results_rows

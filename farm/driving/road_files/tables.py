@@ -3,11 +3,12 @@
 import logging
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
 from farm.driving.road_files.entry import Row
+from farm.driving.road_files.point_layouts import REPORTED, heights_vary
+from farm.driving.road_files.road_names import road_names
 from farm.driving.road_files.values import number
 
 log = logging.getLogger(__name__)
@@ -27,19 +28,16 @@ def has_point_columns(names: list[str]) -> bool:
 
 def gather_points(rows: Iterable[Row]) -> Iterator[Row]:
     """Join rows of points into roads, by id. A blank id continues the road above it."""
-    roads: dict[Any, tuple[Row, list[tuple[float | None, float | None]]]] = {}
-    name = None
-    for row in rows:
-        fields = row.fields
-        given = next((fields[key] for key in ("id", "road", "test", "name") if key in fields), None)
-        name = name if given in (None, "") else str(given)
-        roads.setdefault(name, (row, []))[1].append((_coordinate(row, "x"), _coordinate(row, "y")))
-    if len(roads) > 1 and all(len(points) == 1 for _, points in roads.values()):
-        # The ids count the points of one road.
-        roads = {None: (next(iter(roads.values()))[0], [points[0] for _, points in roads.values()])}
-    for name, (first, points) in roads.items():
+    rows = list(rows)
+    points = [(_coordinate(row, "x"), _coordinate(row, "y")) for row in rows]
+    roads: dict[str | None, list[int]] = {}
+    for position, name in enumerate(road_names(rows, points)):
+        roads.setdefault(name, []).append(position)
+    for name, positions in roads.items():
+        first, own = rows[positions[0]], [points[position] for position in positions]
         shared = {key: value for key, value in first.fields.items() if key not in ("x", "y", "z", "")}
-        array = None if any(None in point for point in points) else np.array(points)
+        shared["heights_vary"] = heights_vary(rows[position].fields.get("z") for position in positions)
+        array = REPORTED if any(None in point for point in own) else np.array(own)
         yield Row(first.place, shared | {"id": name, "road_points": array})
 
 

@@ -17,9 +17,11 @@ _SYNONYMS = {
     "road_points": ("points", "roadpoints", "nodes"),
     "outcome": ("test_outcome", "verdict"),
     "duration_s": ("duration", "test_duration"),
+    "has_failed": ("misbehaviour", "misbehavior"),
     "reason": ("description",),
     "x": ("x_m", "pos_x"),
     "y": ("y_m", "pos_y"),
+    "z": ("z_m", "pos_z", "height", "elevation"),
     "speed_limit_kmh": ("speed_limit", "max_speed"),
     "aggression": ("rf", "risk_factor"),
     "lane_width_m": ("lane_width",),
@@ -78,7 +80,7 @@ def truth(value: Any) -> bool | None:
 def points_of(value: Any) -> Points | None:
     """An (n, 2) array from pairs, from objects with x and y, or from the text of either; otherwise None."""
     if isinstance(value, str):
-        value = _parse_list(value)
+        value = parse_list(value)
     if not isinstance(value, list | np.ndarray):
         return None
     if len(value) and isinstance(value[0], dict):
@@ -96,7 +98,7 @@ def _pair(point: Any) -> list[Any]:
     return [fields.get("x"), fields.get("y")]
 
 
-def _parse_list(text: str) -> Any:
+def parse_list(text: str) -> Any:
     """A list as JSON, Python or NumPy prints it."""
     try:
         return json.loads(text)

@@ -10,6 +10,7 @@ from defusedxml.ElementTree import fromstring
 from farm.core.errors import InputError
 from farm.driving.road_files.entry import NoRoads, Row
 from farm.driving.road_files.opendrive.plan_view import road_points
+from farm.driving.road_files.point_layouts import heights_vary
 from farm.driving.road_files.values import finite, named
 
 
@@ -32,7 +33,8 @@ def opendrive_rows(text: str, where: str) -> Iterator[Row]:
         place = f"{where}, road {road.get('id', count)}"
         fields = {"id": road.get("id")} if len(roads) > 1 else {}
         points = road_points(road.findall("{*}planView/{*}geometry"), place)
-        yield Row(place, fields | _lane_width(road) | header | {"road_points": points})
+        fields |= {"road_points": points, "heights_vary": _climbs(road)}
+        yield Row(place, _lane_width(road) | fields | header)
 
 
 def _header(root: Element) -> dict[str, Any]:
@@ -45,6 +47,12 @@ def _header(root: Element) -> dict[str, Any]:
             ours: finite(setup.get(theirs)) for theirs, ours in names.items() if theirs in setup.attrib
         }
     return fields
+
+
+def _climbs(road: Element) -> bool:
+    pieces = road.findall("{*}elevationProfile/{*}elevation")
+    has_slope = any(abs(finite(piece.get(name)) or 0) > 1e-6 for piece in pieces for name in "bcd")
+    return has_slope or heights_vary(piece.get("a") for piece in pieces)
 
 
 def _lane_width(road: Element) -> dict[str, Any]:
