@@ -71,6 +71,7 @@ class RegressionTrack(StagedTrack[RegressionCampaign]):
                     [column.show(value) for column, value in zip(table.columns, row, strict=True)]
                     for row in table.rows
                 ],
+                names=2,
             )
             for table in (means_table(own) for own in standings if own.calls)
         ]

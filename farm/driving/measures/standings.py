@@ -13,6 +13,9 @@ from farm.driving.measures.coverage import DEFAULT_AXES, Axis, filled_cells
 from farm.driving.measures.measures import Measure, built_in_measures
 from farm.driving.measures.runs import StoredRun
 from farm.engine.statistics import Scores
+from farm.engine.verdict import Verdict, verdict
+
+MAX_COMPARED_TOOLS = 16
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,17 @@ class Scoring:
         if len({axis.feature for axis in self.axes}) < len(self.axes):
             raise InputError("--axis: a feature is given twice.")
         taken = [measure.key for measure in built_in_measures(self.axes)]
-        taken += ["tool", "setup", "simulator", "folders", "rank", "runs", "scored_runs", "pooled_coverage"]
+        taken += [
+            "tool",
+            "setup",
+            "simulator",
+            "folders",
+            "rank",
+            "runs",
+            "scored_runs",
+            "pooled_coverage",
+            "intervals",
+        ]
         for measure in self.own_measures:
             if measure.key.lower() in taken:
                 raise InputError(f"--measure: the name '{measure.key}' is taken; rename the function.")
@@ -42,6 +55,12 @@ class Scoring:
     def measures(self) -> dict[str, Measure]:
         """The built-in measures and the organizer's, by key."""
         return {measure.key: measure for measure in (*built_in_measures(self.axes), *self.own_measures)}
+
+    @property
+    def main_keys(self) -> list[str]:
+        """The measures that get intervals, box plots and tests, starting with the one that ranks."""
+        own = (measure.key for measure in self.own_measures)
+        return list(dict.fromkeys([self.rank_by, "coverage", "distinct_obes", "obes", "sparseness", *own]))
 
     def counts(self, run: StoredRun) -> bool:
         """Whether a run enters the means. One that never got to a test has nothing to be scored on."""
@@ -73,6 +92,20 @@ class Standings:
             for tool in (self.scored if tools is None else tools)
         }
         return Scores(values, self.scoring.measures[key].higher_is_better)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Who won among the leading tools, and how sure that is."""
+        key, title = self.scoring.rank_by, self.scoring.measures[self.scoring.rank_by].title
+        return verdict(
+            self.scores(key, self.leading_tools),
+            title[:1].lower() + title[1:] if title[1:2].islower() else title,
+        )
+
+    @property
+    def leading_tools(self) -> list[str]:
+        """The best tools, as many as are drawn and tested against each other."""
+        return list(self.scored)[:MAX_COMPARED_TOOLS]
 
     def mean(self, tool: str, key: str) -> float:
         """The mean over the scored runs in which the measure is defined."""

@@ -10,6 +10,7 @@ from farm.driving.measures import scores
 from farm.driving.measures.contests import gather
 from farm.driving.measures.standings import Scoring, Standings
 from farm.driving.results.folder import ResultsFolder
+from farm.engine.verdict import TEST
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Summary:
         return {
             "simulator": self.simulator,
             "tools": [_entry(standings, tool) for standings in self.standings for tool in standings.scored],
+            "significance": [_significance(standings) for standings in self.standings],
             "ranked_by": self.scoring.rank_by,
             "partial": self.scoring.partial,
             "feature_maps": {name: [asdict(axis) for axis in chosen] for name, chosen in maps.items()},
@@ -54,7 +56,11 @@ def _entry(standings: Standings, tool: str) -> dict[str, Any]:
         "tool": tool,
         "setup": standings.contest.setup_name,
         **standings.contest.grid_values,
-        **{key: mean if math.isfinite(mean) else None for key, mean in means.items()},
+        **{key: _defined(mean) for key, mean in means.items()},
+        "intervals": {
+            key: [_defined(end) for end in standings.scores(key, [tool]).estimate(tool)[1:]]
+            for key in standings.scoring.main_keys
+        },
         "pooled_coverage": standings.pooled_coverage(tool),
         "rank": standings.ranks[tool],
         "runs": dict(standings.statuses(tool)),
@@ -62,3 +68,29 @@ def _entry(standings: Standings, tool: str) -> dict[str, Any]:
         "simulator": standings.contest.simulator,
         "folders": list(dict.fromkeys(str(run.folder.store) for run in standings.contest.runs[tool])),
     }
+
+
+def _significance(standings: Standings) -> dict[str, Any]:
+    comparisons = {
+        key: standings.scores(key, standings.leading_tools).comparison()
+        for key in standings.scoring.main_keys
+    }
+    return {
+        "setup": standings.contest.setup_name,
+        "simulator": standings.contest.simulator,
+        **standings.verdict._asdict(),
+        "test": TEST,
+        "measures": {
+            key: {
+                "friedman_p": _defined(comparison.friedman_p),
+                "pairs": [
+                    pair._asdict() | {"p_conover": _defined(pair.p_conover)} for pair in comparison.pairs
+                ],
+            }
+            for key, comparison in comparisons.items()
+        },
+    }
+
+
+def _defined(number: float) -> float | None:
+    return number if math.isfinite(number) else None

@@ -105,7 +105,8 @@ def _parts(section: Callable[[View], list[Item]], views: Sequence[View]) -> list
 def _leaderboard_lead(summary: Summary) -> str:
     measure = summary.scoring.measures[summary.scoring.rank_by]
     return (
-        f"Means per run, ranked by: {measure.title}. An OBE is a test in which the car left its lane, "
+        f"Means per run, ranked by: {measure.title}{'' if measure.higher_is_better else ', lowest first'}. "
+        "An OBE is a test in which the car left its lane, "
         "and coverage counts the cells of the feature map that a run's OBEs fill."
     )
 

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from farm.engine.report.figure import WIDTH, Figure, add_axes, widest
-from farm.engine.report.labels import shortened
+from farm.engine.report.labels import short_names
 from farm.engine.report.palette import INK, MUTED, PAPER, Colours, tint
 from farm.engine.statistics import MIN_REPETITIONS, Floats, Scores, band
 
@@ -29,16 +29,14 @@ def tool_rows(sheet: Sheet, tools: Collection[str], label: str = "", right: floa
     width = sheet.bbox.width - left - right
     axes = add_axes(sheet, left, 4, width, ROW * rows, ylim=(rows - 0.5, -0.5), xlabel=label)
     axes.yaxis.set_visible(False)
-    for row, tool in enumerate(tools):
-        axes.text(
-            -10 / width, row, shortened(tool), ha="right", va="center", transform=axes.get_yaxis_transform()
-        )
+    for row, name in enumerate(short_names(tools).values()):
+        axes.text(-10 / width, row, name, ha="right", va="center", transform=axes.get_yaxis_transform())
     return axes
 
 
 def row_labels_width(tools: Collection[str]) -> float:
     """The room that `tool_rows` leaves for the names."""
-    return min(14 + widest(map(shortened, tools)), 0.6 * WIDTH)
+    return min(14 + widest(short_names(tools).values()), 0.6 * WIDTH)
 
 
 def number_axis(axis: Axis, values: ArrayLike, zero: bool = True, exact: bool = False) -> None:
@@ -68,7 +66,7 @@ def box_plot(
     samples = {tool: np.sort(scores.sample(tool)) for tool in scores.values}
 
     def draw(sheet: Sheet) -> None:
-        axes = tool_rows(sheet, samples, label)
+        axes = tool_rows(sheet, samples, label if scores.higher_is_better else f"{label} (lower is better)")
         number_axis(axes.xaxis, np.concatenate([[], *samples.values()]), zero)
         for row, (tool, values) in enumerate(samples.items()):
             if len(values) >= MIN_REPETITIONS:
@@ -162,7 +160,7 @@ def stacked_bars(
 
 
 def _legend_columns(names: Collection[str]) -> int:
-    return max(1, int(WIDTH / (34 + widest(map(shortened, names), 11))))
+    return max(1, int(WIDTH / (34 + widest(short_names(names).values(), 11))))
 
 
 def _legend_height(names: Collection[str]) -> float:
@@ -172,7 +170,7 @@ def _legend_height(names: Collection[str]) -> float:
 def _draw_legend(sheet: Sheet, entries: Mapping[str, Artist]) -> None:
     sheet.legend(
         list(entries.values()),
-        list(map(shortened, entries)),
+        list(short_names(entries).values()),
         loc="lower center",
         bbox_to_anchor=(0.5, 0),  # Or it would land in the footer.
         bbox_transform=sheet.transFigure,

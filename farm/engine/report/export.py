@@ -5,10 +5,11 @@ from pathlib import Path
 
 from farm.core.errors import InputError, suggest
 from farm.engine.report.figure import Figure, figure_file
+from farm.engine.report.latex import to_latex
 from farm.engine.report.page import Page
-from farm.engine.report.table import Table, to_csv, to_latex
+from farm.engine.report.table import Table, to_csv
 
-TABLE_FORMATS = {"csv": to_csv, "tex": to_latex}
+TABLE_FORMATS = ("csv", "tex")
 FIGURE_FORMATS = ("svg", "pdf", "png")
 DEFAULT_FORMATS = ("csv", "tex", "svg", "pdf")
 
@@ -27,12 +28,14 @@ def parse_formats(written: Collection[str]) -> list[str]:
 def exported_files(page: Page, formats: Collection[str] = DEFAULT_FORMATS) -> dict[str, bytes]:
     """Each table and figure in each format that suits it, by file name."""
     files = {}
-    for item, simulator in page.items():
+    for item, simulator, notes in page.items():
         for ending in formats:
             if isinstance(item, Table) and ending in TABLE_FORMATS:
-                files[f"{item.name}.{ending}"] = TABLE_FORMATS[ending](item, simulator)
+                files[f"{item.name}.{ending}"] = (
+                    to_csv(item, simulator) if ending == "csv" else to_latex(item, simulator, notes)
+                )
             elif isinstance(item, Figure) and ending in FIGURE_FORMATS:
-                files[f"{item.name}.{ending}"] = figure_file(item, simulator, ending)
+                files[f"{item.name}.{ending}"] = figure_file(item, simulator, ending, notes)
     return files
 
 

@@ -7,9 +7,10 @@ import io
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from xml.sax.saxutils import escape
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -85,9 +86,9 @@ def widest(labels: Iterable[str], size: float = 12) -> float:
     return max((width for width, _, _ in sizes), default=0)
 
 
-def figure_file(figure: Figure, simulator: str, ending: str) -> bytes:
-    """The figure as `svg`, `pdf` or `png`, with a footer that says what it shows and what drove."""
-    texts = (figure.title, f"Simulator: {simulator}")
+def figure_file(figure: Figure, simulator: str, ending: str, notes: Sequence[str] = ()) -> bytes:
+    """The figure as `svg`, `pdf` or `png`, with a footer: title, caption, what drove, and any notes."""
+    texts = (figure.title, figure.caption, f"Simulator: {simulator}", *notes)
     footer = [line for text in texts for line in textwrap.wrap(printable(text), int(figure.width / 5.6))]
     box = Bbox.from_extents(0, -_FOOTER_LINE * len(footer) - 8, figure.width, figure.height)
     file = io.BytesIO()
@@ -97,9 +98,9 @@ def figure_file(figure: Figure, simulator: str, ending: str) -> bytes:
         mpl.rcParams.update(_STYLE | {"svg.hashsalt": figure.name})  # The salt keeps figures' ids apart.
         sheet = Sheet((figure.width / _POINTS_PER_INCH, figure.height / _POINTS_PER_INCH), _POINTS_PER_INCH)
         figure.draw(sheet)
-        for count, line in enumerate(footer, 1):
+        for count, line in enumerate(footer if ending != "svg" else [], 1):
             place = 6 / figure.width, -_FOOTER_LINE * count / figure.height
-            sheet.text(*place, line, size=9, color=MUTED, gid=f"footer{count}")
+            sheet.text(*place, line, size=9, color=MUTED)
         sheet.savefig(
             file,
             format=ending,
@@ -108,7 +109,18 @@ def figure_file(figure: Figure, simulator: str, ending: str) -> bytes:
             bbox_inches=box.transformed(sheet.dpi_scale_trans.inverted()),
             metadata=_METADATA[ending],
         )
-    return _tidied(file.getvalue().decode()).encode() if ending == "svg" else file.getvalue()
+    if ending != "svg":
+        return file.getvalue()
+    svg = _tidied(file.getvalue().decode()).rpartition("</svg>")[0]
+    return f"{svg}{_svg_footer(footer, figure.height)}</svg>\n".encode(errors="replace")
+
+
+def _svg_footer(lines: list[str], top: float) -> str:
+    """Written directly, since Matplotlib would measure every letter of it, for each figure of a page."""
+    texts = (
+        f'<text x="6" y="{top + _FOOTER_LINE * n:g}">{escape(line)}</text>' for n, line in enumerate(lines, 1)
+    )
+    return f'<g id="footer" font-size="9" font-family="sans-serif" fill="{MUTED}">{"".join(texts)}</g>'
 
 
 def svg_shapes(svg: bytes) -> str:

@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 import jinja2
 
+from farm.core.wording import count_of
 from farm.engine.report.figure import Figure, figure_file, svg_shapes
+from farm.engine.report.latex import to_latex
 from farm.engine.report.palette import Colours
-from farm.engine.report.table import Table, Value, to_csv, to_latex
+from farm.engine.report.table import Table, Value, to_csv
 from farm.engine.statistics import Estimate
 
 _ROW_LIMITS = (500, 200, 100, 50, 20)
+_MAX_EXPORTED_WARNINGS = 4
 _MAX_CELLS = 60_000
 
 
@@ -61,11 +64,17 @@ class Page:
     facts: dict[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
 
-    def items(self) -> Iterator[tuple[Item, str]]:
-        """Every item, with its simulator."""
+    def items(self) -> Iterator[tuple[Item, str, list[str]]]:
+        """Every item, with its simulator and its `notes_for`."""
         for section in self.sections:
             for part in section.parts:
-                yield from ((item, part.simulator) for item in part.items)
+                yield from ((item, part.simulator, self.notes_for(section)) for item in part.items)
+
+    def notes_for(self, section: Section) -> list[str]:
+        """What a table or figure takes along when it leaves the page: how to read it, and the warnings."""
+        more = len(self.warnings) - _MAX_EXPORTED_WARNINGS
+        warnings = [f"Warning: {warning}" for warning in self.warnings[:_MAX_EXPORTED_WARNINGS]]
+        return [section.lead, *warnings, *[f"The report has {count_of(more, 'more warning')}."] * (more > 0)]
 
 
 def to_html(page: Page) -> bytes:
@@ -92,7 +101,7 @@ def to_html(page: Page) -> bytes:
 
 def _row_limit(page: Page) -> int:
     """How many rows each table may show, for the page to stay small."""
-    tables = [item for item, _ in page.items() if isinstance(item, Table)]
+    tables = [item for item, *_ in page.items() if isinstance(item, Table)]
     for limit in _ROW_LIMITS:
         if sum(len(table.rows[:limit]) * len(table.columns) for table in tables) <= _MAX_CELLS:
             break

@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 
 from farm.engine.report.charts import BELOW_ROWS, ROW, number_axis, row_labels_width, tool_rows
 from farm.engine.report.figure import WIDTH, Figure, widest
-from farm.engine.report.labels import printable, shortened
+from farm.engine.report.labels import printable, short_names
 from farm.engine.report.page import Item
 from farm.engine.report.palette import BETTER, GRID, INK, PAPER, WORSE, Colours, tint
 from farm.engine.report.table import Column, Table, Value
@@ -49,7 +49,8 @@ def _rank_plot(name: str, title: str, comparison: Comparison, colours: Colours) 
     p = f"= {_P.show(comparison.friedman_p)}".replace("= <", "< ")
     caption = (
         f"Friedman p {p} over {comparison.blocks} repetitions. A black bar "
-        "joins tools that Conover's test, with Holm's correction, does not tell apart."
+        "joins tools that Conover's test, with Holm's correction, does not tell apart. "
+        "It tells tools apart sooner than the test of the starred effects, which is the one that decides."
     )
     return Figure(
         name, title, WIDTH + 7 * max(0, len(groups) - 4), ROW * len(ranks) + BELOW_ROWS, draw, caption
@@ -74,14 +75,14 @@ def _alike(comparison: Comparison) -> list[tuple[int, int]]:
 
 def _effect_matrix(name: str, title: str, pairs: list[Pair], colours: Colours) -> Figure:
     tools = list(dict.fromkeys(tool for pair in pairs for tool in pair[:2]))
-    left, longest = row_labels_width(tools), widest(map(shortened, tools), 11)
+    left, longest = row_labels_width(tools), widest(short_names(tools).values(), 11)
     width = max(WIDTH, left + 38 * len(tools) + 4)
     upright = longest > (width - left) / len(tools)
 
     def draw(sheet: Sheet) -> None:
         axes = tool_rows(sheet, tools, right=4)
         axes.set_xlim(-0.5, len(tools) - 0.5)
-        axes.set_xticks(range(len(tools)), list(map(shortened, tools)), color=INK)
+        axes.set_xticks(range(len(tools)), list(short_names(tools).values()), color=INK)
         axes.tick_params(rotation=90 if upright else 0)
         axes.grid(False)
         axes.scatter(range(len(tools)), range(len(tools)), 44, [colours[tool] for tool in tools])

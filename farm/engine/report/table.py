@@ -1,4 +1,4 @@
-"""A table, and its text in the page, in CSV and in LaTeX."""
+"""A table, and its text in the page and in CSV."""
 
 import csv
 import io
@@ -14,11 +14,6 @@ Value = str | int | float | Estimate | None
 
 UNDEFINED = "–"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-_LATEX = str.maketrans(
-    {letter: f"\\{letter}" for letter in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "–": "--", "×": r"$\times$", "°": r"\textdegree{}"}
-)
 
 
 class Column(NamedTuple):
@@ -99,42 +94,3 @@ def _csv_cell(value: Value) -> str:
     if isinstance(value, float):
         return f"{value:.12g}" if math.isfinite(value) else ""
     return "" if value is None else str(value)
-
-
-def to_latex(table: Table, simulator: str) -> bytes:
-    """A `table` environment for booktabs, shrunk if it is wider than the text."""
-
-    def line(cells: Sequence[str]) -> str:
-        return "    " + " & ".join(map(_latex_text, cells)) + r" \\"
-
-    body = [
-        line(
-            [
-                f"{column.show(value)} {column.interval(value)}"
-                for column, value in zip(table.columns, row, strict=True)
-            ]
-        )
-        for row in table.rows
-    ]
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx}",
-        r"\begin{table}",
-        r"  \centering\small",
-        rf"  \caption{{{_latex_text(f'{table.title}. Simulator: {simulator}.')}}}",
-        r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"  \begin{{tabular}}{{{''.join('l' if column.is_text else 'r' for column in table.columns)}}}",
-        r"    \toprule",
-        line([column.title for column in table.columns]),
-        r"    \midrule",
-        *body,
-        r"    \bottomrule",
-        r"  \end{tabular}}",
-        r"\end{table}",
-    ]
-    return ("\n".join(lines) + "\n").encode()
-
-
-def _latex_text(text: str) -> str:
-    escaped = printable(text).strip().translate(_LATEX)
-    # At the start of a row, these would read as arguments of the line break before them.
-    return "{}" + escaped if escaped.startswith(("[", "*")) else escaped

@@ -1,8 +1,10 @@
 """Reading a results folder of any track, whether finished, under way or interrupted."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import ClassVar, Generic, Self, TypeVar
 
@@ -15,7 +17,7 @@ from farm.core.wording import count_of
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.checking import checked
 from farm.engine.campaign.runs import RunKey
-from farm.engine.results.layout import MANIFEST
+from farm.engine.results.layout import MANIFEST, log_file
 from farm.engine.results.manifest import Manifest, planned_runs, read_manifest, track_of
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.schema import RUNS
@@ -127,6 +129,15 @@ class BaseFolder(Generic[TrackCampaign]):
             return pa.Table.from_arrays(table.columns, schema=empty.schema)
         except (pa.ArrowException, OSError, ValueError) as error:
             raise InputError(f"{self.store}/{file}: the file is damaged: {error}") from None
+
+    def printed_by(self, key: RunKey) -> list[str]:
+        """The lines that a run's tool printed, as far as its log has them."""
+        name, lines = log_file(key), []
+        for line in self.store.read(name).splitlines() if self.store.exists(name) else ():
+            with suppress(ValueError, LookupError, TypeError):
+                entry = json.loads(line)
+                lines += [str(entry["message"])] * (entry["level"] == "info")
+        return lines
 
     def write_bytes(self, name: str, data: bytes) -> None:
         """Put a derived file, such as the report, beside the data."""

@@ -10,6 +10,7 @@ from farm.engine.report.page import Item, Page, Part, Section
 from farm.engine.report.palette import Colours, colours_for
 from farm.engine.report.significance import significance_items
 from farm.engine.report.table import Column, Table, Value
+from farm.engine.verdict import verdict
 from farm.regression.evaluation.metrics import durations_s
 from farm.regression.evaluation.splits import WAYS
 from farm.regression.evaluation.standings import MEASURES, RANKED_BY, Standings
@@ -101,6 +102,9 @@ def _track_section(evaluation: Evaluation, standings: Standings, colours: Colour
     items: list[Item] = []
     if standings.calls:
         items.append(means_table(standings))
+    if len(standings.calls) > 1:
+        measure = RANKED_BY[standings.track]
+        items.append(verdict(standings.scores(measure), COLUMNS[measure].title).sentence)
     if standings.absent:
         items.append(f"Not in this track, since they lack its method: {', '.join(standings.absent)}.")
     if standings.track == "prioritize":
@@ -122,13 +126,19 @@ def means_table(standings: Standings) -> Table:
     values = {name: standings.scores(name) for name in _defined(standings, MEASURES[standings.track])}
     rows: list[list[Value]] = [
         [
+            rank,
             tool,
             f"{len(standings.failures(tool))} of {len(standings.calls[tool])}",
             *(scores.estimate(tool) for scores in values.values()),
         ]
-        for tool in standings.ranks()
+        for tool, rank in standings.ranks().items()
     ]
-    columns = [Column("Tool", "tool"), Column("Failed calls"), *(COLUMNS[name] for name in values)]
+    columns = [
+        Column("Rank"),
+        Column("Tool", "tool"),
+        Column("Failed calls"),
+        *(COLUMNS[name] for name in values),
+    ]
     caption = (
         f"Means over the repetitions, with 95% bootstrap intervals, ranked by "
         f"{COLUMNS[RANKED_BY[standings.track]].title}. {_CAPTIONS[standings.track]}"

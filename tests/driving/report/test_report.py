@@ -24,8 +24,9 @@ from farm.driving.report.write import write_report
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.report.export import exported_files
 from farm.engine.report.figure import figure_file
+from farm.engine.report.latex import to_latex
 from farm.engine.report.page import Listing, to_html
-from farm.engine.report.table import Column, Table, to_csv, to_latex
+from farm.engine.report.table import Column, Table, to_csv
 from tests.driving.measures.scripted import failing, invalid, passing, winding, write_folder
 
 NAMES = ["<script>alert(1)</script>", "$x^$ & 50%_\\", "=1+1", "../x"]
@@ -76,7 +77,7 @@ def test_page_in_chromium(contest, program):
 
 def test_every_export_has_a_plain_name_of_its_own_and_names_the_simulator(contest):
     page = campaign_page(Summary.of([contest]))
-    names = [item.name.lower() for item, _ in page.items() if hasattr(item, "name")]
+    names = [item.name.lower() for item, *_ in page.items() if hasattr(item, "name")]
 
     files = exported_files(page, ["csv", "tex", "svg"])
 
@@ -90,7 +91,7 @@ def test_every_export_has_a_plain_name_of_its_own_and_names_the_simulator(contes
 
 def test_the_listed_campaign_is_the_one_that_ran(contest):
     summary = Summary.of([contest])
-    listing = next(item for item, _ in campaign_page(summary).items() if isinstance(item, Listing))
+    listing = next(item for item, *_ in campaign_page(summary).items() if isinstance(item, Listing))
 
     assert load_campaign(yaml.safe_load(listing.text)) == summary.folders[0].campaign
 

@@ -1,13 +1,16 @@
 """How many tests of each kind, by tool, by run and by node."""
 
+import re
 from collections import Counter
 
 from farm.driving.measures.nodes import NodeResults, results_by_node
+from farm.driving.measures.runs import StoredRun
 from farm.driving.report.sections.view import TOOL, View
 from farm.engine.report.page import Item
 from farm.engine.report.table import Column, Table, Value
 
 _MAX_ERROR_LETTERS = 1200
+_OUTPUT_LINES = 8
 
 
 def outcomes(view: View) -> list[Item]:
@@ -80,7 +83,7 @@ def _troubled_runs(view: View) -> list[Table]:
             run.status,
             len(run.test_rows),
             len(run.obes),
-            _end_of(run.ending.get("error") or ""),
+            _account_of(run),
         ]
         for tool in view.tools
         for run in standings.contest.runs[tool]
@@ -106,9 +109,20 @@ def _troubled_runs(view: View) -> list[Table]:
     )
 
 
-def _end_of(error: str) -> str:
-    """A traceback ends with its cause."""
-    return error if len(error) <= _MAX_ERROR_LETTERS else "…" + error[-_MAX_ERROR_LETTERS:]
+def _account_of(run: StoredRun) -> str:
+    """The cause first, then the last that the tool printed, then the traceback."""
+    error, _, printed = (run.ending.get("error") or "").strip().partition(" Its last output:\n")
+    if not error:
+        return ""
+    traceback, _, cause = error.rpartition("\n")
+    cause = re.sub(r"^SystemExit: (-?\d+)$", r"It exited with status \1.", cause)
+    output = (printed.splitlines() or run.folder.printed_by(run.key))[-_OUTPUT_LINES:]
+    parts = [output and "\n".join(["Its last output:", *output]), traceback and f"{traceback}\n{cause}"]
+    return "\n\n".join([cause[:_MAX_ERROR_LETTERS], *(_end_of(str(part)) for part in parts if part)])
+
+
+def _end_of(text: str) -> str:
+    return text if len(text) <= _MAX_ERROR_LETTERS else "…" + text[-_MAX_ERROR_LETTERS:]
 
 
 def _every_run(view: View) -> Table:

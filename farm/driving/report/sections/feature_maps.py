@@ -14,7 +14,7 @@ from farm.driving.measures.coverage import UNKNOWN, Axis, Cell, cell_of, filled_
 from farm.driving.records import Obe
 from farm.driving.report.sections.view import TOOL, View
 from farm.engine.report.figure import WIDTH, Figure, add_axes
-from farm.engine.report.labels import shortened
+from farm.engine.report.labels import short_names
 from farm.engine.report.page import Item
 from farm.engine.report.palette import MUTED, tint
 from farm.engine.report.table import Column, Table, Value
@@ -44,8 +44,11 @@ def feature_maps(view: View) -> list[Item]:
 
 
 def _projection(view: View, axes: Sequence[Axis], obes: dict[str, list[Obe]]) -> Figure:
+    # An empty panel would say that a tool found nothing, when it never got to look.
+    tools = [tool for tool in view.drawn_tools if view.standings.scored[tool]]
     drawn = [replace(axis, bins=min(axis.bins, _MAX_DRAWN_BINS)) for axis in axes]
-    counts = {tool: Counter(cell_of(obe, drawn) for obe in obes[tool]) for tool in view.drawn_tools}
+    counts = {tool: Counter(cell_of(obe, drawn) for obe in obes[tool]) for tool in tools}
+    names = short_names(tools, 21)
     most = max(max(cells.values(), default=1) for cells in counts.values())
     depth = 0.16 - _PITCH[1] * math.ceil(len(counts) / _PER_ROW)
 
@@ -56,7 +59,7 @@ def _projection(view: View, axes: Sequence[Axis], obes: dict[str, list[Obe]]) ->
         plot.set_axis_off()
         for place, (tool, cells) in enumerate(counts.items()):
             corner = _PITCH * (place % _PER_ROW, place // _PER_ROW)
-            plot.text(corner[0], corner[1] + 1.05, shortened(tool, 21), weight="bold")
+            plot.text(corner[0], corner[1] + 1.05, names[tool], weight="bold")
             _draw_cells(plot, corner, drawn, cells, view.colours[tool], most)
             _label_panel(plot, corner, drawn, first_of_row=place % _PER_ROW == 0)
         plot.text(0, 1.21 - depth, f"{axes[0].title} →", color=MUTED)
@@ -64,6 +67,8 @@ def _projection(view: View, axes: Sequence[Axis], obes: dict[str, list[Obe]]) ->
     unknown = sum(count for cells in counts.values() for cell, count in cells.items() if UNKNOWN in cell)
     caption = f"All scored runs together. Darker is more OBEs, from 1 to {most} on a logarithmic scale."
     caption += f" {unknown} OBEs lack one of these features and are not drawn." if unknown else ""
+    if unscored := [tool for tool in view.drawn_tools if tool not in tools]:
+        caption += f" Not drawn, since none of their runs finished: {', '.join(unscored)}."
     name = view.name("map-" + "-".join(axis.feature for axis in axes))
     title = view.title(" against ".join(axis.title for axis in reversed(axes)))
     return Figure(name, title, WIDTH, round(depth * _POINTS_PER_UNIT), draw, caption)

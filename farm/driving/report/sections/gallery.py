@@ -9,7 +9,7 @@ from farm.driving.measures.runs import StoredRun
 from farm.driving.report.drives import close_up, read_drive
 from farm.driving.report.sections.view import View
 from farm.engine.report.figure import Figure
-from farm.engine.report.labels import shortened
+from farm.engine.report.labels import short_names
 from farm.engine.report.page import Item
 from farm.engine.results.layout import safe_name
 
@@ -55,6 +55,10 @@ def _card(view: View, tool: str, run: StoredRun, position: int, stem: str) -> Fi
     drive = read_drive(run, int(run.obe_positions[position]))
     where = f"run {run.key.repetition}, test {drive.index}"
     name = view.name(f"failure-{stem}-{run.key.repetition}-{drive.index}")
-    figure = close_up(name, f"{shortened(tool, 20)}: {where}", drive, view.colours[tool])
+    figure = close_up(name, f"{short_names(view.drawn_tools, 20)[tool]}: {where}", drive, view.colours[tool])
     figure.caption = drive.describe_exit()
+    if not drive.trace:
+        imported = "imported" in run.folder.manifest
+        why = "its files record no drive" if imported else f"keep_traces is {run.folder.campaign.keep_traces}"
+        figure.caption += f" The car's path is not drawn, since {why}."
     return figure

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from farm.driving.report.sections.view import MAX_DRAWN_TOOLS, TOOL, View
+from farm.driving.report.sections.view import TOOL, View
 from farm.driving.setup import Setup
 from farm.engine.report.page import Item, Part
 from farm.engine.report.table import Column, Table, Value
@@ -17,7 +17,8 @@ def leaderboard(view: View) -> list[Item]:
     columns = [
         Column("Rank"),
         TOOL,
-        view.column(keys[0])._replace(kind="bar"),
+        # A bar would make the worst tool look the best.
+        view.column(keys[0])._replace(kind="bar" if view.main_measures[0].higher_is_better else "number"),
         *map(view.column, keys[1:] + scores),
     ]
     rows: list[list[Value]] = [
@@ -33,8 +34,10 @@ def leaderboard(view: View) -> list[Item]:
     caption = f"{describe_setup(standings.contest.setup)} {_about_intervals(view)}"
     if "imported" in standings.contest.all_runs()[0].folder.manifest:
         caption = f"Imported runs, whose files may not record their setup. {_about_intervals(view)}"
-    if len(view.tools) > MAX_DRAWN_TOOLS:
-        caption += f" Figures and significance tests take the first {MAX_DRAWN_TOOLS} tools."
+    if lower := [measure.title for measure in view.main_measures if not measure.higher_is_better]:
+        caption += f" Lower is better for: {', '.join(lower)}."
+    if len(view.tools) > len(view.drawn_tools):
+        caption += f" Figures and significance tests take the first {len(view.drawn_tools)} tools."
     return [
         Table(
             view.name("leaderboard"),
@@ -42,7 +45,8 @@ def leaderboard(view: View) -> list[Item]:
             [*columns, Column("Runs", "text")],
             rows,
             caption,
-        )
+        ),
+        *[standings.verdict.sentence] * (len(view.tools) > 1),
     ]
 
 

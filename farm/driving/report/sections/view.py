@@ -8,7 +8,6 @@ from farm.engine.report.palette import Colours
 from farm.engine.report.table import Column
 from farm.engine.statistics import Estimate
 
-MAX_DRAWN_TOOLS = 16
 TOOL = Column("Tool", "tool")
 
 
@@ -28,15 +27,13 @@ class View:
     @property
     def drawn_tools(self) -> list[str]:
         """The leading tools, as many as a figure has room for."""
-        return self.tools[:MAX_DRAWN_TOOLS]
+        return self.standings.leading_tools
 
     @property
     def main_measures(self) -> list[Measure]:
         """Those that get intervals, box plots and tests, starting with the one that ranks."""
         scoring = self.standings.scoring
-        own = (measure.key for measure in scoring.own_measures)
-        keys = dict.fromkeys([scoring.rank_by, "coverage", "distinct_obes", "obes", "sparseness", *own])
-        return [scoring.measures[key] for key in keys]
+        return [scoring.measures[key] for key in scoring.main_keys]
 
     def name(self, stem: str) -> str:
         """The file name of one of the contest's items."""
