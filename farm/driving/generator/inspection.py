@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import json
 import re
 from pathlib import Path
 
@@ -57,8 +58,17 @@ def is_old_style(tool: Tool) -> bool:
 
 
 def source_digest(tool: Tool) -> str:
-    """A digest of the generator's file and the local modules that it imports, wherever they lie."""
+    """A digest of the generator's file and the local modules that it imports, wherever they lie.
+
+    A package may declare its generators' versions instead, so that an edit which changes no road, as in a new
+    release of the farm, doesn't keep a campaign from resuming.
+    """
     sources = Sources.of(tool.generator, tool.root)
+    if sources and not split_reference(tool.generator):
+        declared = sources.layout.file.with_name("versions.json")
+        name = installed_generator(tool.generator).name
+        if declared.is_file() and (version := json.loads(declared.read_bytes()).get(name)):
+            return str(version)
     if sources is None:
         point = installed_generator(tool.generator)
         texts = [f"{point.value} {point.dist and point.dist.version}".encode()]
