@@ -114,11 +114,17 @@ class ProcessTree:
         name = next((known.name for known in signal.Signals if known == -code), "unnamed")
         return f"exited with code {code}" if code >= 0 else f"died of signal {-code} ({name})"
 
+    def processes(self) -> list[psutil.Process]:
+        """The tree's processes at this moment."""
+        with suppress(psutil.Error):
+            return psutil.Process(self._keeper.pid).children(recursive=True)
+        return []
+
     def memory_bytes(self) -> int:
         """The resident memory of the tree."""
         total = 0
-        with suppress(psutil.Error):
-            for process in psutil.Process(self._keeper.pid).children(recursive=True):
+        for process in self.processes():
+            with suppress(psutil.Error):
                 total += process.memory_info().rss
         return total
 

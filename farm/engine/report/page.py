@@ -23,11 +23,12 @@ _MAX_CELLS = 60_000
 
 
 class Listing(NamedTuple):
-    """Text in a fixed font. With a `file` name it can be downloaded."""
+    """Text in a fixed font. With a `file` name it can be downloaded. A `folded` one opens on a click."""
 
     title: str
     text: str
     file: str = ""
+    folded: bool = False
 
 
 Item = Table | Figure | Listing | str
@@ -63,6 +64,7 @@ class Page:
     sections: Sequence[Section]
     facts: dict[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
+    simulator_heading: str = "Simulator"
 
     def items(self) -> Iterator[tuple[Item, str, list[str]]]:
         """Every item, with its simulator and its `notes_for`."""

@@ -16,20 +16,28 @@ from farm.engine.report.table import Column, Table, Value
 from farm.engine.statistics import ALPHA, Comparison, Pair
 
 _P = Column("p", "p")
+_SOONER = "It tells tools apart sooner than the test of the starred effects, which is the one that decides."
 
 
 def significance_items(name: str, title: str, comparison: Comparison, colours: Colours) -> list[Item]:
     """All that a page says about one measure's comparison. `title` names the measure."""
     items: list[Item] = [f"{title}: {' '.join(comparison.notes)}"] if comparison.notes else []
     if comparison.mean_ranks:
-        items.append(_rank_plot(f"ranks-{name}", f"{title}: Friedman ranks", comparison, colours))
+        items.append(
+            rank_plot(
+                f"ranks-{name}", f"{title}: Friedman ranks", comparison, colours, "repetitions", _SOONER
+            )
+        )
     if comparison.pairs:
         items.append(_effect_matrix(f"effects-{name}", f"{title}: effect sizes", comparison.pairs, colours))
         items.append(_pair_table(f"pairs-{name}", f"{title}: every pair's tests", comparison))
     return items
 
 
-def _rank_plot(name: str, title: str, comparison: Comparison, colours: Colours) -> Figure:
+def rank_plot(
+    name: str, title: str, comparison: Comparison, colours: Colours, blocks: str, remark: str = ""
+) -> Figure:
+    """Friedman's mean ranks, and Conover's groups. `blocks` is what was ranked."""
     ranks, groups = comparison.mean_ranks, _alike(comparison)
 
     def draw(sheet: Sheet) -> None:
@@ -48,9 +56,8 @@ def _rank_plot(name: str, title: str, comparison: Comparison, colours: Colours) 
 
     p = f"= {_P.show(comparison.friedman_p)}".replace("= <", "< ")
     caption = (
-        f"Friedman p {p} over {comparison.blocks} repetitions. A black bar "
-        "joins tools that Conover's test, with Holm's correction, does not tell apart. "
-        "It tells tools apart sooner than the test of the starred effects, which is the one that decides."
+        f"Friedman p {p} over {comparison.blocks} {blocks}. A black bar "
+        f"joins tools that Conover's test, with Holm's correction, does not tell apart. {remark}".strip()
     )
     return Figure(
         name, title, WIDTH + 7 * max(0, len(groups) - 4), ROW * len(ranks) + BELOW_ROWS, draw, caption
