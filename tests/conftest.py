@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from textwrap import dedent
 
@@ -36,7 +37,7 @@ def kind_of(item):
     if item.get_closest_marker("starts_ray"):
         return "own_ray"
     # `install` gives a stand-in for BeamNG.tech: a program, whose deadlines are waited out.
-    return "program" if fixtures & {"program", "install"} else "quick"
+    return "program" if fixtures & {"program", "install", "metadrive"} else "quick"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -115,6 +116,12 @@ def program():
         return missing(f"{names[0]} is not installed")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def metadrive():
+    """The kind of the real MetaDrive, which a Python from 3.12 on can't have."""
+    return "metadrive" if find_spec("metadrive") else missing("MetaDrive is not installed")
 
 
 @pytest.fixture(scope="session")

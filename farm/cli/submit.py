@@ -35,5 +35,5 @@ def send(campaign: "BaseCampaign", address: str | None, token_file: Path | None)
     from farm.operations.service.submission import pack
 
     # Here too, so that errors name the author's own files.
-    find_track(campaign.track).check(campaign)
+    find_track(campaign.track).check_to_submit(campaign)
     print(Client.find(address, token_file, standing=True).post("/jobs", pack(campaign))["id"])

@@ -1,34 +1,39 @@
 """What can be found wrong with a campaign before anything starts."""
 
 from farm.core.errors import InputError
+from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.generator.inspection import check_tool
 from farm.driving.generator.requirements import requirements_of
 from farm.driving.generator.tool import Tool
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.driving.user_code.reference import check_reference
 from farm.engine.campaign.checking import errors_at
 
 
-def check_campaign(campaign: Campaign) -> None:
-    """Raise `InputError` for the first fault, naming its place in the campaign."""
-    check_simulator(campaign.simulator)
+def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
+    """Raise `InputError` for the first fault, naming its place in the campaign.
+
+    Unless it `runs_here`, the farm that runs it will judge what is installed and what its simulators can do.
+    """
+    check_simulator(campaign.simulator, runs_here)
     for name, tool in campaign.tools.items():
         with errors_at(f"tools.{name}"):
             _check_tool(tool)
     for name, setup in campaign.setups.items():
         with errors_at(f"setups.{name}"):
-            if setup.agent:
-                check_reference(setup.agent)
+            check_agent(setup, runs_here)
             if setup.simulator:
-                check_simulator(setup.simulator)
-            campaign.simulator_of(name).check_setup(setup.conditions)
+                check_simulator(setup.simulator, runs_here)
+            if runs_here:
+                campaign.simulator_of(name).check_setup(setup.conditions)
 
 
-def check_simulator(spec: SimulatorSpec) -> None:
-    """Check the files that a simulator's options name."""
+def check_simulator(spec: SimulatorSpec, runs_here: bool = True) -> None:
+    """Check the files that a simulator's options name, and that it is installed."""
     with errors_at("simulator"):
         spec.check_files()
+        if runs_here:
+            spec.check_installed()
 
 
 def _check_tool(tool: Tool) -> None:

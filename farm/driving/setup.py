@@ -1,17 +1,38 @@
 """A setup: the conditions that a run is held under."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, PlainSerializer, PlainValidator, field_validator
+from pydantic import Field, JsonValue, PlainSerializer, PlainValidator, field_validator, model_validator
 
+from farm.core.errors import InputError
 from farm.engine.campaign.budget import Budget
-from farm.engine.campaign.section import Deadline, Seconds, Section
+from farm.engine.campaign.paths import file_name
+from farm.engine.campaign.section import Deadline, Seconds, Section, normal_key
 
 MAX_REPETITIONS = 10_000
+
+Look = Literal["day", "dusk", "fog"]
+
+# In a mapping under `agent:`, any of these names the agent.
+_AGENT_KEYS = ("kind", "agent", "name", "model")
 
 
 def _budget(value: Any) -> Budget:
     return value if isinstance(value, Budget) else Budget.parse(str(value))
+
+
+class AgentOptions(Section):
+    """What a mapping under `agent:` holds beside the agent's name."""
+
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+    pip: list[str] | str | None = None
+    python: str | None = None
+
+    @model_validator(mode="after")
+    def _one_environment(self) -> Self:
+        if self.pip and self.python:
+            raise InputError("Give pip or python, not both: install the packages into that Python.")
+        return self
 
 
 class Setup(Section):
@@ -24,12 +45,41 @@ class Setup(Section):
     speed_limit_kmh: float | None = Field(70.0, ge=5, le=400)
     aggression: float = Field(0.7, ge=0.1, le=2)
     oob_tolerance: float = Field(0.85, ge=0, le=1)
+    # 1 is dry asphalt.
+    friction: float = Field(1.0, ge=0.1, le=2)
+    look: Look = "day"
+    # A built-in agent's name, `FILE.py:OBJECT` or `FILE.onnx`. The rest of a mapping goes to `agent_options`.
     agent: str | None = None
+    agent_options: AgentOptions = AgentOptions()
     budget: Annotated[Budget, PlainValidator(_budget), PlainSerializer(str)] = Budget("tests", 150)
     generation_budget: Deadline = 3600.0
     test_charge_s: Seconds = 30.0
     invalid_charge_s: Seconds = 1.0
     repetitions: int = Field(1, ge=1, le=MAX_REPETITIONS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _split_agent(cls, given: Any) -> Any:
+        key = (
+            next((key for key in given if normal_key(key) == "agent"), None) if type(given) is dict else None
+        )
+        if key is None or not isinstance(given[key], dict):
+            return given
+        options = dict(given[key])
+        names = [options.pop(option) for option in list(options) if normal_key(option) in _AGENT_KEYS]
+        if len(names) != 1:
+            raise InputError("Name the agent once, as in agent: {kind: dave2, params: {...}}.")
+        return given | {key: names[0], "agent_options": options}
+
+    @field_validator("agent")
+    @classmethod
+    def _builtin_in_any_spelling(cls, agent: str | None) -> str | None:
+        return agent if agent is None or "." in agent else normal_key(agent).replace("_", "-")
+
+    @field_validator("look", mode="before")
+    @classmethod
+    def _in_any_case(cls, look: Any) -> str:
+        return normal_key(look)
 
     @field_validator("speed_limit_kmh", mode="before")
     @classmethod
@@ -39,6 +89,11 @@ class Setup(Section):
             if str(value).strip().lower() in {"none", "null", "off", "false", "inf", "0", "0.0"}
             else value
         )
+
+    @property
+    def agent_label(self) -> str | None:
+        """The agent without its folder, for tables."""
+        return self.agent and file_name(self.agent)
 
     @property
     def speed_limit_mps(self) -> float | None:

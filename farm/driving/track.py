@@ -23,6 +23,11 @@ class DrivingTrack(Track[Campaign]):
         check_campaign(campaign)
         return {name: source_digest(tool) for name, tool in campaign.tools.items()}
 
+    def check_to_submit(self, campaign: Campaign) -> None:
+        from farm.driving.preflight import check_campaign
+
+        check_campaign(campaign, runs_here=False)
+
     def estimate(self, campaign: Campaign, runs: list[RunKey]) -> list[str]:
         return describe_estimate(campaign, runs)
 

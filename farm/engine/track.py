@@ -59,6 +59,10 @@ class Track(ABC, Generic[TrackCampaign]):
     def totals(self, location: str) -> list[TextTable]:
         """The tables that a campaign ends with in the terminal."""
 
+    def check_to_submit(self, campaign: TrackCampaign) -> None:
+        """As `check`, on a machine that only sends the campaign to a standing farm."""
+        self.check(campaign)
+
     def estimate(self, campaign: TrackCampaign, runs: list[RunKey]) -> list[str]:
         """Lines on what the runs will cost, for `--dry-run`."""
         return []

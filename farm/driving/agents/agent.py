@@ -1,42 +1,52 @@
-"""Loads a user's driving agent, asks it for controls and checks its answers.
+"""A setup's agent as a simulator uses it, whether it runs in this process or in a Python of its own."""
 
-`setup.agent` names a class (built anew for each test), a function, or an object (copied for each test).
-The agent's `act(state)` method, or else the agent itself, is called once per observation.
-"""
-
-import copy
-import math
-import traceback
+import atexit
 from collections.abc import Callable
-from functools import lru_cache
+from functools import partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from farm.core.errors import InputError
-from farm.driving.agents.interface import Camera, CarState, Controls
-from farm.driving.user_code.loading import load_object
+from farm.core.interpreters.packages import python_with, requirements
+from farm.core.interpreters.remote import RemoteObject
+from farm.driving.agents.interface import Camera, Controls
+from farm.driving.agents.loaded import LoadedAgent
+from farm.driving.agents.naming import check_name
+from farm.driving.setup import Setup
+from farm.driving.user_code.reference import split_reference
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
     from farm.driving.roads.road import Road
-    from farm.driving.setup import Setup
+
+# For each answer from another Python. The first may have to load a framework and its weights.
+_ANSWER_TIMEOUT_S = 300.0
+_MAX_PROCESSES = 4
+
+# Kept from test to test, the most recently used last.
+_processes: dict[tuple[str, str], RemoteObject] = {}
 
 
 class Agent:
-    """The agent of `setup`, fresh for one test. Its faults are InputErrors: a retry would repeat them."""
+    """The agent of `setup`, fresh for one test."""
 
-    def __init__(self, road: "Road", setup: "Setup") -> None:
+    def __init__(self, road: "Road | None", setup: Setup) -> None:
         if setup.agent is None:
             raise ValueError("The setup has no agent.")
-        self.name = setup.agent
-        self._road = road
-        self._setup = setup
-        instance = _fresh(self.name)
-        self.camera = _camera(self.name, instance)
-        self._act: Callable[[CarState], Any] = getattr(instance, "act", instance)
-        if not callable(self._act):
-            raise InputError(f"The agent {self.name} needs a method act(state), or must be callable.")
+        self.name, options = setup.agent, setup.agent_options
+        self._act: Callable[..., Controls]
+        self.camera: Camera | None
+        if python := options.python or (options.pip and str(python_with(requirements(options.pip)))):
+            call = partial(_process(self.name, python).call, seconds=_ANSWER_TIMEOUT_S)
+            if not call("has_numpy"):
+                raise InputError(f"python: {python} needs NumPy to run the agent {self.name}.")
+            self.camera = call("begin", options.params, road and _plain_road(road), _plain_setup(setup))
+            self._act = partial(call, "act")
+        else:
+            loaded = LoadedAgent(self.name)
+            self.camera, self._act = loaded.begin(options.params, road, setup), loaded.act
 
     def act(
         self,
@@ -48,53 +58,49 @@ class Agent:
         frame: "NDArray[np.uint8] | None" = None,
     ) -> Controls:
         """Show the agent one observation, and return its controls, clipped to their ranges."""
-        state = CarState(t, x, y, heading_rad, speed_mps, self._road, self._setup, frame)
-        answer = _guarded(self.name, self._act, state)
-        try:
-            given = Controls(**answer) if isinstance(answer, dict) else answer
-            steering, throttle, brake = (float(value + 0) for value in given)  # `+ 0` refuses text.
-        except (TypeError, ValueError):
-            steering = throttle = brake = math.nan
-        if math.isnan(steering + throttle + brake):
-            raise InputError(
-                f"The agent {self.name} returned {answer!r:.100} at {t:.2f} s. "
-                "Return three numbers: farm.Controls(steering, throttle, brake)."
-            )
-        return Controls(_clip(steering, -1.0), _clip(throttle, 0.0), _clip(brake, 0.0))
+        return self._act(t, x, y, heading_rad, speed_mps, frame)
 
 
-def camera_of(reference: str) -> Camera | None:
-    """The camera that the agent `FILE.py:OBJECT` asks for, if any."""
-    return _camera(reference, _fresh(reference))
+def camera_of(setup: Setup) -> Camera | None:
+    """The camera that a setup's agent asks for, if any. This loads the agent."""
+    return Agent(None, setup).camera
 
 
-_load = lru_cache(maxsize=16)(load_object)
+def check_agent(setup: Setup, runs_here: bool = True) -> None:
+    """Raise `InputError` for an agent that can't work, as far as that shows without running a user's code."""
+    options = setup.agent_options
+    if not setup.agent:
+        return
+    check_name(setup.agent)
+    has_own_python = requirements(options.pip) or options.python
+    if runs_here and not has_own_python and not split_reference(setup.agent):
+        Agent(None, setup)
 
 
-def _fresh(reference: str) -> Any:
-    loaded = _load(reference)
-    if isinstance(loaded, type):
-        return _guarded(reference, loaded)
-    return _guarded(reference, copy.deepcopy, loaded)
+def _process(name: str, python: str) -> RemoteObject:
+    remote = _processes.pop((name, python), None)
+    if remote and not remote.process.is_running():
+        remote.close()
+        remote = None
+    if len(_processes) >= _MAX_PROCESSES:
+        _processes.pop(next(iter(_processes))).close()
+    factory, label = f"{LoadedAgent.__module__}:{LoadedAgent.__name__}", f"The Python of the agent {name}"
+    remote = remote or RemoteObject(python, factory, name, label=label, seconds=_ANSWER_TIMEOUT_S)
+    return _processes.setdefault((name, python), remote)
 
 
-def _camera(reference: str, instance: Any) -> Camera | None:
-    wanted = getattr(instance, "camera", None)
-    if wanted is None or isinstance(wanted, bool):
-        return Camera() if wanted else None
-    if not isinstance(wanted, Camera):
-        raise InputError(f"The camera of the agent {reference} is {wanted!r:.100}; use farm.Camera(...).")
-    return wanted
+@atexit.register
+def close_processes() -> None:
+    """End the Pythons of all agents."""
+    while _processes:
+        _processes.popitem()[1].close()
 
 
-def _guarded(reference: str, function: Callable[..., Any], *args: Any) -> Any:
-    try:
-        return function(*args)
-    except (Exception, SystemExit) as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        where = "" if place.filename == __file__ else f" at {place.filename}, line {place.lineno}"
-        raise InputError(f"The agent {reference} raised {type(error).__name__}{where}: {error}") from error
+def _plain_road(road: "Road") -> SimpleNamespace:
+    return SimpleNamespace(**vars(road), start_pose=road.start_pose)
 
 
-def _clip(value: float, lowest: float) -> float:
-    return min(max(value, lowest), 1.0)
+def _plain_setup(setup: Setup) -> SimpleNamespace:
+    values: dict[str, Any] = setup.model_dump(mode="json")
+    budget = SimpleNamespace(kind=setup.budget.kind, amount=setup.budget.amount)
+    return SimpleNamespace(**values | {"budget": budget, "speed_limit_mps": setup.speed_limit_mps})

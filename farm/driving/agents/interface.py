@@ -1,5 +1,7 @@
 """What an agent sees and what it answers, the same on every simulator."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,6 +31,8 @@ class Camera:
     def __post_init__(self) -> None:
         if not all(isinstance(side, int) and 0 < side <= MAX_PIXELS for side in (self.width, self.height)):
             raise InputError(f"A camera's width and height are whole numbers from 1 to {MAX_PIXELS}.")
+        if not 0 < self.fov_y_deg < 180:
+            raise InputError(f"A camera's fov_y_deg lies between 0 and 180; it is {self.fov_y_deg}.")
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,9 @@ class CarState:
     y: float
     heading_rad: float
     speed_mps: float
-    road: "Road"
-    setup: "Setup"
-    frame: "NDArray[np.uint8] | None" = None
+    road: Road
+    setup: Setup
+    frame: NDArray[np.uint8] | None = None
 
 
 class Controls(NamedTuple):

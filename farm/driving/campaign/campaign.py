@@ -7,7 +7,13 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator
 
 from farm.core.errors import InputError
-from farm.driving.campaign.paths import anchored_simulator, convert_setup, convert_tool, needed_by
+from farm.driving.campaign.paths import (
+    anchored_agent,
+    anchored_simulator,
+    convert_setup,
+    convert_tool,
+    needed_by,
+)
 from farm.driving.campaign.setup_entry import SetupEntry
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
@@ -99,7 +105,10 @@ class Campaign(BaseCampaign):
             name: tool.model_copy(update={"python": on_this_machine(tool.python, folder)})
             for name, tool in campaign.tools.items()
         }
-        return campaign.replacing(tools=tools).with_simulators(lambda spec: anchored_simulator(spec, folder))
+        setups = {name: anchored_agent(setup, folder) for name, setup in campaign.setups.items()}
+        return campaign.replacing(tools=tools, setups=setups).with_simulators(
+            lambda spec: anchored_simulator(spec, folder)
+        )
 
     def comparable(self) -> dict[str, Any]:
         placeless = self.with_paths(file_name)

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TypeVar
 
+from farm.driving.agents.files import shipped_with
+from farm.driving.agents.naming import is_users_model
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
@@ -25,10 +27,22 @@ def convert_tool(tool: Tool, convert: Convert) -> Tool:
 
 
 def convert_setup(setup: AnySetup, convert: Convert) -> AnySetup:
-    """The setup with its agent's path converted."""
-    return (
-        setup.model_copy(update={"agent": convert_reference(setup.agent, convert)}) if setup.agent else setup
+    """The setup with its agent's paths converted."""
+    agent, options = setup.agent, setup.agent_options
+    if not agent:
+        return setup
+    return setup.replacing(
+        agent=convert(agent) if is_users_model(agent) else convert_reference(agent, convert),
+        agent_options=options.replacing(pip=convert(options.pip))
+        if isinstance(options.pip, str)
+        else options,
     )
+
+
+def anchored_agent(setup: AnySetup, folder: Path) -> AnySetup:
+    """The setup with its agent's own Python taken from a folder."""
+    options = setup.agent_options
+    return setup.replacing(agent_options=options.replacing(python=on_this_machine(options.python, folder)))
 
 
 def anchored_simulator(spec: SimulatorSpec, folder: Path) -> SimulatorSpec:
@@ -42,7 +56,7 @@ def needed_by(part: Tool | Setup | SimulatorSpec) -> list[str]:
         code = [part.root] if part.root else folders_of(part.generator)
         return code + [path for path in (_replayed_path(part), part.pip) if isinstance(path, str)]
     if isinstance(part, Setup):
-        return folders_of(part.agent or "")
+        return shipped_with(part)
     return part.files()
 
 

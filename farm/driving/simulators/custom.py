@@ -37,7 +37,11 @@ class CustomSpec(SimulatorSpec):
         check_reference(self.kind)
 
     def check_setup(self, setup: Setup) -> None:
-        """Refuse nothing: a bare class doesn't say what it can do."""
+        """A bare class is taken to honour `friction` and `look` only if its `abilities` list them."""
+        if (setup.friction, setup.look) != (Setup().friction, Setup().look):
+            from farm.driving.user_code.loading import load_object
+
+            self._check_keys_of(setup, getattr(load_object(self.kind), "abilities", ()))
 
     def resources(self) -> dict[str, float]:
         return {name: amount for name, amount in (("CPU", self.cpus), ("GPU", self.gpus)) if amount}

@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -16,7 +16,7 @@ from farm.engine.campaign.section import Deadline, Section
 
 MAX_INSTANCES = 10_000
 
-Ability = Literal["camera", "friction", "repeatable"]
+Ability = Literal["camera", "friction", "looks", "repeatable"]
 
 
 class SimulatorSpec(Section):
@@ -53,7 +53,11 @@ class SimulatorSpec(Section):
         """Make one instance, in the process that will drive it."""
 
     def abilities(self) -> set[Ability]:
-        """What it can do with these options. `repeatable`: a road's trace is the same bit for bit."""
+        """What it can do with these options.
+
+        `friction` and `looks`: it honours those keys of a setup. `repeatable`: a road's trace is the same
+        bit for bit.
+        """
         return set()
 
     @property
@@ -72,12 +76,16 @@ class SimulatorSpec(Section):
             if not Path(path).exists():
                 raise InputError(f"{path}: no such file.")
 
+    def check_installed(self) -> None:
+        """Raise `InputError` if it can't run here. A machine that only submits the campaign doesn't ask."""
+
     def check_setup(self, setup: Setup) -> None:
         """Raise `InputError` for a setup that this simulator can't drive."""
+        self._check_keys_of(setup, self.abilities())
         if setup.agent and "camera" not in self.abilities():
             from farm.driving.agents.agent import camera_of
 
-            if camera_of(setup.agent):
+            if camera_of(setup):
                 raise InputError(f"The agent {setup.agent} asks for a camera, but {self.why_no_camera}")
 
     def resources(self) -> dict[str, float]:
@@ -113,6 +121,14 @@ class SimulatorSpec(Section):
         for name, path in self._paths(self.shipped_paths).items():
             values[name] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
         return {"kind": self.label} | values
+
+    def _check_keys_of(self, setup: Setup, abilities: Collection[str]) -> None:
+        for key, ability in (("friction", "friction"), ("look", "looks")):
+            if (value := getattr(setup, key)) != Setup.model_fields[key].default and ability not in abilities:
+                raise InputError(
+                    f"The simulator {self.label} can't honour {key}: {value}. "
+                    "Leave the key out, or use the simulator builtin or metadrive."
+                )
 
     def _paths(self, options: set[str]) -> dict[str, str]:
         return {name: path for name, path in self if name in options and path and isinstance(path, str)}

@@ -12,6 +12,9 @@ from farm.driving.oracle.trace import Trace
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 
+_SLOWEST_MPS = 0.5
+_GRACE_S = 60.0
+
 
 class SteppedCar(Protocol):
     """A car at the start of a road, in a simulation that waits between steps.
@@ -43,13 +46,18 @@ def drive_in_steps(car: SteppedCar, road: Road, setup: Setup) -> Trace:
         car.step(_ask(agent, car, (*pose, seen["speed_mps"])) if agent else None)
 
 
+def patience_s(road: Road) -> float:
+    """When to stop a car for good: it may circle for ever without leaving the lane's tolerance."""
+    return road.length_m / _SLOWEST_MPS + _GRACE_S
+
+
 def _ask(agent: Agent, car: SteppedCar, state: tuple[float, float, float, float, float]) -> Controls | None:
     if agent.camera is None:
         return agent.act(*state)
     if not hasattr(car, "frame"):
         raise InputError(
             f"The agent {agent.name} needs a camera, and this simulator draws no pictures. "
-            "Use `simulator: beamng`, or an agent that drives by the car's state."
+            "Use another simulator, or an agent that drives by the car's state."
         )
     frame = car.frame(agent.camera)
     return None if frame is None else agent.act(*state, frame)

@@ -1,5 +1,7 @@
 """Imports the object that `FILE.py:OBJECT` names, with errors that point into the user's file."""
 
+from __future__ import annotations  # An agent's own Python imports this too.
+
 import traceback
 from functools import reduce
 from pathlib import Path

@@ -1,5 +1,7 @@
 """How a campaign names an object in a user's file: `FILE.py:OBJECT`."""
 
+from __future__ import annotations  # An agent's own Python imports this too.
+
 from collections.abc import Callable
 from pathlib import Path
 

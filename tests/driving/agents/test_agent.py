@@ -1,11 +1,13 @@
 """The contract between the farm and a user's driving agent, whichever simulator drives."""
 
+import sys
 import textwrap
 
+import numpy as np
 import pytest
 
-from farm.core.errors import InputError
-from farm.driving.agents.agent import Agent, camera_of
+from farm.core.errors import InputError, SimulatorFault
+from farm.driving.agents.agent import Agent, camera_of, close_processes
 from farm.driving.agents.interface import Camera
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
@@ -71,10 +73,45 @@ def test_object_that_cannot_act_is_refused(agent_from):
     ("asked", "camera"), [("True", Camera()), ("Camera(width=64)", Camera(width=64)), ("None", None)]
 )
 def test_camera_is_what_the_agent_asks_for(agent_from, asked, camera):
-    assert camera_of(agent_from(f"class agent:\n    camera = {asked}").agent) == camera
+    assert camera_of(agent_from(f"class agent:\n    camera, act = {asked}, print")) == camera
 
 
 @pytest.mark.parametrize("asked", ["(320, 160)", "Camera(width=0)", "Camera(height=1.5)"])
 def test_impossible_camera_is_refused(agent_from, asked):
     with pytest.raises(InputError, match="amera"):
-        camera_of(agent_from(f"class agent:\n    camera = {asked}").agent)
+        camera_of(agent_from(f"class agent:\n    camera, act = {asked}, print"))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def agent(state, push): return 0, push, 0",
+        "class agent:\n    def __init__(self, push): self.act = lambda state: (0, push, 0)",
+    ],
+)
+def test_params_are_a_class_or_a_functions_keywords(agent_from, source):
+    setup = Setup(agent={"kind": agent_from(source).agent, "params": {"push": 0.25}})
+
+    assert Agent(ROAD, setup).act(0, 0, 0, 0, 0).throttle == 0.25
+
+
+def test_agent_in_its_own_python_sees_the_same_and_outlives_a_crash(agent_from):
+    source = """
+    import os, sys
+    class agent:
+        camera = Camera(width=4, height=2)
+        def act(self, s):
+            assert "numba" not in sys.modules
+            if s.t: os._exit(7)
+            return s.road.lane_centre[0, 0] / 100, s.frame.mean() / 10, s.setup.speed_limit_mps / 100
+    """
+    setup = Setup(agent={"kind": agent_from(source).agent, "python": sys.executable}, speed_limit_kmh=36)
+    frame = np.full((2, 4, 3), 5, np.uint8)
+    try:
+        with pytest.raises(SimulatorFault, match="exited with code 7"):
+            Agent(ROAD, setup).act(1, 0, 0, 0, 0, frame)
+        agent = Agent(ROAD, setup)
+        assert agent.camera == Camera(width=4, height=2)
+        assert agent.act(0, 0, 0, 0, 0, frame) == pytest.approx((0.22, 0.5, 0.1))
+    finally:
+        close_processes()

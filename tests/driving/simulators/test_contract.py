@@ -20,6 +20,7 @@ from tests.driving.simulators.beamng.roads import GENTLE, SHARP, SHORT
 SIMULATORS = {
     "builtin": lambda fixture: "builtin",
     "beamng-stand-in": lambda fixture: fixture("install")().options(),
+    "metadrive": lambda fixture: fixture("metadrive"),
     "users-class": lambda fixture: fixture("manuals_class"),
     "users-package": lambda fixture: {"kind": fixture("manuals_package"), "wheelbase_m": 3},
 }
@@ -93,6 +94,19 @@ def test_camera_agent_gets_frames_or_is_refused_as_the_simulator_says(spec, runn
     else:
         with pytest.raises(InputError, match="a camera"):
             runner(spec).test(SHORT, driven_by("FrameChecker"))
+
+
+def test_friction_is_honoured_or_refused_as_the_simulator_says(spec, runner):
+    icy = driven_by("LaneKeeper", friction=0.1)
+    if "friction" in spec.abilities():
+        bench = runner(spec)
+        assert [bench.test(SHARP, setup).outcome for setup in (icy, driven_by("LaneKeeper"))] == [
+            "fail",
+            "pass",
+        ]
+    else:
+        with pytest.raises(InputError, match=r"can't honour friction: 0\.1"):
+            spec.check_setup(icy)
 
 
 def test_nothing_is_needed_from_or_left_in_the_working_folder(spec, runner, tmp_path, monkeypatch):

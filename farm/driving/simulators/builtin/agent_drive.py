@@ -1,24 +1,27 @@
-"""The built-in car one step at a time, for a user's agent to drive."""
+"""The built-in car one step at a time, for an agent to drive."""
 
-from farm.driving.agents.interface import Controls
+import numpy as np
+from numpy.typing import NDArray
+
+from farm.driving.agents.interface import Camera, Controls
+from farm.driving.camera.renderer import Renderer
 from farm.driving.roads.road import Road
+from farm.driving.setup import Look
 from farm.driving.simulators.builtin import vehicle
 from farm.driving.simulators.builtin.parameters import Parameters
-
-_SLOWEST_MPS = 0.5
-_GRACE_S = 60.0
+from farm.driving.simulators.stepping import patience_s
 
 
 class AgentCar:
-    """The built-in simulator's `SteppedCar`. It has no driver of its own and no camera."""
+    """The built-in simulator's `SteppedCar`. It has no driver of its own."""
 
-    def __init__(self, road: Road, parameters: Parameters) -> None:
+    def __init__(self, road: Road, parameters: Parameters, look: Look = "day") -> None:
+        self._renderer = Renderer(road, look)
         self._parameters = parameters
         self._car = vehicle.car_at_rest(*road.start_pose)
         self._steps = 0
         self._throttle = self._brake = 0.0
-        # An agent may circle for ever without leaving the lane's tolerance; stopping it gives a verdict.
-        self._patience_s = road.length_m / _SLOWEST_MPS + _GRACE_S
+        self._patience_s = patience_s(road)
 
     def observe(self) -> dict[str, float]:
         x, y = vehicle.reported_position(self._car)
@@ -32,6 +35,9 @@ class AgentCar:
             "throttle": self._throttle,
             "brake": self._brake,
         }
+
+    def frame(self, camera: Camera) -> NDArray[np.uint8]:
+        return self._renderer.frame(camera, *vehicle.reported_position(self._car), self._car.heading_rad)
 
     def step(self, controls: Controls | None) -> None:
         assert controls is not None

@@ -12,6 +12,7 @@ from farm.driving.roads.points import Points
 from farm.driving.roads.road import Road
 from farm.driving.simulators.builtin.course import Course
 from farm.driving.simulators.builtin.graph import coarsen
+from farm.driving.simulators.builtin.parameters import Parameters
 from farm.driving.simulators.builtin.profile import Profile, load_profile
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ _RISK_SCALE = 0.1
 class BuiltinSimulator:
     """A deterministic car and driver, fitted to BeamNG.AI. `profile` is a file from `farm calibrate`."""
 
+    # What a subclass that is named as FILE.py:CLASS honours.
+    abilities = frozenset({"friction", "looks"})
     # On the class, so that a subclass need not call `__init__`.
     _builtin_profile: Profile | None = None
     _own_version: str | None = None
@@ -50,8 +53,8 @@ class BuiltinSimulator:
             from farm.driving.simulators.builtin.agent_drive import AgentCar
             from farm.driving.simulators.stepping import drive_in_steps
 
-            return drive_in_steps(AgentCar(road, profile.parameters), road, setup)
-        return Trace(*_course(road, setup, profile).drive(profile.parameters))
+            return drive_in_steps(AgentCar(road, _parameters(profile, setup), setup.look), road, setup)
+        return Trace(*_course(road, setup, profile).drive(_parameters(profile, setup)))
 
     def risk(self, road: Road, setup: "Setup", *, any_heading: bool = False) -> float:
         """From 0 to 1, higher where BeamNG.AI is likelier to fail; 0.5 is on the edge. Not a probability.
@@ -62,7 +65,7 @@ class BuiltinSimulator:
         profile, peaks = _profile_of(self), []
         turn = any_heading and profile.graph == "merged"
         for course in _turned_courses(road, setup) if turn else [_course(road, setup, profile)]:
-            excursions = course.excursions(course.drive(profile.parameters))
+            excursions = course.excursions(course.drive(_parameters(profile, setup)))
             peaks.append(float(excursions.max() + _MEAN_WEIGHT * excursions.mean()))
         past = sum(peaks) / len(peaks) - setup.oob_tolerance
         # Unlike the logistic function, this one doesn't round to 0 or 1, which would tie roads.
@@ -71,6 +74,12 @@ class BuiltinSimulator:
 
 def _profile_of(simulator: BuiltinSimulator) -> Profile:
     return simulator._builtin_profile or load_profile()
+
+
+def _parameters(profile: Profile, setup: "Setup") -> Parameters:
+    """Friction scales the tyres' grip. The driver isn't told, and plans as on dry asphalt."""
+    dry = profile.parameters
+    return dry if setup.friction == 1 else dry._replace(grip_mps2=dry.grip_mps2 * setup.friction)
 
 
 def _course(road: Road, setup: "Setup", profile: Profile) -> Course:

@@ -2,7 +2,6 @@
 
 from typing import ClassVar, Literal
 
-from farm.driving.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.spec import Ability, SimulatorSpec
 
@@ -24,11 +23,8 @@ class BuiltinSpec(SimulatorSpec):
         return BuiltinSimulator(self.profile)
 
     def abilities(self) -> set[Ability]:
-        return {"repeatable"}
+        return {"camera", "friction", "looks", "repeatable"}
 
     def check_files(self) -> None:
         if self.profile:
             self.build(Slot())
-
-    def check_setup(self, setup: Setup) -> None:
-        """Leave a camera agent for its first drive to refuse: `farm submit` may send it elsewhere."""

@@ -1,0 +1,98 @@
+"""An agent in the process that runs it, which may be another Python: built, asked, and its answers checked.
+
+`FILE.py:OBJECT` names a class (built anew for each test), a function, or an object (copied for each test).
+The agent's `act(state)` method, or else the agent itself, is called once per observation. `params` are the
+keyword arguments of a class, or else of each call.
+"""
+
+from __future__ import annotations
+
+import copy
+import math
+import traceback
+from collections.abc import Callable
+from functools import lru_cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from farm.core.errors import InputError
+from farm.driving.agents.interface import Camera, CarState, Controls
+from farm.driving.agents.naming import PURE_PURSUIT, check_name, model_of
+from farm.driving.user_code.loading import load_object
+
+_load = lru_cache(maxsize=16)(load_object)
+
+
+class LoadedAgent:
+    """One agent, test after test. Its faults are InputErrors: a retry would repeat them."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self.has_numpy = find_spec("numpy") is not None
+
+    def begin(self, params: dict[str, Any], road: Any = None, setup: Any = None) -> Camera | None:
+        """Start afresh for a test, and return the camera that the agent asks for, if any."""
+        instance, keywords = self._fresh(copy.deepcopy(params))
+        act = getattr(instance, "act", instance)
+        if not callable(act):
+            raise InputError(f"The agent {self._name} needs a method act(state), or must be callable.")
+        self._act, self._road, self._setup = partial(act, **keywords), road, setup
+        wanted = getattr(instance, "camera", None)
+        if wanted is None or isinstance(wanted, bool):
+            return Camera() if wanted else None
+        if not isinstance(wanted, Camera):
+            raise InputError(
+                f"The camera of the agent {self._name} is {wanted!r:.100}; use farm.Camera(...)."
+            )
+        return wanted
+
+    def act(self, t: float, x: float, y: float, heading_rad: float, speed_mps: float, frame: Any) -> Controls:
+        """Show the agent one observation, and return its controls, clipped to their ranges."""
+        state = CarState(t, x, y, heading_rad, speed_mps, self._road, self._setup, frame)
+        answer = self._guarded(self._act, state)
+        try:
+            given = Controls(**answer) if isinstance(answer, dict) else answer
+            steering, throttle, brake = (float(value + 0) for value in given)  # `+ 0` refuses text.
+        except (TypeError, ValueError):
+            steering = throttle = brake = math.nan
+        if math.isnan(steering + throttle + brake):
+            raise InputError(
+                f"The agent {self._name} returned {answer!r:.100} at {t:.2f} s. "
+                "Return three numbers: farm.Controls(steering, throttle, brake)."
+            )
+        return Controls(_clip(steering, -1.0), _clip(throttle, 0.0), _clip(brake, 0.0))
+
+    def _fresh(self, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """A new instance, and the keyword arguments of its calls."""
+        check_name(self._name)
+        model = model_of(self._name)
+        if model:
+            from farm.driving.agents.onnx_agent import OnnxAgent
+
+            return self._guarded(OnnxAgent, model, params), {}
+        if self._name == PURE_PURSUIT:
+            from farm.driving.agents.pure_pursuit import PurePursuit
+
+            return self._guarded(partial(PurePursuit, **params)), {}
+        loaded = _load(self._name)
+        if isinstance(loaded, type):
+            return self._guarded(partial(loaded, **params)), {}
+        return self._guarded(copy.deepcopy, loaded), params
+
+    def _guarded(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except (Exception, SystemExit) as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            is_ours = Path(place.filename).parent == Path(__file__).parent
+            if is_ours and isinstance(error, InputError):
+                raise InputError(f"The agent {self._name}: {error}") from None
+            where = "" if is_ours else f" at {place.filename}, line {place.lineno}"
+            raise InputError(
+                f"The agent {self._name} raised {type(error).__name__}{where}: {error}"
+            ) from error
+
+
+def _clip(value: float, lowest: float) -> float:
+    return min(max(value, lowest), 1.0)
