@@ -34,6 +34,10 @@ class AgentOptions(Section):
             raise InputError("Give pip or python, not both: install the packages into that Python.")
         return self
 
+    def __hash__(self) -> int:
+        """Setups are used as keys, and `params` is a dictionary."""
+        return hash((self.python, frozenset(self.params)))
+
 
 class Setup(Section):
     """The map, the driver, the oracle's tolerance and the budget. Lengths are in metres."""

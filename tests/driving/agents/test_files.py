@@ -40,7 +40,7 @@ def test_paths_in_a_mapping_start_from_the_campaign_and_are_shipped(write):
     assert (old.agent, old.agent_options.python) == ("pure-pursuit", str(folder / "env"))
     assert loaded.needed_files() == [str(folder / "needs.txt"), net.agent]
     assert agent_files(net) == [folder / "net.onnx"]
-    assert Setup.model_validate_json(net.model_dump_json()) == net
+    assert Setup.model_validate_json(net.model_dump_json()) in {net}
 
 
 @pytest.mark.parametrize(
