@@ -1,5 +1,6 @@
 # A CPU head and GPU workers for BeamNG.tech, for Ray's cluster launcher. See docs/cluster.md.
 #
+#   pip install -c constraints.txt boto3 build    # `ray up` needs boto3 on this machine too
 #   python -m build --wheel && ray up cluster.yaml
 #
 # Set the region and both images first. Each needs Python 3.11; the workers' also needs the GPU driver
@@ -36,22 +37,27 @@ available_node_types:
 file_mounts:
   ~/sdc-farm/dist: ./dist
   ~/sdc-farm/deploy: ./deploy
+  ~/sdc-farm/constraints.txt: ./constraints.txt
 
 setup_commands:
   - test -d ~/sdc-farm/venv || python3.11 -m venv ~/sdc-farm/venv
-  - ~/sdc-farm/venv/bin/pip install "$(ls ~/sdc-farm/dist/*.whl | tail -n 1)[beamng]"
+  # pip keeps an installed wheel of the same version, so the farm's own goes first.
+  - ~/sdc-farm/venv/bin/pip uninstall --yes sdc-farm
+  - >-
+    ~/sdc-farm/venv/bin/pip install --constraint ~/sdc-farm/constraints.txt
+    "$(ls -t ~/sdc-farm/dist/*.whl | head -n 1)[beamng]"
   - grep -q sdc-farm/venv ~/.bashrc || echo 'export PATH=~/sdc-farm/venv/bin:$PATH' >> ~/.bashrc
 head_setup_commands:
-  - ~/sdc-farm/venv/bin/pip install boto3
+  - ~/sdc-farm/venv/bin/pip install --constraint ~/sdc-farm/constraints.txt boto3
 worker_setup_commands: []
 
 # ray-node.sh ends the one node that it started before, by process id, and no other Ray on the machine.
 head_start_ray_commands:
   - >-
     RAY_AUTH_MODE=token bash ~/sdc-farm/deploy/ray-node.sh ~/sdc-farm/ray.pid
-    --head --port=6379 --object-manager-port=8076 --dashboard-host=127.0.0.1
+    ray start --head --port=6379 --object-manager-port=8076 --dashboard-host=127.0.0.1
     --autoscaling-config=~/ray_bootstrap_config.yaml
 worker_start_ray_commands:
   - >-
     RAY_AUTH_MODE=token BNG_HOME=/opt/beamng bash ~/sdc-farm/deploy/ray-node.sh ~/sdc-farm/ray.pid
-    --address=$RAY_HEAD_IP:6379 --object-manager-port=8076
+    ray start --address=$RAY_HEAD_IP:6379 --object-manager-port=8076

@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# Usage: ray-node.sh PIDFILE ARGUMENTS-OF-RAY-START...
+# Usage: ray-node.sh PIDFILE [ray start] ARGUMENTS...
 # Restarts this machine's Ray node for cluster.yaml. It ends only the process that PIDFILE names.
 set -euo pipefail
 pidfile=$1
 shift
+# `ray up` warns unless it finds these words in the command.
+if [ "${1:-} ${2:-}" = "ray start" ]; then shift 2; fi
 
 # The command line is checked, because after a reboot the id may be another program's.
 is_node() { tr '\0' ' ' 2>/dev/null <"/proc/$1/cmdline" | grep -q 'ray start --block'; }

@@ -12,6 +12,7 @@ import jsonschema
 import psutil
 import pytest
 import yaml
+from ray.autoscaler._private import commands as ray_up
 from ray.autoscaler._private.util import prepare_config
 
 from tests.support.farms import (
@@ -33,7 +34,7 @@ with start_node(sys.argv[1:], os.environ["RAY_AUTH_TOKEN"]) as process:
     process.wait()
 """
 PRETEND_RAY = """#!/bin/sh
-case "$*" in *--bad*) echo "no such option"; exit 2;; esac
+case "$*" in *--bad* | *start*start*) echo "no such option"; exit 2;; esac
 echo "Ray runtime started"
 while :; do sleep 0.1; done
 """
@@ -51,6 +52,19 @@ def test_launcher_file_is_valid_and_stops_only_its_own_processes():
         assert not any(word in text for word in ("ray stop", "pkill", "killall"))
 
 
+def test_launcher_finds_ray_start_and_installs_within_the_constraints(monkeypatch):
+    config, warnings = yaml.safe_load((ROOT / "cluster.yaml").read_text()), []
+    monkeypatch.setattr(ray_up.cli_logger, "warning", lambda *words: warnings.append(words))
+
+    ray_up.warn_about_bad_start_command(config["head_start_ray_commands"])
+
+    assert not warnings
+    steps = [step for step in config["setup_commands"] + config["head_setup_commands"] if "pip " in step]
+    assert "uninstall --yes sdc-farm" in steps[0]
+    assert all("--constraint ~/sdc-farm/constraints.txt" in step for step in steps[1:])
+    assert all((ROOT / source).exists() or source == "./dist" for source in config["file_mounts"].values())
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the launcher's nodes run Linux")
 def test_start_script_replaces_its_own_node_and_spares_a_stranger(tmp_path):
     (tmp_path / "ray").write_text(PRETEND_RAY)
@@ -65,8 +79,8 @@ def test_start_script_replaces_its_own_node_and_spares_a_stranger(tmp_path):
         pidfile.write_text(str(stranger.pid))
         started = []
         try:
-            for _ in range(2):
-                assert start("--head").returncode == 0
+            for words in (["ray", "start"], []):
+                assert start(*words, "--head").returncode == 0
                 started.append(psutil.Process(int(pidfile.read_text())))
             assert living(started) == started[1:]
             assert stranger.poll() is None
