@@ -1,5 +1,6 @@
 import json
 import math
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -112,9 +113,23 @@ def test_an_independent_reader_finds_the_lane_in_the_opendrive(results, tmp_path
                 shapely.hausdorff_distance(shapely.LineString(line[:, :2]), shapely.LineString(expected))
                 < 0.2
             )
+        # ASAM's schema allows a piece one child.
+        assert {len(piece) for piece in ElementTree.parse(file).iter("geometry")} == {1}
         (entry,) = read_roads(file)
         assert entry.points == pytest.approx(np.array(points), abs=1e-9)
         assert (entry.extra["simulator"], entry.extra["lane_width_m"]) == ("builtin", 5)
+
+
+def test_earlier_opendrive_with_the_mark_on_its_last_piece_reads_the_same(results, tmp_path):
+    export_runs(results.location, tmp_path, opendrive.write_run)
+    file = sorted(tmp_path.glob("a-wide-*/*.xodr"))[2]
+    tree = ElementTree.parse(file)
+    mark = tree.find("road/userData")
+    tree.find("road").remove(mark)
+    tree.findall("road/planView/geometry")[-1].append(mark)
+    tree.write(file)
+
+    assert read_roads(file)[0].points == pytest.approx(np.array(ROADS[2]), abs=1e-9)
 
 
 def test_a_results_folder_reads_as_roads(results):

@@ -12,7 +12,8 @@ from farm.driving.road_files.values import number
 from farm.driving.roads.points import Points, Values
 from farm.driving.roads.road import interpolate
 
-# Marks the piece that the competition's sampling adds past the last road point.
+# On a road: its last piece is what the competition's sampling adds past the last road point. Earlier
+# exports have the mark on the piece itself.
 OVERSHOOT = "sdc-farm:overshoot"
 
 _FAITHFUL_WITHIN_M = 0.05
@@ -21,9 +22,12 @@ _SPACING_M = 2.0
 _MAX_STEPS = 100_000
 
 
-def road_points(geometries: list[Element], where: str) -> Points:
+def road_points(road: Element, where: str) -> Points:
     """The starts of the pieces if a spline through them follows the line; otherwise even samples of it."""
-    geometries = [piece for piece in geometries if piece.find(f"{{*}}userData[@code='{OVERSHOOT}']") is None]
+    mark = f"{{*}}userData[@code='{OVERSHOOT}']"
+    geometries = [piece for piece in road.findall("{*}planView/{*}geometry") if piece.find(mark) is None]
+    if road.find(mark) is not None:
+        geometries = geometries[:-1]
     lengths = [_attribute(piece, "length", where) for piece in geometries]
     if not all(0 <= length < math.inf for length in lengths):
         return np.full((2, 2), math.nan)

@@ -32,7 +32,7 @@ def opendrive_rows(text: str, where: str) -> Iterator[Row]:
     for count, road in enumerate(roads, 1):
         place = f"{where}, road {road.get('id', count)}"
         fields = {"id": road.get("id")} if len(roads) > 1 else {}
-        points = road_points(road.findall("{*}planView/{*}geometry"), place)
+        points = road_points(road, place)
         fields |= {"road_points": points, "heights_vary": _climbs(road)}
         yield Row(place, _lane_width(road) | fields | header)
 

@@ -38,13 +38,16 @@ def opendrive(road: Road, name: str, speed_limit_kmh: float | None, notes: dict[
             _add(lane, "width", sOffset=0, a=road.lane_width_m, b=0, c=0, d=0)
         colour = "white" if lane_id else "yellow"
         _add(lane, "roadMark", sOffset=0, type="solid", weight="standard", color=colour, width=0.12)
+    # The schema allows no user data beside a piece's shape, so the road carries the mark.
+    if len(element.findall("planView/geometry")) == len(road.points):
+        _add(element, "userData", code=OVERSHOOT)
     indent(root)
     return bytes(tostring(root, encoding="UTF-8", xml_declaration=True))
 
 
 def _add_plan_view(parent: Element, road: Road) -> float:
     plan_view, s = _add(parent, "planView"), 0.0
-    for count, (start, *terms) in enumerate(_cubics(road), 1):
+    for start, *terms in _cubics(road):
         heading = float(np.angle(terms[0]))
         b, c, d = (complex(term * np.exp(-1j * heading)) for term in terms)
         length = float(np.abs(np.polyval([3 * d, 2 * c, b], (_NODES + 1) / 2)) @ _WEIGHTS / 2)
@@ -54,8 +57,6 @@ def _add_plan_view(parent: Element, road: Road) -> float:
             {"aV": 0, "bV": 0, "cV": c.imag, "dV": d.imag},
         )
         _add(geometry, "paramPoly3", **u, **v, pRange="normalized")
-        if count == len(road.points):
-            _add(geometry, "userData", code=OVERSHOOT)
         s += length
     return s
 
