@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Each of the two processes has a core, so NumPy's and scikit-learn's own threads would only compete.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run quick test lint benchmarks
+.PHONY: run quick test test-beamng lint benchmarks
 
 run: $(VENV)/.installed
 	$(BIN)/farm run demo
@@ -17,6 +17,12 @@ quick: $(VENV)/.installed-dev
 
 test: $(VENV)/.installed-dev
 	$(PYTEST) $(PYTEST_ARGS)
+
+# The BeamNG.tech adapter against the stand-in, on the beamngpy of every release, or of RELEASES="0.26 0.32".
+RELEASES ?= all
+test-beamng: $(VENV)/.installed-dev
+	$(BIN)/python -m tests.driving.simulators.beamng.environments $(RELEASES)
+	FARM_TEST_BEAMNG="$(RELEASES)" $(PYTEST) tests/driving/simulators/beamng $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

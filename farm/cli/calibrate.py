@@ -9,6 +9,11 @@ import typer
 
 from farm.cli.printing import say
 
+_START_HELP = (
+    "The profile to start from and compare with: beamng-0.26, beamng-0.39 (inferred from BeamNG's Lua, "
+    "checked against no recording), or a file."
+)
+
 
 def calibrate(
     recorded: Annotated[
@@ -22,6 +27,7 @@ def calibrate(
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Start from unfitted values, not the default profile.")
     ] = False,
+    start_from: Annotated[str | None, typer.Option("--profile", help=_START_HELP)] = None,
     sample: Annotated[int, typer.Option(min=1, help="The most tests of each source to fit to.")] = 150,
     rounds: Annotated[int, typer.Option(min=1, help="The most steps in each of the fit's two stages.")] = 10,
     any_simulator: Annotated[
@@ -38,12 +44,21 @@ def calibrate(
     from farm.driving.calibration.calibrate import calibrate as fit_and_measure
     from farm.driving.calibration.figures import table
     from farm.driving.calibration.reading import read_recordings
+    from farm.driving.results.eras import mismatches, stored_in
     from farm.driving.simulators.builtin.parameters import Parameters
     from farm.driving.simulators.builtin.profile import Profile, load_profile
+    from farm.driving.simulators.era import Era, era_of_profile
 
-    start = Profile(Parameters()) if from_scratch else load_profile()
+    start = load_profile(start_from)
+    if from_scratch:
+        start = Profile(Parameters(), graph=start.graph)
     recordings = read_recordings(recorded, any_simulator)
+    folders = stored_in(recorded)
+    for warning in mismatches(folders, era_of_profile(start_from, start.graph)):
+        say(f"{warning} The figures before the fit are this profile's; choose another with --profile.")
     profile, before, after = fit_and_measure(recordings, start, sample, rounds, say)
+    for warning in mismatches(folders, Era("the fitted profile", profile.graph)):
+        say(warning)
     profile.write(out)
     if as_json:
         figures = {

@@ -95,7 +95,15 @@ RoadFiles = Annotated[
 RoadMapSize = Annotated[int | None, Option(help="The map's side in metres.", show_default="200")]
 Place = Annotated[bool, Option("--place", help="Move each road that is off the map onto it.")]
 LaneWidth = Annotated[float | None, Option(help="One lane's width in metres.", show_default="4")]
-Profile = Annotated[Path | None, Option(help="A simulator profile written by `farm calibrate`.")]
+Profile = Annotated[
+    Path | None,
+    Option(
+        metavar="NAME|FILE",
+        help="The built-in simulator's profile: beamng-0.26, beamng-0.39 (inferred from BeamNG's Lua, "
+        "checked against no recording), or a file from `farm calibrate`.",
+        show_default="beamng-0.26",
+    ),
+]
 Train = Annotated[
     list[str] | None,
     Option(metavar="FILE", help="Tests with an outcome, or a results folder, to learn from. Repeatable."),
@@ -109,7 +117,7 @@ AsPlaced = Annotated[
     bool,
     Option(
         "--as-placed",
-        help="Use each road's heading on the map too: better if the roads will run exactly as written.",
+        help="Use each road's heading on the map too: better if they run as written, up to BeamNG 0.32.",
     ),
 ]
 

@@ -31,6 +31,7 @@ def simulate(
     """Drive roads on the built-in simulator."""
     from farm.driving.exchange.simulated import TraceFile, simulate_entry
     from farm.driving.road_files.roads import read_roads
+    from farm.driving.simulators.builtin.named import described, profile_name
     from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 
     setup = flag.setup(
@@ -51,7 +52,8 @@ def simulate(
             if trace_file and trace:
                 trace_file.add(entry.id, trace)
             print(json.dumps(line, allow_nan=False) if as_json else _table_row(line, width))
-    where = f"on the built-in simulator (not BeamNG) with an OOB tolerance of {setup.oob_tolerance:g}"
+    named = f", profile {described(name)}," if (name := profile_name(profile)) else ""
+    where = f"on the built-in simulator (not BeamNG){named} with an OOB tolerance of {setup.oob_tolerance:g}"
     (say if as_json else print)(tally(counts, where))
 
 

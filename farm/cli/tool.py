@@ -27,10 +27,12 @@ def serve(
     from functools import partial
 
     require_extra()
-    from farm.regression.suites import training_tests
+    from farm.regression.suites import cautions, training_tests
     from farm.regression.tools.farm_tool import FarmTool
     from farm.regression.wire.server import start_server
 
+    for caution in cautions(train or [], as_placed, profile):
+        print(caution, file=sys.stderr)
     new_tool = partial(FarmTool, flag.seconds("--overhead", overhead), as_placed, profile)
     server, address = start_server("SDC Farm", new_tool, port, host, training_tests(train, where))
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,5 +1,8 @@
 """What can be found wrong with a campaign before anything starts."""
 
+import logging
+from functools import cache
+
 from farm.core.errors import InputError
 from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.campaign import Campaign
@@ -8,6 +11,8 @@ from farm.driving.generator.requirements import requirements_of
 from farm.driving.generator.tool import Tool
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.checking import errors_at
+
+_log = logging.getLogger(__name__)
 
 
 def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
@@ -34,6 +39,13 @@ def check_simulator(spec: SimulatorSpec, runs_here: bool = True) -> None:
         spec.check_files()
         if runs_here:
             spec.check_installed()
+    for caution in spec.cautions():
+        _say_once(caution)
+
+
+@cache
+def _say_once(caution: str) -> None:
+    _log.warning(caution)
 
 
 def _check_tool(tool: Tool) -> None:

@@ -14,6 +14,7 @@ from farm.driving.report.sections.leaderboard import leaderboard, overall
 from farm.driving.report.sections.reproduction import reproduction
 from farm.driving.report.sections.timing import timing
 from farm.driving.report.sections.view import View
+from farm.driving.results.eras import remarks_on
 from farm.engine.report.page import Item, Page, Part, Section
 from farm.engine.report.palette import colours_for
 from farm.engine.results.layout import safe_name
@@ -69,6 +70,7 @@ def campaign_page(summary: Summary, everything: bool = False) -> Page:
         *_unfinished(summary),
         *_counted_only(summary),
         *summary.notes,
+        *dict.fromkeys(remark for folder in summary.folders for remark in remarks_on(folder)),
         *(text for view in views for text in counts.node_warnings(view)),
     ]
     if len(drawn) < len(views):

@@ -7,6 +7,7 @@ from pathlib import Path
 from farm.core.errors import FarmError
 from farm.driving.measures.summary import Summary
 from farm.driving.report.campaign import campaign_page
+from farm.driving.results.eras import remarks_on
 from farm.engine.report.export import exported_files, save
 from farm.engine.report.page import to_html
 from farm.engine.results.layout import REPORT
@@ -15,9 +16,14 @@ _log = logging.getLogger(__name__)
 
 
 def write_report(location: str) -> None:
-    """Write or replace the `report.html` of a results folder, at a path or an `s3://` URI."""
+    """Write or replace the `report.html` of a results folder, at a path or an `s3://` URI.
+
+    What nobody should miss about the release behind the results is also logged.
+    """
     summary = Summary.of([location])
     summary.folders[0].write_bytes(REPORT, to_html(campaign_page(summary)))
+    for remark in remarks_on(summary.folders[0]):
+        _log.warning("%s", remark)
 
 
 def write_files(

@@ -79,6 +79,10 @@ class SimulatorSpec(Section):
     def check_installed(self) -> None:
         """Raise `InputError` if it can't run here. A machine that only submits the campaign doesn't ask."""
 
+    def cautions(self) -> list[str]:
+        """What a user must hear before anything runs on it."""
+        return []
+
     def check_setup(self, setup: Setup) -> None:
         """Raise `InputError` for a setup that this simulator can't drive."""
         self._check_keys_of(setup, self.abilities())

@@ -1,6 +1,7 @@
 """Drives a campaign's failures again, and stores what came of it."""
 
 import json
+import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -11,11 +12,15 @@ from farm.core.errors import InputError
 from farm.driving.campaign.loading import load_campaign, simulator_from_flag
 from farm.driving.measures.runs import read_runs
 from farm.driving.preflight import check_campaign
+from farm.driving.results.eras import eras_in
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.simulators.era import Era, era_of, mismatch
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.driving.verification.verdicts import Failure, different_roads, verdicts
 from farm.engine.report.table import Column, Table, to_csv
 from farm.engine.results.layout import safe_name
+
+_log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 
@@ -52,15 +57,26 @@ def drive_again(
     with TemporaryDirectory() as trial:  # Bad input must show before Ray starts, and leave nothing behind.
         for own in by_setup.values():
             check_campaign(load_campaign(_campaign(own, spec, times, Path(trial, "roads.jsonl"))))
+    found_in, warned = eras_in(failures[0].run.folder), set[str]()
+    for name in by_setup if spec else ():
+        _warn(found_in[name], era_of(spec) if spec else None, warned)
     rows = []
     with cluster:
         for count, (name, own) in enumerate(by_setup.items(), 1):
             stem = f"{count}-{safe_name(name)}"
             campaign = _campaign(own, spec, times, out / "roads" / f"{stem}.jsonl")
-            location = run_campaign(campaign, out=out / stem).location
-            rows += verdicts(own, read_runs(ResultsFolder.open(location)))
+            again = ResultsFolder.open(run_campaign(campaign, out=out / stem).location)
+            # A release that the options don't name is known only now.
+            _warn(found_in[name], eras_in(again)[name], warned)
+            rows += verdicts(own, read_runs(again))
     _save(rows, simulators_in(rows), out / VERDICTS_FILE)
     return rows
+
+
+def _warn(found_in: Era | None, driven_in: Era | None, warned: set[str]) -> None:
+    if (warning := mismatch(found_in, driven_in)) and warning not in warned:
+        warned.add(warning)
+        _log.warning(warning)
 
 
 def simulators_in(rows: list[Row], column: str = "simulator") -> str:

@@ -67,7 +67,7 @@ class Predictor:
         self._failed = failed = np.array([case.failed for case in cases], dtype=bool)
         named = [setup for setup, _ in Counter(case.setup for case in cases if case.setup).most_common(1)]
         telling = 0 < failed.sum() < len(failed)
-        self.conditions = Conditions(named[0] if named else Setup())
+        self.conditions = Conditions(named[0] if named else Setup(), self._simulation.profile.graph)
         if telling:
             self.conditions = self._likeliest_conditions(roads, failed, named)
         drives = self._drives(roads, self.conditions)

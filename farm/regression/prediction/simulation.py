@@ -60,10 +60,10 @@ class Conditions(NamedTuple):
 
 
 class Simulation:
-    """Drives under a profile from `farm calibrate`, or the default one."""
+    """Drives under a profile, named or from `farm calibrate`."""
 
     def __init__(self, profile: Path | None = None) -> None:
-        self._parameters = load_profile(profile).parameters
+        self.profile = load_profile(profile)
 
     def as_placed(self, points: Points, conditions: Conditions) -> Drive:
         """The drive on the road exactly as it is written."""
@@ -81,7 +81,7 @@ class Simulation:
         width_m = conditions.setup.lane_width_m
         road = Road(spine, spine, width_m, *lay_edges(spine, width_m))
         course = Course(road, conditions.setup, coarsen(spine, width_m, conditions.graph))
-        driven = course.drive(self._parameters)
+        driven = course.drive(self.profile.parameters)
         t, x, y, _, speed = driven[:5]
         excursions = np.minimum(course.excursions(driven), _MAX_EXCURSION)
         sides_m = np.minimum(lane_coordinates(road.lane_centre, x, y)[1] * _LEFT_AND_RIGHT, width_m)

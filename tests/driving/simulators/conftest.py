@@ -8,6 +8,8 @@ import pytest
 
 from farm.driving.simulators.registry import installed_simulators
 from farm.driving.simulators.runner import SimulatorRunner
+from tests.conftest import missing
+from tests.driving.simulators.beamng.environments import TESTED, is_installed
 from tests.driving.simulators.beamng.stand_in.home import Home
 from tests.support.manual import blocks
 
@@ -17,12 +19,20 @@ def bytecode_cache(tmp_path_factory):
     return tmp_path_factory.mktemp("bytecode")
 
 
+@pytest.fixture(params=TESTED)
+def release(request):
+    """Each release of BeamNG.tech that is tested: 0.26 and the newest, or those in FARM_TEST_BEAMNG."""
+    return request.param
+
+
 @pytest.fixture
 def install(tmp_path, bytecode_cache):
     """Installs stand-ins. No test may leave one running."""
     homes, numbers = [], itertools.count()
 
-    def make(*faults, **settings):
+    def make(*faults, with_beamngpy=True, **settings):
+        if with_beamngpy and "release" in settings and not is_installed(settings["release"]):
+            missing(f"the beamngpy of {settings['release']} is not installed; `make test-beamng` does that")
         home = Home(tmp_path / f"node{next(numbers)}", bytecode_cache, *faults, **settings)
         homes.append(home)
         return home

@@ -61,7 +61,7 @@ def test_camera_agent_is_refused_before_the_start(manuals_package):
 
 def test_beamngs_places_and_deadlines_decide_nothing():
     assert set(parse_simulator("beamng").deciding_options()) == {
-        *("kind", "gpu", "args", "env", "level", "ground_z_m", "road_material", "vehicle"),
+        *("kind", "release", "gpu", "args", "env", "level", "ground_z_m", "road_material", "vehicle"),
         *("steps_per_second", "speed_factor", "sample_interval_s", "timer_tolerance"),
     }
 

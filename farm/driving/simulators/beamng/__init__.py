@@ -1,5 +1,6 @@
 """BeamNG.tech behind the farm's simulator interface, driven through beamngpy.
 
 The `simulator` keeps one `instance`, which is a `process` and the `client` that talks to it, held to
-`deadlines`. What it reports is checked in `samples` before the oracle sees it.
+`deadlines`. What it reports is checked in `samples` before the oracle sees it. How releases differ is in
+the table of `releases`, and how their beamngpy does is in `dialects`.
 """

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from farm.core.errors import InputError
 from farm.driving.simulators.base import Slot
+from farm.driving.simulators.beamng.releases import Release
 from farm.driving.simulators.beamng.spec import BeamngSpec, PerNode, on_node, refuse_spaces
 
 WINDOWS = sys.platform == "win32"
@@ -17,7 +18,7 @@ LOOPBACK = "127.0.0.1"
 
 def find_home(spec: BeamngSpec, node: str) -> Path:
     """The installation's folder."""
-    home = _path(spec.home, node) or _path(os.environ.get("BNG_HOME"), node)
+    home = path_on(spec.home, node) or path_on(os.environ.get("BNG_HOME"), node)
     if home is None:
         raise InputError(
             f"Nothing says where BeamNG.tech is on {node}. Set the simulator's home, or BNG_HOME there."
@@ -44,18 +45,18 @@ def find_binary(home: Path) -> Path:
 
 def find_level(spec: BeamngSpec, node: str) -> Path | None:
     """The folder of a level that doesn't come with BeamNG.tech, if the spec names one."""
-    folder = _path(spec.level_dir, node)
+    folder = path_on(spec.level_dir, node)
     if folder and not (folder / "info.json").is_file():
         raise InputError(
             f"level_dir {folder} holds no info.json on {node}. Name the level's own folder, "
-            f"such as levels_template/{spec.level}."
+            f"such as levels_template/{spec.level_name}."
         )
     return folder
 
 
 def make_user_folder(spec: BeamngSpec, node: str) -> Path:
     """A new, empty folder that no other instance has."""
-    parent = _path(spec.user_dir, node) or _temporary_folder()
+    parent = path_on(spec.user_dir, node) or _temporary_folder()
     refuse_spaces(str(parent))
     try:
         parent.mkdir(parents=True, exist_ok=True)
@@ -67,28 +68,49 @@ def make_user_folder(spec: BeamngSpec, node: str) -> Path:
         ) from error
 
 
-def command_line(spec: BeamngSpec, slot: Slot, binary: Path, port: int, user_folder: Path) -> list[str]:
-    """The flags that beamngpy would pass, then the spec's own."""
-    command = [str(binary), "-nosteam", "-tcom", "-tport", str(port), "-tcom-listen-ip", LOOPBACK]
+def python_on(spec: BeamngSpec, node: str) -> str | None:
+    """The simulator's own Python on this node, if it has one."""
+    written = on_node(spec.python, node)
+    return os.path.expandvars(written) if written else None
+
+
+def command_line(spec: BeamngSpec, release: Release, binary: Path, port: int, user_folder: Path) -> list[str]:
+    """The flags that the release's beamngpy would pass, then the spec's own."""
+    command = [str(binary), "-nosteam", *port_flags(release, str(port), LOOPBACK)]
     if WINDOWS:
         command.append("-console")
-    if spec.headless or not spec.gpu:
+    if (spec.headless or not spec.gpu) and release.since("0.32"):
         command.append("-headless")
     if not spec.gpu:
         command += ["-gfx", "null"]
-    return [*command, "-userpath", str(user_folder), *(_with_gpu(word, slot) for word in spec.args)]
+    return [*command, "-userpath", str(user_folder), *spec.args]
 
 
-def environment(spec: BeamngSpec, slot: Slot) -> dict[str, str]:
-    """This process's variables, and the spec's own."""
-    return os.environ | {name: _with_gpu(value, slot) for name, value in spec.env.items()}
+def port_flags(release: Release, port: str, address: str) -> list[str]:
+    """The flags that make a release listen."""
+    if release.launch == "rport":
+        return ["-rport", port, "-physicsfps", "4000", "-lua", "registerCoreModule('tech/techCore')"]
+    if release.launch == "lua":
+        lua = f"extensions.load('tech/techCore');tech_techCore.openServer({port})"
+        return ["-tcom-listen-ip", address, "-lua", lua]
+    return ["-tcom", "-tport", port, "-tcom-listen-ip", address]
 
 
-def _with_gpu(text: str, slot: Slot) -> str:
-    return text.replace("{gpu}", slot.gpu_ids[0] if slot.gpu_ids else "0")
+def with_gpu(spec: BeamngSpec, slot: Slot, name: str | None) -> BeamngSpec:
+    """The spec with the slot's GPU in place of `{gpu}` and `{gpu_name}`."""
+
+    def filled(text: str) -> str:
+        return text.replace("{gpu}", slot.gpu_ids[0] if slot.gpu_ids else "0").replace(
+            "{gpu_name}", name or ""
+        )
+
+    return spec.replacing(
+        args=tuple(map(filled, spec.args)), env={key: filled(value) for key, value in spec.env.items()}
+    )
 
 
-def _path(option: PerNode, node: str) -> Path | None:
+def path_on(option: PerNode, node: str) -> Path | None:
+    """An option's path on one node."""
     written = on_node(option, node)
     return Path(os.path.expandvars(written)).expanduser().absolute() if written else None
 

@@ -1,38 +1,69 @@
 """One life of one BeamNG.tech: launched here or attached to, and held to its deadlines."""
 
 import contextlib
+import math
 import time
 from collections.abc import Iterator
 
 from farm.core.errors import InputError, SimulatorFault
+from farm.driving.roads.points import Points
+from farm.driving.roads.road import Road
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.client import Client, in_words
 from farm.driving.simulators.beamng.deadlines import Deadlines
-from farm.driving.simulators.beamng.installation import LOOPBACK
+from farm.driving.simulators.beamng.installation import LOOPBACK, find_home, port_flags
 from farm.driving.simulators.beamng.process import Process
+from farm.driving.simulators.beamng.releases import release_in
+from farm.driving.simulators.beamng.scenario import lay_out, level_items
 from farm.driving.simulators.beamng.spec import BeamngSpec, split_address
+from farm.driving.simulators.beamng.versions import Pair
 
 _FIRST_RETRY_S = 0.02
 _LONGEST_RETRY_S = 1.0
+_SAME_PLACE_M = 0.5
 
 
 class Instance:
     """A running BeamNG.tech. Use its client inside `phase` blocks; a failure there closes it for good."""
 
     def __init__(self, spec: BeamngSpec, slot: Slot) -> None:
-        self._spec = spec
+        self.pair = Pair(spec, slot.node)
+        self._spec = spec = spec.on_release(self.pair.release)
+        self._home = "" if spec.attach else str(find_home(spec, slot.node))
         self._closed = False
-        self._process = None if spec.attach else Process(spec, slot)
+        self.version = ""
+        self.client = Client(spec, self.pair)
+        try:
+            self._process = None if spec.attach else Process(spec, slot)
+        except BaseException:
+            self.client.disconnect()
+            raise
         if self._process:
             host, port = LOOPBACK, self._process.port
             self._name = f"BeamNG.tech on {slot.node} (port {port})"
         else:
             host, port = split_address(spec.attach[slot.number % len(spec.attach)])
             self._name = f"BeamNG.tech at {host}:{port}"
-        self.client = Client(spec, host, port)
         self._deadlines = Deadlines(self._abort)
         with self.phase("launch", "launch_timeout"):
-            self._connect()
+            self._connect(host, port)
+            self._identify()
+
+    def load(self, road: Road) -> None:
+        """Load a road's scenario, paused. Call it within a phase."""
+        layout = lay_out(self._spec, road)
+        if layout.road_is_in_level and self._process:
+            self._process.put_into_level(level_items(layout))
+        self.client.load(layout)
+        if layout.road_is_in_level:
+            # On the last test's road the car would leave this one's lane, and a tool would get the credit.
+            ends = self.client.road_as_built()[[0, -1], 1]
+            if max(map(math.dist, ends, road.spine[[0, -1]])) > _SAME_PLACE_M:
+                raise SimulatorFault("it did not read the level's new road. Set recycle_after: 1")
+
+    def graph_as_built(self) -> Points | None:
+        """The nodes of the loaded road graph. An attached instance before 0.34 can't hand them over."""
+        return self.client.graph_as_built(self._process.folder if self._process else None)
 
     def is_usable(self) -> bool:
         """False once it has failed, or its process has gone."""
@@ -69,27 +100,39 @@ class Instance:
                 self._process.tree.wait(self._spec.close_timeout)
         self._release()
 
-    def _connect(self) -> None:
+    def _connect(self, host: str, port: int) -> None:
         due = time.monotonic() + self._spec.launch_timeout
-        pause_s = _FIRST_RETRY_S
-        while not self.client.try_connect(max(due - time.monotonic(), _FIRST_RETRY_S)):
-            if not self.is_usable():
-                raise SimulatorFault("it never answered")
-            time.sleep(pause_s)
-            pause_s = min(pause_s * 1.2, _LONGEST_RETRY_S)
-        licensed = self.client.identify()
-        if self._process and not self._process.owns(self.client.user_path):
+        pause_s, answered = _FIRST_RETRY_S, False
+        while not answered:
+            answered = self.client.try_connect(host, port, max(due - time.monotonic(), _FIRST_RETRY_S))
+            usable = self.is_usable()
+            # Another release may ignore these flags and never listen, but it makes its folder at once.
+            for name in self._process.release_folders() if self._process and usable else ():
+                self.pair.check_user_folder(name)
+            if not answered:
+                if not usable:
+                    raise SimulatorFault("it never answered")
+                time.sleep(pause_s)
+                pause_s = min(pause_s * 1.2, _LONGEST_RETRY_S)
+
+    def _identify(self) -> None:
+        licensed, home, user_path = self.client.identify()
+        if self._process and not self._process.owns(user_path):
             raise SimulatorFault(
-                f"the instance on this port uses the folder {self.client.user_path}, not "
+                f"the instance on this port uses {user_path or 'another folder'}, not "
                 f"{self._process.folder}. Another program took the port, or startup.ini sets a user path"
             )
+        home = home or self._home
+        if version := release_in(home, user_path):
+            self.pair.check_release(version)
         if not licensed:
+            is_read_there = self._process or self.pair.release.key_in == "home"
+            place = (home or "its installation") if is_read_there else "its user folder"
             raise InputError(
-                f"BeamNG.tech found no valid licence. Put your tech.key in {self.client.home}, and check "
-                "that it has not expired."
+                f"BeamNG.tech found no valid licence. Put your tech.key in {place}, and check that it has "
+                "not expired."
             )
-        if self._process:
-            self._process.install_level(self.client.user_path)
+        self.version = self.pair.describe(self._spec, home, user_path)
 
     def _abort(self) -> None:
         if self._process:
@@ -107,9 +150,9 @@ class Instance:
         if self._process:
             return f"{summary}\n{self._process.log_tail()}"
         if phase == "launch":
-            return (
-                f"{summary} Start it with -tcom -tport PORT -tcom-listen-ip ADDRESS, and check the firewall."
-            )
+            flags = port_flags(self.pair.release, "PORT", "ADDRESS")
+            quoted = " ".join(f'"{flag}"' if "(" in flag else flag for flag in flags)
+            return f"{summary} Start it with {quoted}, and check the firewall."
         return f"{summary} Its log is beamng.log in its user folder."
 
     def _release(self) -> None:

@@ -6,18 +6,21 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import psutil
+
 from farm.core.errors import SimulatorFault
 from farm.core.processes.tree import ProcessTree
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng import installation
+from farm.driving.simulators.beamng.gpus import name_of_gpu
 from farm.driving.simulators.beamng.ports import PortLease
+from farm.driving.simulators.beamng.releases import NEWEST, RELEASES
 from farm.driving.simulators.beamng.spec import BeamngSpec
+from farm.driving.simulators.beamng.user_folder import Seed, holds_a_release, write_road
 
 _OUTPUT = "output.log"
 _TAIL_LINES = 20
 _TAIL_BYTES = 3000
-# The old pipeline wrote each road into this file of the level, so a used copy still holds the last one.
-_STALE_ROAD = "main/MissionGroup/generated/items.level.json"
 
 
 class Process:
@@ -26,33 +29,39 @@ class Process:
     def __init__(self, spec: BeamngSpec, slot: Slot) -> None:
         home = installation.find_home(spec, slot.node)
         binary = installation.find_binary(home)
-        self._spec = spec
-        self._level_dir = installation.find_level(spec, slot.node)
+        self._release = release = RELEASES[spec.release] if spec.release else NEWEST
+        gpu_name = name_of_gpu(slot) if spec.gpu else None
+        self._spec = spec = installation.with_gpu(spec, slot, gpu_name)
+        seed = Seed(spec, release, slot.node)
         with contextlib.ExitStack() as held:
             self.folder = installation.make_user_folder(spec, slot.node)
             held.callback(shutil.rmtree, self.folder, ignore_errors=True)
+            seed.plant(self.folder, gpu_name)
             lease = PortLease()
             held.callback(lease.release)
             self.port = lease.port
-            command = installation.command_line(spec, slot, binary, self.port, self.folder)
-            self.tree = _launch(command, home, installation.environment(spec, slot), self.folder)
+            command = installation.command_line(spec, release, binary, self.port, self.folder)
+            self.tree = _launch(command, home, os.environ | spec.env, self.folder)
             self._held = held.pop_all()
 
     def owns(self, user_path: str) -> bool:
-        """Whether the instance that reports this user path is the one started here."""
-        return self.folder.name.lower() in user_path.lower()
+        """Whether the instance on the port is the one started here. Before 0.35 it tells no user path."""
+        return self.folder.name.lower() in (user_path or self._command_on_port() or self.folder.name).lower()
 
-    def install_level(self, user_path: str) -> None:
-        """Copy `level_dir` into the versioned user folder, whose name only the running instance knows."""
-        if self._level_dir is None:
-            return
-        level = Path(user_path, "levels", self._spec.level)
-        shutil.copytree(self._level_dir, level, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        # Folders keep their source's permissions, and BeamNG.tech writes its scenarios into the level.
-        for folder, _, _ in os.walk(level):
-            Path(folder).chmod(0o700)
-        if (level / _STALE_ROAD).is_file():
-            (level / _STALE_ROAD).write_bytes(b"")
+    def _command_on_port(self) -> str | None:
+        with contextlib.suppress(psutil.Error):
+            for link in psutil.net_connections("tcp4"):
+                if link.status == psutil.CONN_LISTEN and link.pid and link.laddr[1:] == (self.port,):
+                    return " ".join(psutil.Process(link.pid).cmdline())
+        return None
+
+    def release_folders(self) -> list[str]:
+        """The names of the folders in which the instance keeps its files. They tell its release."""
+        return [path.name for path in self.folder.iterdir() if holds_a_release(path)]
+
+    def put_into_level(self, items: str) -> None:
+        """Replace the objects that the level's next load adds."""
+        write_road(self.folder / self._release.user_folders[0], self._spec.level_name, items)
 
     def end(self) -> str:
         """Kill the tree. Returns how BeamNG.tech had ended by itself, or nothing if it was still running."""

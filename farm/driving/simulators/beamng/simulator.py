@@ -1,7 +1,7 @@
 """The simulator that drives each road on BeamNG.tech."""
 
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,11 @@ from farm.driving.oracle.trace import Trace
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.driving.simulators.base import Slot
+from farm.driving.simulators.beamng.instance import Instance
+from farm.driving.simulators.beamng.releases import OPEN_PORT
 from farm.driving.simulators.beamng.samples import SampleChecks
 from farm.driving.simulators.beamng.spec import BeamngSpec
-from farm.driving.simulators.beamng.versions import beamngpy_version
 from farm.driving.simulators.stepping import drive_in_steps
-
-if TYPE_CHECKING:
-    from farm.driving.simulators.beamng.instance import Instance
 
 _log = logging.getLogger(__name__)
 
@@ -36,16 +34,15 @@ class BeamngSimulator:
         self._instance: Instance | None = None
         self._tests = 0
 
-    def start(self) -> "Instance":
+    def start(self) -> Instance:
         """Launch or attach, unless a sound instance is there."""
         if self._instance is None or not self._instance.is_usable() or self._is_worn(self._instance):
             self.close()
-            beamngpy_version()
-            from farm.driving.simulators.beamng.instance import Instance  # It needs the optional beamngpy.
-
             self._instance = Instance(self._spec, self._slot)
             self._tests = 0
-            self.version = self._instance.client.version
+            if self._instance.pair.release.listens_everywhere and not (self.version or self._spec.cautions()):
+                _log.warning(OPEN_PORT)  # Only this node knows its release.
+            self.version = self._instance.version
         return self._instance
 
     def drive(self, road: Road, setup: Setup) -> Trace:
@@ -54,7 +51,7 @@ class BeamngSimulator:
         instance = self.start()
         self._tests += 1
         with instance.phase("load", "load_timeout"):
-            instance.client.load(road)
+            instance.load(road)
         with instance.phase("start", "reply_timeout"):
             instance.client.start_scenario()
             if not setup.agent:
@@ -75,7 +72,7 @@ class BeamngSimulator:
         if instance:
             instance.close()
 
-    def _is_worn(self, instance: "Instance") -> bool:
+    def _is_worn(self, instance: Instance) -> bool:
         if self._spec.attach or self._tests == 0:
             return False
         limit = self._spec.recycle_memory
@@ -85,7 +82,7 @@ class BeamngSimulator:
 class _Car:
     """The loaded scenario's car, as a `SteppedCar`. Each call has a reply's deadline; the agent's has not."""
 
-    def __init__(self, instance: "Instance", checks: SampleChecks) -> None:
+    def __init__(self, instance: Instance, checks: SampleChecks) -> None:
         self._instance = instance
         self._checks = checks
         self._t = 0.0

@@ -1,13 +1,23 @@
 """The options of `simulator: {kind: beamng}`."""
 
 import math
+import re
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import ByteSize, Field, field_validator, model_validator
 
 from farm.core.errors import InputError
 from farm.driving.simulators.base import Simulator, Slot
+from farm.driving.simulators.beamng.releases import (
+    NEWEST,
+    OPEN_PORT,
+    RELEASES,
+    Release,
+    release_in,
+    release_named,
+    short_name,
+)
 from farm.driving.simulators.spec import Ability, SimulatorSpec
 from farm.engine.campaign.section import Deadline
 
@@ -29,7 +39,7 @@ PerNode = str | dict[str, str] | None
 class BeamngSpec(SimulatorSpec):
     """Where BeamNG.tech is, how many of it run, and how long each phase may take. See docs/beamng.md."""
 
-    installed_paths: ClassVar[set[str]] = {"home", "user_dir", "level_dir"}
+    installed_paths: ClassVar[set[str]] = {"home", "python", "user_dir", "user_template", "level_dir"}
     operational: ClassVar[set[str]] = {
         *("attach", "per_gpu", "cpus", "headless", "recycle_after", "recycle_memory"),
         *("launch_timeout", "load_timeout", "drive_timeout", "reply_timeout", "close_timeout"),
@@ -39,8 +49,11 @@ class BeamngSpec(SimulatorSpec):
     )
 
     kind: Literal["beamng"] = "beamng"
+    release: str | None = None
     home: PerNode = None
+    python: PerNode = None
     user_dir: PerNode = None
+    user_template: PerNode = None
     attach: tuple[str, ...] = ()
 
     gpu: bool = True
@@ -50,7 +63,7 @@ class BeamngSpec(SimulatorSpec):
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
 
-    level: str = Field(default="tech_ground", pattern=_NAME)
+    level: str | None = Field(default=None, pattern=_NAME)
     level_dir: PerNode = None
     ground_z_m: float | None = None
     road_material: str | None = Field(default=None, pattern=_NAME)
@@ -69,6 +82,17 @@ class BeamngSpec(SimulatorSpec):
 
     recycle_after: int = Field(default=100, ge=1)
     recycle_memory: ByteSize | None = None
+
+    @field_validator("release", mode="before")
+    @classmethod
+    def _known_release(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        # YAML reads an unquoted 0.30 as the number 0.3.
+        written = f"{given:.2f}" if isinstance(given, float) and round(given, 2) == given else str(given)
+        if not re.fullmatch(r"[vV]?\d+([.,]\d+)+", written.strip()):
+            raise InputError(f'{written!r:.40} is not a release. Write one such as "0.26" or "0.39".')
+        return release_named(written.strip()).name
 
     @field_validator("level", "vehicle", mode="before")
     @classmethod
@@ -107,6 +131,8 @@ class BeamngSpec(SimulatorSpec):
 
     @model_validator(mode="after")
     def _check_combination(self) -> "BeamngSpec":
+        if self.release:
+            self.on_release(RELEASES[self.release])
         if self.per_gpu and not self.gpu:
             raise InputError("per_gpu has no meaning with gpu: false. Use instances or cpus.")
         if self.attach and (self.per_gpu or self.cpus):
@@ -125,6 +151,39 @@ class BeamngSpec(SimulatorSpec):
             # The model is frozen for its users, not for its own validation.
             object.__setattr__(self, "test_timeout", phases + self.reply_timeout)
         return self
+
+    def on_release(self, release: Release) -> Self:
+        """A copy for the release that a node turned out to have. Raises `InputError` if it can't serve."""
+        if not self.gpu and not release.since("0.32"):
+            raise InputError(f"BeamNG.tech {release.name} needs a GPU and a display; remove gpu: false.")
+        return self.replacing(release=release.name)
+
+    @property
+    def expected_release(self) -> Release | None:
+        """The release as far as the options tell: the given one, or the one that all homes name."""
+        if self.release:
+            return RELEASES[self.release]
+        homes = self.home.values() if isinstance(self.home, dict) else [self.home or ""]
+        names = {short_name(release_in(home) or "") for home in homes}
+        return RELEASES.get(names.pop()) if len(names) == 1 else None
+
+    @property
+    def level_name(self) -> str:
+        """The given level, or else the release's usual one."""
+        return self.level or (self.expected_release or NEWEST).level
+
+    def deciding_options(self) -> dict[str, Any]:
+        """A release that nothing names counts as the newest, the only one that format 1 was driven on."""
+        settled = {"release": (self.expected_release or NEWEST).name, "level": self.level_name}
+        return super().deciding_options() | settled
+
+    def portable_options(self, only_given: bool = False) -> dict[str, Any]:
+        options, settled = super().portable_options(only_given), self.deciding_options()
+        return options | {key: settled[key] for key in ("release", "level") if key in options}
+
+    def cautions(self) -> list[str]:
+        release = self.expected_release
+        return [OPEN_PORT] if release and release.listens_everywhere else []
 
     @property
     def start_timeout(self) -> float:

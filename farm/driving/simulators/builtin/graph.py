@@ -1,16 +1,18 @@
 """The coarse graph of a road, which is all that BeamNG's driver knows of it.
 
-BeamNG merges nodes that are closer than the road's half-width. Each node in turn swallows its neighbours
+This reimplements the behaviour of BeamNG's `map.lua` up to release 0.32, and uses none of its code.
+
+Those releases merge nodes that are closer than the road's half-width. Each node swallows its neighbours
 and moves half-way to each, so it wanders, and leaves gaps of up to 30 m that the car cuts across. The turn
 follows the nodes' names, and the neighbours come in the order of a quadtree over the road's bounding box.
 So the gaps stay when a road is moved, and change when it is turned. That is the `merged` graph.
 
 A road that BeamNG subdivides itself, as SDC-Scissor's are, has `even` nodes about a road's width apart.
+Release 0.33 dropped the merging, and `even` stands in for its graph too.
 """
 
 import math
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 from numba import njit
@@ -20,8 +22,8 @@ from numpy.typing import NDArray
 from farm.driving.oracle.judge import GOAL_RADIUS_M
 from farm.driving.oracle.lane import CAR_AHEAD_M
 from farm.driving.roads.points import Points
+from farm.driving.simulators.builtin.named import Graph
 
-Graph = Literal["merged", "even"]
 GRAPHS: tuple[Graph, ...] = ("merged", "even")
 
 Indices = NDArray[np.int64]

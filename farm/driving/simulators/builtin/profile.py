@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from farm.core.errors import InputError, suggest
 from farm.core.text import read_text
-from farm.driving.simulators.builtin.graph import GRAPHS, Graph
+from farm.driving.simulators.builtin.named import GRAPH_OF, INFERRED_NAME, Graph, described, profile_name
 from farm.driving.simulators.builtin.parameters import LIMITS, Parameters
 
 # Raise this whenever the same parameters would drive differently.
@@ -29,12 +29,22 @@ class Profile:
     parameters: Parameters
     notes: dict[str, Any] = field(default_factory=dict)
     graph: Graph = "merged"
+    # The named profile that it is, or that it was changed from.
+    name: str | None = field(default=None, compare=False)
 
     @cached_property
     def version(self) -> str:
         """Names the model and the parameters' values."""
         digest = hashlib.sha256(json.dumps([self.graph, *self.parameters]).encode()).hexdigest()
-        return f"builtin-{MODEL}-{digest[:8]}"
+        caveat = f" on {described(self.name)}" if self.name == INFERRED_NAME else ""
+        return f"builtin-{MODEL}-{digest[:8]}{caveat}"
+
+    def overridden(self, values: dict[str, Any]) -> "Profile":
+        """A copy with some parameters, or the `graph`, replaced. Raises `InputError`."""
+        values = dict(values)
+        graph = _graph("overrides", values.pop("graph", self.graph))
+        parameters = _parameters("overrides", self.parameters._asdict() | values)
+        return replace(self, parameters=parameters, graph=graph)
 
     def perturbed(self, spread: float, seed: int) -> "Profile":
         """Another car and driver: each parameter is changed at random by up to `spread` of itself."""
@@ -42,7 +52,7 @@ class Profile:
         low, high = np.array([LIMITS[name] for name in Parameters._fields]).T
         parameters = Parameters(*np.clip(factors * self.parameters, low, high).tolist())
         notes = {"perturbed": {"from": self.version, "spread": spread, "seed": seed}}
-        return Profile(parameters, notes, self.graph)
+        return Profile(parameters, notes, self.graph, self.name)
 
     def write(self, path: str | Path) -> None:
         """Save as JSON, replacing the file if there is one."""
@@ -56,8 +66,17 @@ class Profile:
 
 
 def load_profile(path: str | Path | None = None) -> Profile:
-    """The profile in a file, or else the default one. Raises InputError."""
-    return _default() if path is None else _parse(read_text(path, _MAX_BYTES), Path(path))
+    """The profile of this name or in this file, or else the default one. Raises `InputError`."""
+    if path is None:
+        return _default()
+    if name := profile_name(path):
+        notes = {"inferred": described(name)} if name == INFERRED_NAME else _default().notes
+        return Profile(_default().parameters, notes, GRAPH_OF[name], name)
+    if Path(path).suffix.lower() != ".json" and not Path(path).exists():
+        raise InputError(
+            f"{path}: no such file. The named profiles are {' and '.join(map(described, GRAPH_OF))}."
+        )
+    return _parse(read_text(path, _MAX_BYTES), Path(path))
 
 
 @cache
@@ -80,14 +99,19 @@ def _parse(text: str, path: Path) -> Profile:
             f"{path}: the profile is for model {content.get('model')!r:.20} of the built-in simulator, and "
             f"this release has model {MODEL}. Run `farm calibrate` again."
         )
-    notes, graph = content.get("notes"), content.get("graph", "merged")
-    if graph not in GRAPHS:
-        raise InputError(f"{path}: graph is {graph!r:.40}; use {' or '.join(GRAPHS)}.")
+    notes, graph = content.get("notes"), _graph(path, content.get("graph", "merged"))
     parameters = _parameters(path, content.get("parameters"))
     return Profile(parameters, notes if isinstance(notes, dict) else {}, graph)
 
 
-def _parameters(path: Path, given: Any) -> Parameters:
+def _graph(path: Path | str, given: Any) -> Graph:
+    for graph in GRAPH_OF.values():
+        if graph == given:
+            return graph
+    raise InputError(f"{path}: graph is {given!r:.40}; use {' or '.join(GRAPH_OF.values())}.")
+
+
+def _parameters(path: Path | str, given: Any) -> Parameters:
     if not isinstance(given, dict):
         raise InputError(f"{path}: 'parameters' must map names to numbers.")
     for name, value in given.items():

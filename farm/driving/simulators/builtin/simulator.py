@@ -26,7 +26,7 @@ _RISK_SCALE = 0.1
 
 
 class BuiltinSimulator:
-    """A deterministic car and driver, fitted to BeamNG.AI. `profile` is a file from `farm calibrate`."""
+    """A deterministic car and driver, fitted to BeamNG.AI. `profile` is a name or a file."""
 
     # What a subclass that is named as FILE.py:CLASS honours.
     abilities = frozenset({"friction", "looks"})

@@ -9,14 +9,15 @@ from tests.driving.simulators.agents import driven_by
 from tests.driving.simulators.beamng.roads import SHORT, short
 
 
-def test_camera_agent_drives_by_its_frames(install, runner):
-    home = install()
+def test_camera_agent_drives_by_its_frames(install, runner, release):
+    home = install(release=release)
     found = runner(home.spec()).test(SHORT, driven_by("Watcher"))
 
     assert found.outcome == "pass"
     assert 5 <= unpack(found.trace).speed_mps.max() < 5.5
     (camera,) = home.requests("OpenCamera")
     assert not camera["renderAnnotations"]  # They crash the Vulkan renderer.
+    assert (camera["pos"], camera["nearFarPlanes"]) == ([0, -1.7, 1], [0.05, 100])  # The competition's.
     assert len(home.requests("CloseCamera")) == 1
     assert not home.requests("V.SetAiMode")
 

@@ -12,6 +12,7 @@ import pytest
 
 import farm
 from farm.driving.roads.road import Road
+from tests.driving.simulators.beamng.environments import TESTED
 from tests.driving.simulators.beamng.roads import bend, drive_directly
 from tests.driving.simulators.beamng.stand_in.home import wait_until
 from tests.driving.simulators.beamng.test_doctor import failed, findings, flag
@@ -93,6 +94,25 @@ class TestOnPretendGpus:
         kept = "".join(path.read_text() for path in (tmp_path / "out" / "logs").rglob("*.jsonl"))
         assert "E|stand-in| crash at Step" in kept
         wait_until(lambda: not home.survivors() and not list(home.users.iterdir()), seconds=10)
+
+    def test_one_farm_holds_several_releases(self, install, tmp_path):
+        homes = {name: install({"at": "Step", "do": "crash"}, release=name) for name in TESTED}
+        setups = {
+            f"on {name}": {"budget": "3 tests", "simulator": home.options(release=name, instances=1)}
+            for name, home in homes.items()
+        }
+        (tmp_path / "stop").touch()
+
+        tests = farm.run(
+            campaign_on(tmp_path, "builtin") | {"setups": setups}, tmp_path / "out", quiet=True
+        ).tests
+
+        direct = [drive_directly(Road.from_points(points), farm.Setup()).outcome for points in ROADS[:3]]
+        for name, home in homes.items():
+            own = tests[tests.setup == f"on {name}"].sort_values("index")
+            assert (list(own.outcome), own.attempts.sum()) == (direct, 4)
+            assert own.simulator_version.str.startswith(f"BeamNG.tech {name}").all()
+            wait_until(lambda home=home: not home.survivors(), seconds=10)
 
     def test_campaign_stops_and_says_why_if_no_instance_can_start(self, install, tmp_path):
         home = install({"at": "launch", "do": "crash", "times": 99})

@@ -50,10 +50,30 @@ def test_sound_installation_passes_every_check(install, monkeypatch):
 
     assert set(found) == {
         *("beamngpy", "binary", "user folder", "ports", "level", "version", "licence", "gpu", "launch"),
-        *("easy road", "speed limit", "hard road", "road shape"),
+        *("easy road", "speed limit", "road graph", "hard road", "road shape"),
     }
     assert {check for check, line in found.items() if line["status"] != "ok"} <= {"gpu", "user folder"}
     assert "4.50 by 1.90 m" in found["easy road"]["detail"]
+
+
+def test_drive_reads_the_graph_and_names_the_profile_that_fits(install, release):
+    found = findings("--drive", *flag(install(release=release)))
+
+    fitting = "beamng-0.26," if release <= "0.32" else "beamng-0.39 (inferred"
+    assert f"profile that fits is {fitting}" in found["road graph"]["detail"]
+    assert (found["road graph"]["status"], found["hard road"]["status"], failed(found)) == ("ok", "ok", set())
+    assert ("network" in found) == (release == "0.26")
+
+
+def test_hard_road_follows_the_graph_that_was_built_and_not_the_release(install):
+    home = install(graph_gap=22)
+
+    graph = findings("--drive", *flag(home))["road graph"]
+
+    assert graph["status"] == "warn"
+    assert "fits is beamng-0.26" in graph["detail"]
+    assert [sent["aggression"] for sent in home.requests("V.SetAiAggression")] == [0.7, 0.7]
+    assert "No profile fits" in findings("--drive", *flag(install(graph_gap=50)))["road graph"]["detail"]
 
 
 def test_missing_installation_fails_in_words_and_by_status(farm_cli, tmp_path):
@@ -75,7 +95,7 @@ def test_other_release_fails(install):
     older = home.path.with_name("BeamNG.tech.v0.36.5.0")
     older.symlink_to(home.path)
 
-    assert failed(findings("--home", older)) == {"version", "launch"}
+    assert failed(findings("--home", older)) == {"version"}
 
 
 @pytest.mark.parametrize(
@@ -92,7 +112,7 @@ def test_drive_finds_what_differs_from_what_was_sent(install, settings, check):
 
 
 def test_several_gpus_without_a_selector_are_a_warning(install, tmp_path, monkeypatch):
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho One; echo Two\n")
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho Twin; echo Twin\n")
     (tmp_path / "nvidia-smi").chmod(0o755)
     (tmp_path / "driver.json").touch()
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
@@ -117,11 +137,19 @@ def test_each_attached_address_of_a_campaign_is_tried(install, tmp_path):
     assert found[f"attach {up}"]["status"] == "ok"
 
 
-def test_trial_roads_are_valid_and_the_built_in_simulator_agrees_with_them():
-    outcomes = []
-    for points, setup in ((trial.EASY_POINTS, trial.EASY_SETUP), (trial.HARD_POINTS, trial.HARD_SETUP)):
-        valid, reason, road = validate(points)
-        assert valid, reason
-        outcomes.append(judge(road, setup, BuiltinSimulator().drive(road, setup)).outcome)
+@pytest.mark.parametrize(
+    ("profile", "test", "outcome"),
+    [
+        ("beamng-0.26", (trial.EASY_POINTS, trial.EASY_SETUP), "pass"),
+        ("beamng-0.39", (trial.EASY_POINTS, trial.EASY_SETUP), "pass"),
+        ("beamng-0.26", trial.HARD_TESTS["merged"], "fail"),
+        ("beamng-0.39", trial.HARD_TESTS["merged"], "pass"),
+        ("beamng-0.39", trial.HARD_TESTS["even"], "fail"),
+    ],
+)
+def test_trial_roads_are_valid_and_the_built_in_simulator_agrees_with_them(profile, test, outcome):
+    points, setup = test
+    valid, reason, road = validate(points)
 
-    assert outcomes == ["pass", "fail"]
+    assert valid, reason
+    assert judge(road, setup, BuiltinSimulator(profile).drive(road, setup)).outcome == outcome

@@ -1,8 +1,6 @@
 """What reaches the simulator, and what comes back, when nothing goes wrong."""
 
-import json
 import math
-import re
 from contextlib import closing
 
 import numpy as np
@@ -18,17 +16,17 @@ from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.simulator import BeamngSimulator
 from tests.driving.simulators.beamng.roads import GENTLE, SHARP, SHORT, bend, drive_directly, short
 from tests.driving.simulators.beamng.stand_in.car import LEFT_M, RIDE_HEIGHT_M, RIGHT_M
+from tests.driving.simulators.beamng.stand_in.world import json_objects
 
 SETUP = Setup()
 
 
 def objects_in(request):
-    lines = [re.sub(r",\s*([}\]])", r"\1", line) for line in request["prefab"].splitlines()]
-    return {item["class"]: item for item in map(json.loads, lines)}
+    return {item["class"]: item for item in json_objects(request["prefab"])}
 
 
-def test_verdicts_are_those_of_the_same_car_driven_directly(install, runner):
-    bench = runner(install().spec())
+def test_verdicts_are_those_of_the_same_car_driven_directly(install, runner, release):
+    bench = runner(install(release=release).spec())
     outcomes = set()
     for radius_m in (18, 35, 53, 54, 70):
         road = Road.from_points(bend(radius_m))
@@ -36,6 +34,7 @@ def test_verdicts_are_those_of_the_same_car_driven_directly(install, runner):
         assert (found.outcome, found.reason) == (expected.outcome, expected.reason)
         assert found.max_oob == pytest.approx(expected.max_oob)
         assert found.duration_s == pytest.approx(expected.duration_s)
+        assert found.simulator_version.startswith(f"BeamNG.tech {release}.4.0 (beamngpy")
         outcomes.add(found.outcome)
     assert outcomes == {"pass", "fail"}
 
@@ -160,7 +159,7 @@ def test_tig_is_copied_without_the_old_pipelines_last_road(install, runner, tmp_
     assert found.outcome == "pass"
     surface = objects_in(home.requests("CreateScenario")[0])["DecalRoad"]
     assert (surface["material"], surface["nodes"][0][2]) == ("tig_road_rubber_sticky", -28)
-    assert [copy.read_text() for copy in home.users.rglob(stale.name)] == [""]
+    assert {copy.read_text() for copy in home.users.rglob(stale.name)} == {""}
     assert stale.read_text()
     assert all(folder.stat().st_mode & 0o200 for folder in home.users.rglob("tig"))
 
@@ -195,13 +194,13 @@ def test_timer_tolerance_accepts_a_known_mismatch(install, runner):
     assert runner(install(timer_scale=2).spec(timer_tolerance=1.5)).test(GENTLE, SETUP).outcome == "pass"
 
 
-def test_speed_factor_is_sent_and_recorded_with_both_times(install, runner):
+def test_speed_factor_is_sent_and_recorded_with_both_times(install, runner, release):
     """BeamNGpy#141"""
-    home = install(step_delay_s=0.002)
+    home = install(step_delay_s=0.002, release=release)
     found = runner(home.spec(speed_factor=2, sample_interval_s=0.2)).test(SHORT, SETUP)
     trace = unpack(found.trace)
 
-    assert home.requests("SetPhysicsDeterministic")[0]["speedFactor"] == 2
+    assert home.requests("RemoveFPSLimit") and not home.requests("FPSLimit")  # It would cap the speed.
     assert np.diff(trace.t) == pytest.approx(0.2, abs=1e-5)
     assert "speed factor 2" in found.simulator_version
     assert found.duration_s == pytest.approx(trace.t[-1])

@@ -9,6 +9,7 @@ import pytest
 from farm.core.errors import InputError, SimulatorFault
 from farm.driving.checking.rehearsal import rehearse
 from farm.driving.setup import Setup
+from farm.driving.simulators.beamng.releases import NEWEST
 from farm.driving.simulators.runner import SimulatorRunner
 from tests.driving.simulators.beamng.roads import GENTLE, SHORT, short
 
@@ -25,10 +26,23 @@ PHASE_OF = {
     **dict.fromkeys(["V.SetAiMode", "V.SetAiWaypoint"], "start"),
     **dict.fromkeys(["SensorRequest", "V.SensorRequest", "GetBBoxCorners", "Step"], "drive"),
 }
+# 0.26 is asked for neither the player nor its paths, and has two messages of its own in a load.
+OF_0_26 = dict.fromkeys(["EngineFlags", "GetDecalRoadEdges"], "load")
+ACTIONS = ["hang", "crash", "garbage", "reset"]
 AFTER_THE_VERDICT = ["StopScenario", "DeleteScenario", "Quit"]
 # Far more than an answer takes, even on a busy machine. The waits overlap, so they cost little.
 PATIENCE_S = 4
 DEADLINES = dict.fromkeys(["load_timeout", "reply_timeout", "close_timeout"], PATIENCE_S)
+
+
+def at_launch(release):
+    return AT_LAUNCH[: 1 + (release >= "0.32") + (release >= "0.35")]
+
+
+def in_a_test(release):
+    if release == "0.26":
+        return [*(message for message in PHASE_OF if message != "GetPlayerVehicleID"), *OF_0_26]
+    return list(PHASE_OF)
 
 
 def two_tests(home, **options):
@@ -48,28 +62,34 @@ def side_by_side(function, items, gap_s=0.0):
     return {item: future.result() for item, future in futures.items()}
 
 
-def test_the_faults_below_cover_every_message_of_a_test(install):
-    home = install()
+def test_the_faults_below_cover_every_message_of_a_test(install, release):
+    home = install(release=release)
     two_tests(home)
 
-    assert {sent["type"] for sent in home.journals()[0][1:]} == {*AT_LAUNCH, *PHASE_OF, *AFTER_THE_VERDICT}
+    sent = {request["type"] for request in home.journals()[0][1:]}
+    assert sent == {*at_launch(release), *in_a_test(release), *AFTER_THE_VERDICT}
 
 
-@pytest.mark.parametrize("action", ["hang", "crash", "garbage", "reset"])
-def test_fault_at_any_message_loses_doubles_and_charges_nothing(install, action):
-    """BeamNGpy#249"""
-    expected = stored(two_tests(install()))
+@pytest.mark.parametrize("action", ACTIONS)
+def test_fault_at_any_message_loses_doubles_and_charges_nothing(install, release, action):
+    """BeamNGpy#249. Another Python is slow to start, so there each message meets one action."""
+    expected = stored(two_tests(install(release=release)))
+    messages = [*in_a_test(release), *AFTER_THE_VERDICT]
+    if release != NEWEST.name:
+        messages = messages[ACTIONS.index(action) :: len(ACTIONS)]
 
     def suffer(message):
-        home = install({"at": message, "do": action})
+        home = install({"at": message, "do": action}, release=release)
         records = two_tests(home, **DEADLINES if action == "hang" else {})
         return home, records
 
-    outcomes = side_by_side(suffer, [*PHASE_OF, *AFTER_THE_VERDICT], gap_s=0.25 if action == "hang" else 0)
+    outcomes = side_by_side(suffer, messages, gap_s=0.25 if action == "hang" else 0)
     for message, (home, records) in outcomes.items():
         assert home.strikes() == 1, message
         assert stored(records) == expected, message
-        assert [record.attempts for record in records] == [2 if message in PHASE_OF else 1, 1], message
+        assert [record.attempts for record in records] == [1 if message in AFTER_THE_VERDICT else 2, 1], (
+            message
+        )
         assert len(home.journals()) == (1 if message == "Quit" else 2), message
         assert not list(home.users.iterdir()), message
 
@@ -83,6 +103,13 @@ def test_nonsense_in_mid_drive_is_retried_and_never_judged(install, action):
 
     assert (first.finding.outcome, first.attempts, first.finding.obe) == ("pass", 2, None)
     assert first.charged_s == second.charged_s
+
+
+@pytest.mark.parametrize("action", ["hollow", "lua_error", "nan"])
+def test_nonsense_from_the_oldest_release_is_retried_too(install, action):
+    first, _ = two_tests(install({"at": "V.SensorRequest", "do": action, "skip": 3}, release="0.26"))
+
+    assert (first.finding.outcome, first.attempts) == ("pass", 2)
 
 
 def test_half_a_reply_or_another_requests_reply_ends_at_the_deadline(install):
@@ -133,9 +160,9 @@ def test_drive_that_crawls_ends_at_its_deadline(install, runner):
         runner(install(step_delay_s=0.02).spec(drive_timeout=0.3)).test(GENTLE, SETUP)
 
 
-def test_crash_is_reported_with_its_code_and_both_logs(install, runner):
+def test_crash_is_reported_with_its_code_and_both_logs(install, runner, release):
     """BeamNGpy#258"""
-    home = install({"at": "Step", "do": "crash", "skip": 5}, helpers=True)
+    home = install({"at": "Step", "do": "crash", "skip": 5}, helpers=True, release=release)
 
     with pytest.raises(SimulatorFault) as caught:
         runner(home.spec()).test(SHORT, SETUP)

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from farm.core.errors import InputError
 from farm.driving.campaign.loading import simulator_from_flag
+from farm.driving.simulators.beamng.releases import release_in
 from farm.driving.simulators.beamng.spec import BeamngSpec
-from farm.driving.simulators.beamng.versions import release_in
 from farm.driving.simulators.registry import parse_simulator
 
 
@@ -23,6 +23,24 @@ def test_pool_size_and_reservations(options, instances, reserved):
     spec = BeamngSpec(**options)
 
     assert (spec.fixed_instances(), spec.resources()) == (instances, {"beamng": 0.01} | reserved)
+
+
+@pytest.mark.parametrize("written", ["0.26", "'0.26'", "0.26.2", "v0.26.2.0"])
+def test_release_may_be_written_as_people_do(written):
+    spec = simulator_from_flag(f"{{kind: beamng, release: {written}}}")
+
+    assert (spec.release, spec.level_name) == ("0.26", "tig")
+    assert "every network interface" in spec.cautions()[0]
+
+
+def test_release_and_vehicle_decide_results_and_the_python_does_not():
+    def decided(**options):
+        return BeamngSpec(**options).deciding_options()
+
+    assert decided(release="0.26") == decided(home="/opt/BeamNG.tech.v0.26.2.0", python="old") != decided()
+    assert decided(release="0.38") != decided() != decided(vehicle="pickup")
+    # As format 1 stored it.
+    assert decided(level="tech_ground") == decided(release="0.39")
 
 
 def test_attached_instances_are_counted_and_reserve_nothing():
@@ -66,6 +84,10 @@ def test_spec_survives_the_manifest():
         ("attach: ['pc:1', 'PC:1']", "listed twice"),
         ("attach: ['pc:1'], instances: 2", "attach lists 1"),
         ("level: ../other", "level"),
+        ("release: 0.30", "can't drive BeamNG.tech 0.30. It drives 0.26, and 0.32 to 0.39"),
+        ("release: '1.24'", "a version of beamngpy. Its BeamNG.tech is 0.26"),
+        ("release: newest", "not a release"),
+        ("release: 0.26, gpu: false", "0.26 needs a GPU"),
         ("lanch_timeout: 5", "Did you mean 'launch_timeout'"),
     ],
 )

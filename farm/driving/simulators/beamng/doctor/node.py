@@ -2,19 +2,22 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from farm.core.errors import FarmError, InputError
 from farm.driving.simulators.base import Slot
-from farm.driving.simulators.beamng import installation, versions
+from farm.driving.simulators.beamng import installation
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis, failure
+from farm.driving.simulators.beamng.gpus import nvidia_gpus
 from farm.driving.simulators.beamng.ports import PortLease
+from farm.driving.simulators.beamng.releases import OPEN_PORT, Release
 from farm.driving.simulators.beamng.spec import BeamngSpec, on_node
+from farm.driving.simulators.beamng.user_folder import Seed, find_key
+from farm.driving.simulators.beamng.versions import Pair
 
 DEFAULTS = BeamngSpec.model_validate({})
 
@@ -31,20 +34,36 @@ def has_home(spec: BeamngSpec, node: str) -> bool:
 
 def examine(spec: BeamngSpec, node: str, drive: bool) -> Iterator[Diagnosis]:
     """Check this node. An instance is started only if nothing that it needs is missing."""
-    needs = [_attempt("beamngpy", lambda: f"Version {versions.beamngpy_version()}.")]
+    needs = []
     if not spec.attach:
-        needs += [
-            _attempt("binary", lambda: str(installation.find_binary(installation.find_home(spec, node)))),
-            _user_folder(spec, node),
-            _attempt("ports", _free_port),
-            _attempt("level", lambda: str(installation.find_level(spec, node) or spec.level)),
-        ]
-    yield from needs
+        binary = _attempt("binary", lambda: str(installation.find_binary(installation.find_home(spec, node))))
+        needs += [binary, _user_folder(spec, node), _attempt("ports", _free_port)]
+        yield from needs
+        if binary.status == "fail":
+            return
+    try:
+        pair = Pair(spec, node)
+        settled = spec.on_release(pair.release)
+    except FarmError as error:
+        yield failure("version", error)
+        return
+    release = pair.release
+    yield Diagnosis(
+        "beamngpy", "ok", f"Version {pair.beamngpy}, in {pair.python or 'the Python of the farm'}."
+    )
+    detail = (
+        f"beamngpy {pair.beamngpy} goes with BeamNG.tech {release.name}; the launch checks that this is it."
+    )
+    yield Diagnosis("version", "ok", detail)
+    if release.listens_everywhere:
+        yield Diagnosis("network", "warn", *failure("network", InputError(OPEN_PORT))[2:])
     if not spec.attach:
-        with suppress(InputError):
-            home = installation.find_home(spec, node)
-            yield from (_release(home), _licence(home))
-        yield _graphics(spec)
+        licence = _attempt("licence", lambda: str(find_key(spec, release, node)))
+        yield from (licence, _graphics(spec), *_display(spec, release))
+        if licence.status == "fail" and release.key_in == "user folder":
+            return
+        needs.append(_attempt("level", lambda: _level(settled, release, node)))
+        yield needs[-1]
     if all(need.status != "fail" for need in needs):
         for number in range(len(spec.attach) or 1):
             yield from _try_instance(spec, Slot(number, node), drive)
@@ -76,34 +95,33 @@ def _user_folder(spec: BeamngSpec, node: str) -> Diagnosis:
     return Diagnosis("user folder", "ok", detail)
 
 
-def _release(home: Path) -> Diagnosis:
-    release = versions.release_in(str(home))
-    pair = f"beamngpy {versions.BEAMNGPY} goes with BeamNG.tech {versions.BEAMNG}"
-    if release is None or release.split(".")[:2] == versions.BEAMNG.split("."):
-        return Diagnosis("version", "ok", f"{pair}; the launch checks that this is it.")
-    detail = f"The folder is named after BeamNG.tech {release}, but {pair}."
-    return Diagnosis("version", "fail", detail, f"Install BeamNG.tech {versions.BEAMNG}.")
+def _level(spec: BeamngSpec, release: Release, node: str) -> str:
+    Seed(spec, release, node)
+    return str(installation.find_level(spec, node) or spec.level_name)
 
 
-def _licence(home: Path) -> Diagnosis:
-    if (home / "tech.key").is_file():
-        return Diagnosis("licence", "ok", str(home / "tech.key"))
-    advice = "Copy the key that came with your licence there; BeamNG.tech no longer reads the user folder's."
-    return Diagnosis("licence", "fail", f"{home} holds no tech.key.", advice)
+def _display(spec: BeamngSpec, release: Release) -> Iterator[Diagnosis]:
+    if not release.headless and sys.platform == "linux" and not (os.environ | spec.env).get("DISPLAY"):
+        detail = f"There is no display, and BeamNG.tech {release.name} has no documented headless mode."
+        yield Diagnosis("display", "warn", detail, "Start an X server, and name it as DISPLAY in env.")
 
 
 def _graphics(spec: BeamngSpec) -> Diagnosis:
     """Look for a GPU. Finding none only warns, because no search finds every GPU: the launch decides."""
     if not spec.gpu:
         return Diagnosis("gpu", "ok", "None is needed with gpu: false. Agents get no camera.")
-    gpus = _nvidia_gpus() or [device.name for device in Path("/dev/dri").glob("renderD*")]
+    gpus = nvidia_gpus() or [device.name for device in Path("/dev/dri").glob("renderD*")]
     if not gpus:
         return Diagnosis("gpu", "warn", "No GPU was found.", "Install its driver, or set gpu: false.")
     detail = ", ".join(gpus)
     if sys.platform == "linux" and not _has_vulkan_driver():
         advice = "Install it; in a container, set NVIDIA_DRIVER_CAPABILITIES=all."
         return Diagnosis("gpu", "warn", f"{detail}, but no Vulkan driver was found.", advice)
-    if len(gpus) > 1 and not any("{gpu}" in text for text in (*spec.args, *spec.env.values())):
+    # BeamNG.tech is told its GPU's name, which singles one out only where the names differ.
+    is_ambiguous = len(gpus) > 1 and (
+        len(set(gpus)) < len(gpus) or not nvidia_gpus() or "GPU" not in spec.resources()
+    )
+    if is_ambiguous and not any("{gpu}" in text for text in (*spec.args, *spec.env.values())):
         advice = "Pass {gpu} to your driver's device selector in env or args, or run one container per GPU."
         return Diagnosis("gpu", "warn", f"{detail}. All instances may render on the first.", advice)
     return Diagnosis("gpu", "ok", detail)
@@ -112,16 +130,6 @@ def _graphics(spec: BeamngSpec) -> Diagnosis:
 def _has_vulkan_driver() -> bool:
     named = os.environ.get("VK_DRIVER_FILES") or os.environ.get("VK_ICD_FILENAMES")
     return bool(named) or any(any(Path(folder).glob("*.json")) for folder in _VULKAN_DRIVERS)
-
-
-def _nvidia_gpus() -> list[str]:
-    command = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
-    try:
-        return subprocess.run(
-            command, capture_output=True, text=True, timeout=20, check=True
-        ).stdout.splitlines()
-    except (OSError, subprocess.SubprocessError):
-        return []
 
 
 def _try_instance(spec: BeamngSpec, slot: Slot, drive: bool) -> Iterator[Diagnosis]:

@@ -14,6 +14,7 @@ from farm.driving.records import Finding
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis, failure
+from farm.driving.simulators.beamng.doctor.graph import PROBE_POINTS, fitting_graph
 from farm.driving.simulators.beamng.simulator import BeamngSimulator
 
 EASY_SETUP = Setup.model_validate({"speed_limit_kmh": 40})
@@ -29,6 +30,12 @@ HARD_POINTS = [
     *((92.0, 160.0 + 10 * i) for i in range(3)),
 ]
 
+# Where nodes are merged, the competition's own driver leaves the probe road by cutting across a gap.
+HARD_TESTS = {
+    "merged": (PROBE_POINTS, Setup.model_validate({"oob_tolerance": 0.5})),
+    "even": (HARD_POINTS, HARD_SETUP),
+}
+
 _SPEED_RANGE = (0.7, 1.15)
 _ROAD_TOLERANCE_M = 0.25
 _DISTRUST = "Don't rank tools on this node until you know why. Set headless: false to watch the drive."
@@ -36,14 +43,18 @@ _DISTRUST = "Don't rank tools on this node until you know why. Set headless: fal
 
 def trial_drive(simulator: BeamngSimulator) -> Iterator[Diagnosis]:
     """Drive an easy and a hard road. The start pose and the timer need no line: every drive checks them."""
-    easy, hard = Road.from_points(EASY_POINTS), Road.from_points(HARD_POINTS)
+    easy = Road.from_points(EASY_POINTS)
     try:
         started = time.monotonic()
         passing = judge(easy, EASY_SETUP, simulator.drive(easy, EASY_SETUP))
         yield _easy_road(passing, time.monotonic() - started)
         if passing.outcome == "pass" and passing.trace:
             yield _speed_limit(unpack(passing.trace))
-        yield _hard_road(judge(hard, HARD_SETUP, simulator.drive(hard, HARD_SETUP)))
+        graph, diagnosis = fitting_graph(simulator)
+        yield diagnosis
+        points, setup = HARD_TESTS[graph]
+        hard = Road.from_points(points)
+        yield _hard_road(judge(hard, setup, simulator.drive(hard, setup)))
     except FarmError as error:
         yield failure("drive", error, "" if isinstance(error, InputError) else _DISTRUST)
         return
@@ -86,7 +97,7 @@ def _road_shape(simulator: BeamngSimulator, road: Road) -> Diagnosis:
     try:
         instance = simulator.start()
         with instance.phase("load", "load_timeout"):
-            instance.client.load(road)
+            instance.load(road)
             with instance.deadline("reply_timeout"):
                 built = instance.client.road_as_built()
             error_m = shapely.LineString(built[:, 1]).hausdorff_distance(shapely.LineString(road.spine))

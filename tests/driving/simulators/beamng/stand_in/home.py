@@ -11,7 +11,10 @@ from pathlib import Path
 import msgpack
 import psutil
 
+from farm.driving.simulators.beamng.installation import port_flags
+from farm.driving.simulators.beamng.releases import RELEASES
 from farm.driving.simulators.beamng.spec import BeamngSpec
+from tests.driving.simulators.beamng.environments import python_of
 
 _SCRIPT = """#!/bin/sh
 '''exec' "{python}" -I -S -X pycache_prefix="{cache}" "$0" "$@" #'''
@@ -26,8 +29,12 @@ Server(Path(__file__).parents[1], sys.argv[1:]).serve()
 class Home:
     """`settings` and `faults` are described in server.py and used in world.py."""
 
-    def __init__(self, folder, cache, *faults, **settings):
-        self.path = Path(folder, "BeamNG.tech.v0.39.4.0")
+    def __init__(self, folder, cache, *faults, release="0.39", name=None, **settings):
+        self.release, settings["minor"] = release, int(release[2:])
+        self.path = Path(folder, name or f"BeamNG.tech.v{release}.4.0")
+        self.tig = Path(folder, "tig")
+        self.tig.mkdir(parents=True)
+        (self.tig / "info.json").write_text("{}")
         self.users = Path(folder, "users")
         self.binary = self.path / "BinLinux" / "BeamNG.tech.x64"
         for name in ("BinLinux", "journal", "struck"):
@@ -39,7 +46,10 @@ class Home:
         (self.path / "settings.json").write_text(json.dumps(settings | {"faults": faults}))
 
     def options(self, **options):
-        return {"kind": "beamng", "home": str(self.path), "user_dir": str(self.users)} | options
+        """What drives it. The release is left for the farm to find."""
+        own = {"python": python_of(self.release), "level_dir": self.release == "0.26" and str(self.tig)}
+        given = {key: value for key, value in own.items() if value}
+        return {"kind": "beamng", "home": str(self.path), "user_dir": str(self.users)} | given | options
 
     def spec(self, **options):
         return BeamngSpec(**self.options(**options))
@@ -71,12 +81,10 @@ class Home:
 
     def launch(self, port):
         """Start it as its user would, for the farm to attach to."""
+        self.users.mkdir(exist_ok=True)
+        (self.users / "tech.key").touch()
         flags = [
-            "-tcom",
-            "-tport",
-            port,
-            "-tcom-listen-ip",
-            "127.0.0.1",
+            *port_flags(RELEASES[self.release], str(port), "127.0.0.1"),
             "-headless",
             "-userpath",
             self.users,

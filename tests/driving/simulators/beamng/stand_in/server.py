@@ -18,6 +18,7 @@ from pathlib import Path
 
 import msgpack
 
+from .releases import port_asked_for
 from .world import World
 
 CHATTER = {"Step", "SensorRequest", "V.SensorRequest", "GetBBoxCorners", "V.Control", "PollCamera"}
@@ -35,8 +36,8 @@ def spoil(reply, action):
         "wrong_type": reply | {"type": "Nonsense"},
         "wrong_id": reply | {"_id": -1},
         "no_id": {"type": reply.get("type")},
-        "hollow": {"type": reply.get("type"), "_id": reply["_id"]},
-        "lua_error": {"_id": reply["_id"], "bngError": "attempt to index a nil value"},
+        "hollow": {"type": reply.get("type"), "_id": reply.get("_id")},
+        "lua_error": {"_id": reply.get("_id"), "bngError": "attempt to index a nil value"},
     }
     whole = frame(msgpack.packb(spoilt.get(action, reply)))
     return {"garbage": frame(b"\xc1 is no msgpack"), "truncated": whole[:-1], "mute": b""}.get(action, whole)
@@ -53,8 +54,10 @@ class Server:
         self._vehicle_listener = None
         if " " in self._flags["-userpath"]:
             sys.exit(0)
-        user = Path(self._flags["-userpath"], "0.39")
-        inherited = [path.name for path in user.glob("*")]
+        self._minor = self._settings["minor"]
+        user = Path(self._flags["-userpath"], "current" if self._minor >= 37 else f"0.{self._minor}")
+        inherited = sorted(path.relative_to(user).as_posix() for path in user.rglob("*") if path.is_file())
+        self._settings["licensed"] = ((home if self._minor >= 33 else user.parent) / "tech.key").exists()
         user.mkdir(parents=True, exist_ok=True)
         self._log = (user / "beamng.log").open("a", buffering=1)
         self._journal = (home / "journal" / f"{time.time_ns()}-{os.getpid()}").open("w", buffering=1)
@@ -71,9 +74,11 @@ class Server:
 
     def serve(self):
         self._strike(self._fault_at("launch"))
-        if "-headless" not in self._flags and not os.environ.get("DISPLAY"):
+        port = port_asked_for(self._minor, self._flags)
+        has_screen = "-headless" in self._flags or os.environ.get("DISPLAY") or self._minor == 26
+        if port is None or not has_screen or (self._minor == 26 and not self._settings["licensed"]):
             self._strike("hang")
-        self._listen(int(self._flags["-tport"]), "")
+        self._listen(port, "")
         while True:
             for key, _ in self._selector.select():
                 key.data(key.fileobj)
@@ -93,7 +98,7 @@ class Server:
         return [child, int(os.read(reader, 20))]
 
     def _listen(self, port, prefix):
-        listener = socket.create_server((self._flags["-tcom-listen-ip"], port))
+        listener = socket.create_server(("127.0.0.1", port))
 
         def accept(_):
             connection = listener.accept()[0]
@@ -132,7 +137,12 @@ class Server:
         if action == "reset":
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             raise ConnectionError
-        connection.sendall(spoil(self._world.answer(name, request) | {"_id": request["_id"]}, action))
+        reply = self._world.answer(name, request)
+        if self._minor > 26 and "_id" in request:
+            reply["_id"] = request["_id"]
+        connection.sendall(spoil(reply, action))
+        if name == "PollCamera" and self._minor == 26:
+            connection.sendall(frame(msgpack.packb({"type": "PolledCamera"})))
         if name == "Quit" and action is None:
             sys.exit(0)
 

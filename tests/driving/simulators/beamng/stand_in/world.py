@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from .car import RIDE_HEIGHT_M, WHEEL_DEG, Car, Driver, edges_of
+from .releases import PROTOCOLS, SINCE
 
 GROUND_Z_M = {"tech_ground": 0.0, "smallgrid": 0.0, "tig": -28.0}
 STOCK_LEVELS = {"tech_ground", "smallgrid"}
@@ -14,25 +15,48 @@ STOCK_LEVELS = {"tech_ground", "smallgrid"}
 DEFAULT_FPS = 20
 
 
+def json_objects(prefab):
+    return [json.loads(re.sub(r",\s*([}\]])", r"\1", line)) for line in prefab.splitlines() if line.strip()]
+
+
+def torque_objects(prefab):
+    """The objects of a prefab in TorqueScript, as beamngpy 1.24 writes it."""
+    objects = []
+    for kind, name, body in re.findall(r"new (\w+)\((\w+)\) \{(.*?)\};", prefab, re.DOTALL):
+        fields = re.findall(r'(\w+) = "(.*?)";', body)
+        item = {"class": kind, "name": name, "jBeam": dict(fields).get("JBeam"), "nodes": []}
+        for key, text in fields:
+            if key == "Node":
+                item["nodes"].append([float(word) for word in text.split()])
+            elif key in ("position", "rotationMatrix"):
+                item[key] = [float(word) for word in text.split()]
+        objects.append(item)
+    return objects
+
+
 class World:
     def __init__(self, home, user, settings, open_vehicle_port):
         self._home, self._user, self._settings = home, user, settings
         self._open_vehicle_port = open_vehicle_port
         self._fps, self._speed_factor = DEFAULT_FPS, None
-        self._cameras = {}
+        self._minor, self._cameras = settings["minor"], {}
+        # Levels are looked for at the start, and not later.
+        self._levels = STOCK_LEVELS | {path.parent.name for path in user.glob("levels/*/info.json")}
+        self._level_text = None
         self.nodes = self._car = None
 
     def answer(self, name, request):
         handler = getattr(self, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace(".", "_"), None)
-        return handler(request) if handler else {"bngError": f"Unknown message {name}"}
+        known = handler and self._minor >= SINCE.get(name, 0)
+        return handler(request) if known else {"bngError": f"Unknown message {name}"}
 
     def hello(self, request):
-        return {"type": "Hello", "protocolVersion": self._settings.get("protocol", "v1.27")}
+        return {"type": "Hello", "protocolVersion": self._settings.get("protocol", PROTOCOLS[self._minor])}
 
     v_hello = hello
 
     def get_system_info(self, request):
-        return {"type": "GetSystemInfo", "os": {"type": "linux"}, "tech": (self._home / "tech.key").exists()}
+        return {"type": "GetSystemInfo", "os": {"type": "linux"}, "tech": self._settings["licensed"]}
 
     def get_environment_paths(self, request):
         user = self._settings.get("user_path", str(self._user))
@@ -53,14 +77,39 @@ class World:
         if not self._file(request["path"]).is_file():
             return {"bngValueError": f'Scenario not found: "{request["path"]}"'}
         level = request["path"].split("/")[2]
-        if level not in STOCK_LEVELS and not self._file(f"/levels/{level}/info.json").is_file():
+        if level not in self._levels:
             return {"bngValueError": f'Level not found: "{level}"'}
-        lines = self._file(request["path"]).read_text().splitlines()
-        objects = [json.loads(re.sub(r",\s*([}\]])", r"\1", line)) for line in lines if line.strip()]
+        prefab = self._file(request["path"]).read_text()
+        objects = self._items_of(level) + (torque_objects if self._minor == 26 else json_objects)(prefab)
         self._objects = {item["class"]: item for item in objects}
         self.nodes = [(x, y, width) for x, y, _, width in self._objects["DecalRoad"]["nodes"]]
         self._spawn(self._objects["BeamNGVehicle"], GROUND_Z_M[level])
         return {"type": "MapLoaded"}
+
+    def _items_of(self, level):
+        file = self._file(f"/levels/{level}/main/MissionGroup/generated/items.level.json")
+        if not (self._settings.get("keeps_level") and self._level_text):
+            self._level_text = file.read_text() if file.is_file() else ""
+        return [json.loads(line) for line in self._level_text.splitlines()]
+
+    def engine_flags(self, request):
+        return {"type": "SetEngineFlags"}
+
+    def remove_fpslimit(self, request):
+        return {"type": "RemovedFPSLimit"}
+
+    def queue_lua_command_ge(self, request):
+        """It runs no Lua, and knows two chunks by sight. The graph has a node every `graph_gap` samples."""
+        reply, chunk = {"type": "ExecutedLuaChunkGE"}, request["chunk"]
+        if factor := re.fullmatch(r"be:setPhysicsSpeedFactor\((\d+)\)", chunk):
+            self._speed_factor = int(factor[1])
+        elif "map.getMap()" in chunk:
+            gap = self._settings.get("graph_gap", 22 if self._minor <= 32 else 8)
+            places = json.dumps(sorted(node[:2] for node in [*self.nodes[::gap], self.nodes[-1]]))
+            self._file(re.search(r"jsonWriteFile\('(.*?)'", chunk)[1]).write_text(places)
+            if request.get("resp") and self._minor >= 34:
+                reply["resp"] = places
+        return reply
 
     def _spawn(self, vehicle, ground_z_m):
         (x, y, z), matrix = vehicle["position"], vehicle["rotationMatrix"]
@@ -75,7 +124,7 @@ class World:
         return {"type": "Paused"}
 
     def set_physics_deterministic(self, request):
-        self._speed_factor = request["speedFactor"]
+        self._speed_factor = request.get("speedFactor") if self._minor >= 38 else None
         return {"type": "SetPhysicsDeterministic"}
 
     def fpslimit(self, request):
