@@ -63,7 +63,7 @@ class BeamngSpec(SimulatorSpec):
     args: tuple[str, ...] = ()
     env: dict[str, str] = Field(default_factory=dict)
 
-    level: str | None = Field(default=None, pattern=_NAME)
+    level: str = Field(default=NEWEST.level, pattern=_NAME)
     level_dir: PerNode = None
     ground_z_m: float | None = None
     road_material: str | None = Field(default=None, pattern=_NAME)
@@ -169,8 +169,8 @@ class BeamngSpec(SimulatorSpec):
 
     @property
     def level_name(self) -> str:
-        """The given level, or else the release's usual one."""
-        return self.level or (self.expected_release or NEWEST).level
+        """The level to load. The default stands for the release's usual one, also once it has been stored."""
+        return (self.expected_release or NEWEST).level if self.level == NEWEST.level else self.level
 
     def deciding_options(self) -> dict[str, Any]:
         """A release that nothing names counts as the newest, the only one that format 1 was driven on."""

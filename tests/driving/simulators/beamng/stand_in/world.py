@@ -195,7 +195,7 @@ class World:
     def poll_camera(self, request):
         """Nothing before the first step; then one colour, whose red is the speed."""
         width, height = self._cameras[request["name"]]
-        pixel = bytes([int(self._car.speed_mps), 200, 30, 255])
+        pixel = bytes([int(self._car.speed_mps), 200, 30, 255])[: 3 if self._minor in (35, 36) else 4]
         rendered = self._timer_s > 0 and not self._settings.get("blind")
         return {"type": "PollCamera", "data": {"colour": pixel * width * height if rendered else b""}}
 
