@@ -33,7 +33,7 @@ def resume(
     from farm.driving.campaign.flags import tools_from_flags, with_simulator_flags
     from farm.engine.campaign.checking import changed
     from farm.engine.planning.loading import load_any_campaign
-    from farm.engine.planning.resuming import plan_resume
+    from farm.engine.planning.resuming import mend, plan_resume
     from farm.engine.track import open_results
     from farm_actors.launch.one_off import Options
 
@@ -59,6 +59,7 @@ def resume(
     print(printable("\n".join(lines)), file=sys.stdout if dry_run else sys.stderr, flush=True)
     if dry_run:
         return
+    mend(results, plan)
     if plan.finished_tools == plan.campaign.tools.keys():
         Terminal(plan).ended(complete=True)
     else:

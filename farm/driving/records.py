@@ -4,6 +4,11 @@ from typing import Literal, NamedTuple
 
 Outcome = Literal["pass", "fail", "invalid", "error"]
 
+# The reasons of a test that was driven to a verdict.
+PASSED = "Successful test"
+STUCK = "Car is not moving fast enough"
+OUT_OF_LANE = "Car drove out of the lane"
+
 
 class Obe(NamedTuple):
     """Where the car left its lane, and the features of that stretch (NaN where a trace can't tell)."""
@@ -33,6 +38,7 @@ class Finding(NamedTuple):
     simulation_s: float = 0.0  # on the clock
     node: str | None = None
     simulator_version: str | None = None
+    reused: bool = False  # answered from an earlier drive of the same road
 
 
 class TestRecord(NamedTuple):

@@ -6,6 +6,7 @@ from farm.driving.campaign.estimate import describe_estimate
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.run_files import RunFiles
 from farm.driving.results.summary import Results
+from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.runs import RunKey
 from farm.engine.track import TextTable, Track
 
@@ -27,6 +28,9 @@ class DrivingTrack(Track[Campaign]):
         from farm.driving.preflight import check_campaign
 
         check_campaign(campaign, runs_here=False)
+
+    def identities(self, campaign: Campaign) -> dict[str, Identity]:
+        return campaign.identities()
 
     def estimate(self, campaign: Campaign, runs: list[RunKey]) -> list[str]:
         return describe_estimate(campaign, runs)

@@ -78,9 +78,9 @@ def unbundle(data: bytes, target: str | Path) -> None:
         raise InputError(f"The tool's bundle is damaged: {error}.") from None
 
 
-def copy_folder(folder: Path, target: Path) -> None:
+def copy_folder(folder: Path, target: Path, skip: Iterable[Path] = ()) -> None:
     """Copy what a bundle would hold, writable even where the original is not."""
-    entries = contents(folder, [target])
+    entries = contents(folder, [target, *skip])
     target.mkdir(parents=True)
     for entry in entries:
         if (folder / entry).is_dir():

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple
 
 from farm.core.errors import InputError, suggest
 from farm.engine.campaign.base import DEFAULT_TRACK
+from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.folder import BaseFolder, TrackCampaign
 from farm.engine.results.manifest import Manifest, read_manifest, track_of
@@ -62,6 +63,10 @@ class Track(ABC, Generic[TrackCampaign]):
     def check_to_submit(self, campaign: TrackCampaign) -> None:
         """As `check`, on a machine that only sends the campaign to a standing farm."""
         self.check(campaign)
+
+    def identities(self, campaign: TrackCampaign) -> dict[str, Identity]:
+        """For each setup, what decides its results beside the tool, with the files as they are now."""
+        return {}
 
     def estimate(self, campaign: TrackCampaign, runs: list[RunKey]) -> list[str]:
         """Lines on what the runs will cost, for `--dry-run`."""

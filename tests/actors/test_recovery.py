@@ -106,7 +106,7 @@ def test_drive_past_its_deadline_is_retried_and_then_an_error(tmp_path):
     assert "deadline" in tests.reason[0]
 
 
-def test_generator_that_does_not_repeat_itself_starts_afresh(tmp_path):
+def test_generator_that_does_not_repeat_itself_starts_afresh_if_asked_to(tmp_path):
     source = """
         import os, pathlib
         def search(run):
@@ -119,8 +119,13 @@ def test_generator_that_does_not_repeat_itself_starts_afresh(tmp_path):
     """
     (tmp_path / "tool.py").write_text(dedent(source))
 
-    results = farm.run({"tools": {"t": f"{tmp_path}/tool.py:search"}}, tmp_path / "out", quiet=True)
+    results = farm.run(
+        {"tools": {"t": f"{tmp_path}/tool.py:search"}, "on_divergence": "restart"},
+        tmp_path / "out",
+        quiet=True,
+    )
 
+    assert (results.runs.superseded[0], results.runs.diverged[0]) == (1, False)
     (old,) = tmp_path.glob("out/superseded/*/tests")
     assert [road[1][1] for road in results.tests.road_points] == [41, 41, 41]
     assert [road[1][1] for road in pd.read_parquet(old).road_points] == [40, 40]

@@ -11,6 +11,7 @@ from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.paths import needed_by
 from farm.driving.scheduling.outage import stall_of
 from farm.driving.scheduling.slots import nodes_to_avoid
+from farm.engine.campaign.identity import key_of
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId, Ended, Ending, Lost
 from farm.engine.recovery.ports import ActorsLost, Outlook, Stall
@@ -63,11 +64,16 @@ class DrivingExecutor:
     def open(self) -> None:
         job = self._job
         self._schedulers = {pool: named_actors.find(job.farm_id, f"scheduler{pool}") for pool in self._specs}
-        for scheduler in self._schedulers.values():
+        for pool, scheduler in self._schedulers.items():
             # A scheduler outlives its metrics actor by a moment.
             if self._ask(scheduler.metrics_actor.remote()) != self._metrics.actor:
                 raise ActorsLost("The scheduler is being replaced.")
             self._ask(scheduler.open_job.remote(job.id, job.max_share, self._agents))
+            if self._campaign.reuse_drives:
+                stored = job.plan.manifest["identities"]
+                identities = {name: key_of(stored[name]) for name, own in job.pools.items() if own == pool}
+                driven = self._ask(self._metrics.actor.driven.remote(job.id, list(identities)))
+                self._ask(scheduler.reuse_drives.remote(job.id, identities, driven))
 
     def start(self, attempt: Attempt, alone: bool) -> None:
         key, location = attempt.id.key, self._job.plan.location
@@ -79,6 +85,7 @@ class DrivingExecutor:
             setup=self._campaign.setups[key.setup].conditions,
             seed=self._campaign.seed_of(key),
             stored=attempt.stored,
+            restart_if_diverged=self._campaign.on_divergence == "restart",
             files=self._files.only(needed_by(tool)),
             own_folder=None if is_uri(location) else f"{location}/{layout.own_folder(key)}",
             scratch_name=f"run-{uuid.uuid4().hex[:12]}",
@@ -103,7 +110,8 @@ class DrivingExecutor:
         # A pool that no run waits for holds nothing up.
         in_use = {task.pool for task in self._tasks.values()} or views.keys()
         stall = next(filter(None, (self._stall(pool, views[pool]) for pool in in_use)), None)
-        return Outlook(sum(view.simulators for view in views.values()), stopped, stall)
+        halted = {setup: why for view in views.values() for setup, why in view.halted.items()}
+        return Outlook(sum(view.simulators for view in views.values()), stopped, stall, halted)
 
     def stop(self) -> list[Ended]:
         return [self._kill(call, closed) for call, closed in self._close_runs(list(self._tasks))]
@@ -144,13 +152,15 @@ class DrivingExecutor:
 
     def _kill(self, call: ray.ObjectRef, closed: Closed) -> Ended:
         task = self._tasks.pop(call)
-        ray.cancel(call, force=True)
+        # First, because only a living worker leads to all that it has started.
         if closed.worker:
             reap(closed.worker, task.scratch_name)
+        ray.cancel(call, force=True)
         return _ended(task, closed, closed.ending or RunRecord("cancelled"))
 
 
 def _ended(task: _Task, closed: Closed, ending: Ending) -> Ended:
     if isinstance(ending, RunRecord):
-        ending = ending._replace(generation_s=max(ending.generation_s, closed.generation_s))
+        generation_s = max(ending.generation_s, closed.generation_s)
+        ending = ending._replace(generation_s=generation_s, diverged=ending.diverged or closed.diverged)
     return Ended(task.attempt_id, ending, closed.worker.node if closed.worker else "")

@@ -17,19 +17,20 @@ from pathlib import Path
 
 import psutil
 import ray
-from ray.exceptions import RayError
+from ray.exceptions import RayActorError, RayError
 
 from farm.core.errors import BudgetExhausted, InputError
-from farm.core.processes.killing import kill_descendants
+from farm.core.processes.killing import adopt_orphans, kill_descendants
 from farm.driving.campaign.paths import convert_tool
 from farm.driving.generator.launch import launch
 from farm.driving.generator.run import Run
 from farm.driving.generator.stopwatch import Stopwatch
+from farm.driving.generator.working_copy import keep_output_now
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.link import SchedulerLink
 from farm.driving.scheduling.overstay import attempt_ending, overstay
 from farm.driving.scheduling.replay import ReplayLink, StoredTest
-from farm.engine.recovery.attempts import Ending
+from farm.engine.recovery.attempts import Ending, Lost
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
@@ -47,6 +48,7 @@ def _generate(request: RunRequest) -> Ending:
     if request.free_memory_share and free_memory_share() < request.free_memory_share:
         return "crowded"
     restore_user_home()
+    adopt_orphans()
     scratch = scratch_folder(request.scratch_name)
     scratch.mkdir(parents=True)
     try:
@@ -65,10 +67,11 @@ class _Attempt:
     def __init__(self, request: RunRequest, scratch: Path, output: Output) -> None:
         self._request, self._scratch, self._output = request, scratch, output
         self._node = nodes.own()
-        tests, charged_s, generation_s = request.stored
+        tests, charged_s, generation_s, _ = request.stored
         remaining = Ledger(request.setup, tests, charged_s).remaining
         self._link = SchedulerLink(self._submit, time.monotonic, generation_s, remaining)
-        self._replay = ReplayLink(self._link, request.setup, tests, self._fetch)
+        self._replay = ReplayLink(self._link, request.setup, tests, self._fetch, request.restart_if_diverged)
+        self._told_of_divergence = False
         self._stopwatch = Stopwatch()
         self._thread = threading.get_ident()
         self._over = threading.Event()
@@ -76,7 +79,9 @@ class _Attempt:
     def carry_out(self) -> Ending:
         request = self._request
         worker = Worker(self._node.id, self._node.name, os.getpid(), psutil.Process().create_time())
-        ray.get(request.scheduler.open_run.remote(request.attempt_id, request.setup, request.stored, worker))
+        attempt_id, stored = request.attempt_id, request.stored
+        salvaged = request.metrics.salvaged.remote(attempt_id, stored.steps) if stored.has_salvage else None
+        ray.get(request.scheduler.open_run.remote(attempt_id, request.setup, stored, worker, salvaged))
         faulthandler.enable(2)
         watchdog = threading.Thread(target=self._watch, daemon=True)
         watchdog.start()
@@ -93,7 +98,9 @@ class _Attempt:
 
     def _call_generator(self) -> RunRecord:
         request = self._request
-        run = Run(request.setup, request.seed, self._replay, self._make_dir, self._stopwatch)
+        run = Run(
+            request.setup, request.seed, self._replay, self._make_dir, self._stopwatch, self._replay.history
+        )
         before, tempfile.tempdir = tempfile.tempdir, str(self._scratch)
         try:
             launch(convert_tool(request.tool, request.files.unpack()), run)
@@ -113,8 +120,15 @@ class _Attempt:
 
     def _wrap_up(self, ending: Ending) -> Ending:
         kill_descendants()
-        with suppress(RayError):
+        try:
+            keep_output_now()
             self._send_files()
+        except RayActorError:
+            return "abandoned"
+        except (RayError, OSError) as error:
+            # Its replay drives nothing, and writes the files again.
+            ending = Lost(f"Its files could not be kept: {getattr(error, 'cause', error)}")
+        with suppress(RayError):
             self._send_output(final=True)
         return ending
 
@@ -138,6 +152,9 @@ class _Attempt:
                 os._exit(1)
 
     def _submit(self, roads: list[bytes | None], generation_s: float) -> bytes | None:
+        if self._replay.diverged and not self._told_of_divergence:
+            self._told_of_divergence = True
+            self._request.scheduler.note_divergence.remote(self._request.attempt_id.attempt)
         message = pickle.dumps((self._request.attempt_id.attempt, roads, generation_s))
         return _answer_to(self._request.scheduler.submit.remote(message))
 

@@ -29,6 +29,7 @@ class Closed(NamedTuple):
     worker: Worker | None = None
     ending: Ending | None = None
     generation_s: float = 0.0
+    diverged: bool = False
 
 
 class RunRequest(NamedTuple):
@@ -43,6 +44,7 @@ class RunRequest(NamedTuple):
     setup: Setup
     seed: int
     stored: Progress
+    restart_if_diverged: bool
     files: ShippedFiles
     own_folder: str | None
     scratch_name: str

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ray.actor import ActorHandle
-from ray.exceptions import RayError
+from ray.exceptions import RayError, RayTaskError
 
 from farm.driving.scheduling.scheduler import Scheduler
 
@@ -50,7 +50,10 @@ class Outbox:
             if snapshot:
                 cost_s = time.thread_time() - started
                 self._snapshot_every_s = max(_SNAPSHOT_EVERY_S, cost_s / _SNAPSHOT_SHARE)
-            unwritable = await self._metrics.record.remote(message, self._pool)
+            try:
+                unwritable = await self._metrics.record.remote(message, self._pool)
+            except RayTaskError:
+                return  # The actor lives. A job that lacks a test now fails by itself, and the others go on.
         for job, share in self._policy.shares.jobs.items():
             share.hold("unwritable", job in unwritable)
 

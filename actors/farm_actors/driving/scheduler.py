@@ -14,6 +14,7 @@ from farm.driving.scheduling.fair_share import JobShare
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.link import pack_reply
 from farm.driving.scheduling.pool import PoolView
+from farm.driving.scheduling.reuse import KnownDrives
 from farm.driving.scheduling.runs import ActiveRun
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.setup import Setup
@@ -33,6 +34,7 @@ class JobView(NamedTuple):
     simulators: int
     outage: Fault | None
     excluded_nodes: list[str]
+    halted: dict[str, str]
 
 
 class SchedulerActor:
@@ -105,6 +107,10 @@ class SchedulerActor:
             self._agents[job] = agents
         await self.set_paused(job, job in self._paused)
 
+    async def reuse_drives(self, job: str, identities: dict[str, str], stored: bytes) -> None:
+        """Answer a job's repeated roads from its earlier drives, beginning with those that are stored."""
+        self._policy.shares.jobs[job].known = KnownDrives(identities, pickle.loads(stored))
+
     async def close_job(self, job: str) -> None:
         """Forget a job, once the metrics actor has all its tests."""
         await self._close_runs_of(job)
@@ -117,18 +123,23 @@ class SchedulerActor:
         overdue = [run for run in self._policy.overdue() if run.attempt_id.job == job]
         for run in overdue:
             await self.note_ending(run.attempt_id.attempt, run.silent_ending(time.monotonic()))
-        pool = self._policy.pool
-        return JobView(
-            [run.attempt_id for run in overdue], len(pool.members), pool.outage(True), list(pool.excluded)
-        )
+        pool, share = self._policy.pool, self._policy.shares.jobs.get(job, JobShare())
+        attempts = [run.attempt_id for run in overdue]
+        return JobView(attempts, len(pool.members), pool.outage(True), list(pool.excluded), share.halted())
 
-    async def open_run(self, attempt_id: AttemptId, setup: Setup, stored: Progress, worker: Worker) -> None:
+    async def open_run(
+        self, attempt_id: AttemptId, setup: Setup, stored: Progress, worker: Worker, salvaged: bytes | None
+    ) -> None:
         """Admit an attempt, whose budget carries on from what is stored."""
         if attempt_id.job in self._policy.shares.jobs:
             ledger = Ledger(setup, stored.steps, stored.charged_s)
             self._runs[attempt_id.attempt] = self._policy.open_run(
                 attempt_id, setup, ledger, stored.generation_s, worker.node
             )
+            if salvaged:
+                self._runs[attempt_id.attempt].salvaged = {
+                    test.number: test for test in pickle.loads(salvaged)
+                }
             self._known[attempt_id.attempt] = Closed(worker)
 
     async def submit(self, request: bytes) -> bytes | None:
@@ -148,6 +159,11 @@ class SchedulerActor:
         if (known := self._known.get(attempt)) and not known.ending:
             self._known[attempt] = known._replace(ending=ending)
 
+    async def note_divergence(self, attempt: int) -> None:
+        """Keep word that a run has left its stored tests, in case it can't say so when it ends."""
+        if run := self._runs.get(attempt):
+            run.diverged = True
+
     async def close_runs(self, attempts: list[int]) -> list[Closed]:
         """Forget runs, once the metrics actor has all their tests."""
         closed = [self._close(attempt) for attempt in attempts]
@@ -162,7 +178,7 @@ class SchedulerActor:
             return Closed()
         self._policy.close_run(run)
         self._answer(run, None)
-        return self._known.pop(attempt)._replace(generation_s=run.generation_s)
+        return self._known.pop(attempt)._replace(generation_s=run.generation_s, diverged=run.diverged)
 
     def _changed(self) -> None:
         # Deferred, so that roads which arrive together leave together.

@@ -74,7 +74,7 @@ class SimulatorConnection:
         self._changed()
 
     async def _drive(self, lease: Lease) -> None:
-        roads = [(drive.run.attempt_id.job, _as_json(drive.run.setup), drive.road) for drive in lease.drives]
+        roads = [(job, _as_json(setup), road) for job, setup, road in lease.roads()]
         for job in {job for job, _, _ in roads if job in self._agents} - self._has_agents_of:
             self._actor.receive.remote(job, self._agents[job])
             self._has_agents_of.add(job)

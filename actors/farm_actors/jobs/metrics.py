@@ -5,7 +5,8 @@ import pickle
 import threading
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
     from farm.driving.records import TestRecord
     from farm.engine.results.stages import StageRecord
 
-_FLUSH_EVERY_S = 2.0
+# With its way here and the writing itself, a test is stored within 2 s.
+_FLUSH_EVERY_S = 1.5
 
 
 class MetricsActor:
@@ -126,6 +128,15 @@ class MetricsActor:
         rows = [(r.road_points, r.finding, r.charged_s) for r in records if r.number >= index]
         return pickle.dumps(rows)
 
+    def salvaged(self, attempt_id: AttemptId, after: int) -> bytes:
+        """The tests past an index that were saved from behind a damaged file."""
+        return pickle.dumps(self._jobs[attempt_id.job].folder.salvaged(attempt_id.key, after))
+
+    def driven(self, job: str, setups: list[str]) -> bytes:
+        """A job's stored drives under some setups, for a scheduler to reuse."""
+        with self._lock:
+            return pickle.dumps(self._jobs[job].driven(setups))
+
     def stored_stages(self, attempt_id: AttemptId) -> list["StageRecord"]:
         """The stages that earlier attempts at a run have stored."""
         with self._lock:
@@ -166,9 +177,11 @@ class MetricsActor:
             if isinstance(event, Charged):
                 self._store(*event)
             else:
-                self._report(event)
+                with _only_logged():
+                    self._report(event)
         if snapshot:
-            self._monitor.snapshot(snapshot, pool)
+            with _only_logged():
+                self._monitor.snapshot(snapshot, pool)
         return [job for job, recorder in self._jobs.items() if recorder.trouble]
 
     def _store(self, attempt_id: AttemptId, record: "TestRecord | StageRecord") -> None:
@@ -195,6 +208,15 @@ class MetricsActor:
             # An actor that has stopped writing must not look alive; its replacement recovers.
             traceback.print_exc()
             os._exit(1)
+
+
+@contextmanager
+def _only_logged() -> Iterator[None]:
+    """For what is merely shown: its failure must not cost the tests that came in the same message."""
+    try:
+        yield
+    except Exception:
+        traceback.print_exc()
 
 
 remote_metrics = ray.remote(num_cpus=0, concurrency_groups={"health": 1})(MetricsActor)

@@ -7,7 +7,6 @@ import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError, RuntimeEnvSetupError
 
 from farm.engine.recovery.attempts import Lost
-from farm.engine.results.runs import RunRecord
 
 
 def finished(calls: Collection[ray.ObjectRef], timeout_s: float) -> list[ray.ObjectRef]:
@@ -19,9 +18,9 @@ def finished(calls: Collection[ray.ObjectRef], timeout_s: float) -> list[ray.Obj
     return []
 
 
-def ending_of(error: RayError) -> RunRecord | Lost:
+def ending_of(error: RayError) -> Lost:
     """How an attempt ended whose task gave no answer."""
     if isinstance(error, RuntimeEnvSetupError):
-        return RunRecord("crashed", f"The tool's packages could not be installed.\n{str(error)[-4000:]}")
+        return Lost(str(error)[-4000:], not_installed=True)
     cause = str(error) if isinstance(error, RayTaskError) else f"Ray reports {type(error).__name__}."
     return Lost(cause, out_of_memory=isinstance(error, OutOfMemoryError))

@@ -6,6 +6,8 @@ import sys
 import threading
 import time
 import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +16,7 @@ import ray
 from ray.job_submission import JobSubmissionClient
 
 from farm.core.errors import FarmError, InputError
+from farm.core.processes.killing import find_process, kill_tree
 from farm.driving.campaign.pools import pools_of
 from farm.engine.recovery.losses import QUICK_S, LossStreak
 from farm.operations.service.jobs import ENDED, FarmSettings, JobFolder, JobStatus, JobStore
@@ -25,6 +28,9 @@ _MAX_RUNNING = 16
 _ASK_RAY_EVERY_S = 2.0
 _STOP_PATIENCE_S = 15.0
 _MAX_DRIVER_LOSSES = 3
+_ANSWER_WITHIN_S = 15.0
+# A job whose driver hasn't begun fails once Ray's Jobs API has failed for this long.
+API_PATIENCE_S = 60.0
 _DRIVER_PROGRAM = "farm.cli._job_driver"
 
 
@@ -37,6 +43,11 @@ class _OpenJob:
     submission: str | None = None
     asked_at: float = 0.0
     cancelled_at: float | None = None
+    api_failing_since: float | None = None
+
+
+class _ApiFailure(FarmError):
+    """Ray's Jobs API refused, or didn't answer."""
 
 
 class JobLauncher:
@@ -97,6 +108,9 @@ class JobLauncher:
                     self._start(job)
             except (OSError, RuntimeError, FarmError) as error:
                 _log.warning("Job %s: %s", job.folder.id, error)
+                if isinstance(error, _ApiFailure):
+                    with suppress(OSError, FarmError):
+                        self._give_up_in_time(job, error)
                 time.sleep(1.0)
 
     def stop_all(self) -> None:
@@ -109,11 +123,11 @@ class JobLauncher:
         for job in running:
             while not self._reported_end(job) and time.monotonic() < deadline:
                 time.sleep(0.1)
-            self._kill(job.submission)
+            self._kill(job.folder, job.submission)
 
     def _take_again(self, job: JobFolder) -> None:
         record = job.read()
-        self._kill(record.get("submission"))
+        self._kill(job, record.get("submission"))
         self.take(job)
         if record.get("cancelled"):
             self.cancel(job)
@@ -140,29 +154,33 @@ class JobLauncher:
             folder.stop_path.unlink(missing_ok=True)
             folder.write("order", instructions)
             folder.update(status="running", submission=submission)
-        self._ray.submit_job(
+        _ask(
+            self._ray.submit_job,
             entrypoint=shlex.join([sys.executable, "-P", "-m", _DRIVER_PROGRAM, str(folder.path)]),
             submission_id=submission,
             entrypoint_label_selector=nodes.on(nodes.own_id())["label_selector"],
         )
-        job.submission = submission
+        job.submission, job.api_failing_since = submission, None
 
     def _watch(self, job: _OpenJob, submission: str) -> None:
         now, gone = time.monotonic(), False
         if now - job.asked_at > _ASK_RAY_EVERY_S:
-            job.asked_at, gone = now, self._ray.get_job_status(submission).is_terminal()
+            job.asked_at = now
+            gone = self._is_gone(job, submission)
         end = self._reported_end(job)
         if end and (end["status"] != "cancelled" or job.cancelled_at):
             self._end(job, end["status"], end["error"])
         elif job.cancelled_at and (gone or now - job.cancelled_at > _STOP_PATIENCE_S):
-            self._kill(submission)
+            self._kill(job.folder, submission)
             self._end(job, "cancelled")
         elif gone:
             job.submission = None
             job.losses.note_loss()
             _log.warning("The driver of job %s was lost.", job.folder.id)
             if job.losses.is_hopeless:
-                cause = self._ray.get_job_info(submission).message
+                cause = ""
+                with suppress(_ApiFailure):
+                    cause = _ask(self._ray.get_job_info, submission).message
                 self._end(job, "failed", f"The job's driver was lost {job.losses.count} times. {cause}")
 
     def _end(self, job: _OpenJob, status: JobStatus, error: str | None = None) -> None:
@@ -173,13 +191,52 @@ class JobLauncher:
             del self._open[job.folder.id]
         _log.info("Job %s ended as %s. %s", job.folder.id, status, error or "")
 
-    def _kill(self, submission: str | None) -> None:
-        if submission:
+    def _is_gone(self, job: _OpenJob, submission: str) -> bool:
+        """A driver runs on this node, so once it has begun Ray need not be asked."""
+        if process := _process_of(job.folder, submission):
+            return not find_process(*process)
+        is_gone = _ask(self._ray.get_job_status, submission).is_terminal()
+        job.api_failing_since = None
+        return is_gone
+
+    def _give_up_in_time(self, job: _OpenJob, error: FarmError) -> None:
+        job.api_failing_since = job.api_failing_since or time.monotonic()
+        if time.monotonic() - job.api_failing_since >= API_PATIENCE_S:
+            job.folder.stop_path.touch()
+            self._end(job, "failed", f"The job's driver could not be started. {error}")
+
+    def _kill(self, folder: JobFolder, submission: str | None) -> None:
+        if process := _process_of(folder, submission):
+            kill_tree(*process)
+        elif submission:
             # Ray may have been restarted, and not know the job.
-            with suppress(OSError, RuntimeError):
-                self._ray.stop_job(submission)
+            with suppress(_ApiFailure):
+                _ask(self._ray.stop_job, submission)
 
     @staticmethod
     def _reported_end(job: _OpenJob) -> dict[str, Any] | None:
         end = job.folder.read("end")
         return end if end.get("submission") == job.submission else None
+
+
+def _process_of(folder: JobFolder, submission: str | None) -> tuple[int, float] | None:
+    """The id and start time of a driver that has begun."""
+    driver = folder.read("driver")
+    return (driver["pid"], driver["started_at"]) if driver and driver["submission"] == submission else None
+
+
+def _ask(method: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+    """Call the Jobs API, whose client has no deadline of its own."""
+    answer: Future[Any] = Future()
+
+    def call() -> None:
+        try:
+            answer.set_result(method(*args, **keywords))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    try:
+        return answer.result(_ANSWER_WITHIN_S)
+    except Exception as error:
+        raise _ApiFailure(f"Ray's Jobs API fails: {str(error) or 'it does not answer.'}") from None

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any
 
+import psutil
+
 from farm.core import logs
 from farm.core.errors import FarmError
 from farm.engine.planning.plan import Plan
@@ -19,6 +21,13 @@ def run_submitted(folder: JobFolder, observer_of: Callable[[Plan], Observer]) ->
     """Drive the job, and leave word of how it ended. Without that word the farm starts it again."""
     restore_user_home()
     instructions = folder.read("order")
+    process = psutil.Process()
+    driver = {
+        "submission": instructions["submission"],
+        "pid": process.pid,
+        "started_at": process.create_time(),
+    }
+    folder.write("driver", driver)
     logs.configure(as_json=False, verbose=True)
     with (
         folder.log_path.open("a", buffering=1, encoding="utf-8", errors="backslashreplace") as log,

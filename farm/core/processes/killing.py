@@ -1,16 +1,20 @@
 """Kills process trees that the farm didn't start itself, such as a Ray worker with a tool's children.
 
-They are found through their parents, so an orphan is missed; a `ProcessTree` has no such gap.
+They are found through their parents, so an orphan is missed unless its forebear has called `adopt_orphans`.
 """
 
+import ctypes
+import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 import psutil
 
 # A start time is derived from the boot time, which moves a little when the clock is adjusted.
 _SAME_START_S = 2
+_PR_SET_CHILD_SUBREAPER = 36
+_ROUNDS = 5
 
 
 def find_process(pid: int, started_at: float) -> psutil.Process | None:
@@ -50,7 +54,16 @@ def kill_tree(pid: int, started_at: float) -> None:
         kill_trees([process])
 
 
-def kill_descendants() -> None:
-    """Kill all that this process has started."""
-    if children := psutil.Process().children():
+def adopt_orphans() -> None:
+    """On Linux, become the parent of any descendant that loses its own, as one that forks twice does."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def kill_descendants(sparing: Collection[psutil.Process] = ()) -> None:
+    """Kill all that this process has started, also what those start meanwhile."""
+    for _ in range(_ROUNDS):
+        if not (children := [child for child in psutil.Process().children() if child not in sparing]):
+            return
         kill_trees(children)
+        psutil.wait_procs(children, timeout=1)

@@ -11,7 +11,7 @@ import copy
 import math
 import traceback
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,9 @@ from typing import Any
 from farm.core.errors import InputError
 from farm.driving.agents.interface import Camera, CarState, Controls
 from farm.driving.agents.naming import PURE_PURSUIT, check_name, model_of
-from farm.driving.user_code.loading import load_object
+from farm.driving.user_code.separate import SeparateLoader
 
-_load = lru_cache(maxsize=16)(load_object)
+_load = SeparateLoader()
 
 
 class LoadedAgent:

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from farm.core.errors import InputError
 from farm.core.text import read_bytes
 from farm.driving.calibration.recording import Recording, Track
-from farm.driving.oracle.judge import STUCK
 from farm.driving.oracle.trace import unpack
+from farm.driving.records import STUCK
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.road_files.parquet_files import MAX_VALUES
 from farm.driving.road_files.values import field_name

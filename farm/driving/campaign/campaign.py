@@ -1,12 +1,14 @@
 """A driving campaign: generators × setups × repetitions on a simulator."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from farm.core.errors import InputError
+from farm.driving.campaign.identity import BUDGET_KEYS, file_digest, identity_of
 from farm.driving.campaign.paths import (
     anchored_agent,
     anchored_simulator,
@@ -22,6 +24,7 @@ from farm.driving.simulators.registry import AnySimulator
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.base import BaseCampaign, Name
 from farm.engine.campaign.budget import Budget
+from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.paths import Convert, file_name, on_this_machine
 
 KeepTraces = Literal["all", "failures", "none"]
@@ -35,6 +38,8 @@ class Campaign(BaseCampaign):
     tools: dict[Name, Tool] = Field(min_length=1)
     setups: dict[Name, SetupEntry] = Field({"default": SetupEntry()}, min_length=1)
     keep_traces: KeepTraces = "all"
+    on_divergence: Literal["continue", "restart"] = "continue"
+    reuse_drives: bool = False
 
     @field_validator("setups", mode="before")
     @classmethod
@@ -110,6 +115,14 @@ class Campaign(BaseCampaign):
             lambda spec: anchored_simulator(spec, folder)
         )
 
+    def identities(self, read_files: bool = True) -> dict[str, Identity]:
+        """What decides each setup's drives. Without `read_files`, as far as the campaign's own keys tell."""
+        digest = cache(file_digest) if read_files else None
+        return {
+            name: identity_of(self.simulator_of(name), setup.conditions, digest)
+            for name, setup in self.setups.items()
+        }
+
     def comparable(self) -> dict[str, Any]:
         placeless = self.with_paths(file_name)
         values = placeless.model_dump(mode="json")
@@ -118,8 +131,7 @@ class Campaign(BaseCampaign):
             "simulator": placeless.simulator.deciding_options(),
             "tools": {name: (tool["generator"], tool["params"]) for name, tool in values["tools"].items()},
             "setups": {
-                name: setup
-                | {"repetitions": None, "simulator": placeless.simulator_of(name).deciding_options()}
-                for name, setup in values["setups"].items()
+                name: identity | {key: values["setups"][name][key] for key in BUDGET_KEYS}
+                for name, identity in self.identities(read_files=False).items()
             },
         }

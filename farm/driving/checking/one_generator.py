@@ -4,17 +4,22 @@ import json
 import os
 import pdb
 import shutil
+import sys
 import tempfile
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import yaml
 
 from farm.core.errors import InputError
 from farm.core.interpreters.finding import find_python
+from farm.core.processes.killing import adopt_orphans, kill_descendants
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.checking.checks import Check, Checker
+from farm.driving.checking.private_copy import PrivateCopies
 from farm.driving.generator.inspection import check_tool
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
@@ -53,20 +58,32 @@ def check_generator(
     check_tool(tool)
     if tool.python:
         find_python(tool.python)
-    checker = Checker(tool, setup, _debug if post_mortem else None)
     with tempfile.TemporaryDirectory(prefix="farm-check-", ignore_cleanup_errors=True) as folder:
+        copies = PrivateCopies(Path(folder))
+        # A debugger's breakpoints are in the author's own files.
+        is_debugged = "pydevd" in sys.modules or isinstance(
+            getattr(sys.gettrace(), "__self__", None), pdb.Pdb
+        )
+        checker = Checker(tool if is_debugged else copies.of(tool), setup, _debug if post_mortem else None)
+
+        def as_original(entry: Check) -> Check:
+            return replace(entry, tool=tool.generator, error=entry.error and copies.as_original(entry.error))
 
         def give_up(entry: Check) -> None:
-            report([entry])
+            report([as_original(entry)])
+            kill_descendants(sparing=earlier)
             shutil.rmtree(folder, ignore_errors=True)
             os._exit(1)  # A generator can swallow any exception.
 
         usual, tempfile.tempdir = tempfile.tempdir, folder
+        adopt_orphans()
+        earlier = psutil.Process().children()
         try:
             with checker.watched(give_up):
-                return checker.run(seed)
+                return as_original(checker.run(seed))
         finally:
             tempfile.tempdir = usual
+            kill_descendants(sparing=earlier)
 
 
 def _debug(error: BaseException) -> None:

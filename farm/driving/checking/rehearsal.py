@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from farm.core.errors import BudgetExhausted
+from farm.core.errors import BudgetExhausted, FarmError
 from farm.driving.generator.run import Reply, Run
 from farm.driving.records import TestRecord
 from farm.driving.scheduling.events import Charged
@@ -39,8 +39,12 @@ class _DirectLink:
             self._runner.start()
             scheduler.pool.set_state(scheduler.pool.member("simulator"), "idle")
             for lease in scheduler.assign():
-                batch = [(drive.road, drive.run.setup) for drive in lease.drives]
+                batch = [(road, setup) for _, setup, road in lease.roads()]
                 scheduler.complete(lease, *drive_all(self._runner, batch))
+            if self._run.record.halted:
+                raise FarmError(self._run.record.halted)
+            if scheduler.pool.sick and (outage := scheduler.pool.outage(wanted=True)):
+                raise FarmError(outage.message)
         self._records += [event.record for event in scheduler.events if isinstance(event, Charged)]
         scheduler.events.clear()
         _, findings = scheduler.answered.pop()

@@ -8,6 +8,7 @@ from typing import Any
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.checking.checks import Check
+from farm.driving.checking.private_copy import PrivateCopies
 from farm.driving.generator.inspection import check_tool
 from farm.driving.generator.tool import Tool
 from farm.driving.results.folder import ResultsFolder
@@ -28,6 +29,8 @@ def check_tools(campaign: Campaign, limits: Setup, run_campaign: Callable[..., o
     if not startable:
         return list(checks.values())
     with tempfile.TemporaryDirectory(prefix="farm-check-", ignore_cleanup_errors=True) as folder:
+        copies = PrivateCopies(Path(folder))
+        startable = {name: copies.of(tool) for name, tool in startable.items()}
         run_campaign(
             _shrunken(campaign, startable, limits).model_dump(mode="json"), out=Path(folder, "results")
         )
@@ -35,7 +38,8 @@ def check_tools(campaign: Campaign, limits: Setup, run_campaign: Callable[..., o
         for test in results.table("tests", ["tool", "outcome", "reason"]).to_pylist():
             checks[test["tool"]].count([(test["outcome"], test["reason"])])
         for run in results.table("runs", ["tool", "status", "error"]).to_pylist():
-            checks[run["tool"]].status, checks[run["tool"]].error = run["status"], run["error"]
+            check = checks[run["tool"]]
+            check.status, check.error = run["status"], run["error"] and copies.as_original(run["error"])
     return list(checks.values())
 
 

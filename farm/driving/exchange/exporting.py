@@ -10,6 +10,7 @@ from farm.driving.exchange.side_files import ExportedRun
 from farm.driving.records import TestRecord
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.runs import RunKey
+from farm.engine.results.damage import MISSING, describe
 from farm.engine.results.layout import run_name
 from farm.engine.results.runs import RunRecord
 
@@ -39,6 +40,8 @@ def export_runs(location: str, out: Path, write_run: RunWriter) -> int:
 
 def _runs(results: ResultsFolder) -> Iterator[ExportedRun]:
     campaign = results.campaign
+    if lost := [one for one in results.damage() if one.step or one.cause != MISSING]:
+        raise InputError(f"{describe(results.store, lost)[0]} Export it after that.")
     rows = {RunKey(*(row[name] for name in RunKey._fields)): row for row in results.table("runs").to_pylist()}
     for position, key in enumerate(results.runs()):
         row, ending = rows.get(key), None

@@ -9,10 +9,9 @@ import numpy as np
 from farm.core.errors import InputError
 from farm.driving.exchange.drives import trace_of_positions, trace_of_records
 from farm.driving.oracle.episode import describe_obe
-from farm.driving.oracle.judge import OUT_OF_LANE, STUCK
 from farm.driving.oracle.lane import Lane
 from farm.driving.oracle.trace import Trace, pack
-from farm.driving.records import Finding, Obe, Outcome, TestRecord
+from farm.driving.records import OUT_OF_LANE, STUCK, Finding, Obe, Outcome, TestRecord
 from farm.driving.road_files.entry import RoadEntry, Row
 from farm.driving.road_files.pipeline import records_of
 from farm.driving.road_files.values import finite, points_of

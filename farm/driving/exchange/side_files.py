@@ -15,7 +15,7 @@ from farm.core.text import read_text
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.road_files.csv_files import named_rows
 from farm.driving.road_files.entry import Row
-from farm.driving.road_files.json_files import json_values
+from farm.driving.road_files.json_values import json_values
 from farm.driving.road_files.pipeline import records_of
 from farm.driving.road_files.values import finite
 from farm.driving.setup import Setup

@@ -1,7 +1,6 @@
 """What can be told about a tool without running it. Its libraries may exist only in its own environment."""
 
 import ast
-import hashlib
 import json
 import re
 from pathlib import Path
@@ -10,7 +9,7 @@ from farm.core.errors import InputError, suggest
 from farm.driving.generator.tool import Tool
 from farm.driving.user_code.installed import installed_generator
 from farm.driving.user_code.reference import split_reference
-from farm.driving.user_code.sources import Definition, Sources, bindings, module_file, own_nodes
+from farm.driving.user_code.sources import Definition, Sources, bindings, digest_of, module_file, own_nodes
 from farm.engine.bundle import contents
 
 # What the farm itself passes to an old-style class.
@@ -69,14 +68,10 @@ def source_digest(tool: Tool) -> str:
         name = installed_generator(tool.generator).name
         if declared.is_file() and (version := json.loads(declared.read_bytes()).get(name)):
             return str(version)
-    if sources is None:
-        point = installed_generator(tool.generator)
-        texts = [f"{point.value} {point.dist and point.dist.version}".encode()]
-    else:
-        texts = [file.read_bytes().removeprefix(b"\xef\xbb\xbf") for file in sources.files()]
-    # The files come in the order of the imports, so their names and places need not count.
-    digests = (hashlib.sha256(b"\n".join(text.splitlines())).digest() for text in texts)
-    return hashlib.sha256(b"".join(digests)).hexdigest()
+    if sources:
+        return sources.digest()
+    point = installed_generator(tool.generator)
+    return digest_of([f"{point.value} {point.dist and point.dist.version}".encode()])
 
 
 def tool_from_old_flags(module_path: str | Path | None, module_name: str, class_name: str) -> Tool:

@@ -13,7 +13,7 @@ from farm.core.errors import BudgetExhausted
 from farm.driving.generator.stopwatch import Stopwatch
 from farm.driving.oracle.trace import Trace, unpack
 from farm.driving.records import Finding, Outcome
-from farm.driving.roads.points import pack_points
+from farm.driving.roads.points import Points, pack_points, unpack_points
 from farm.driving.setup import Setup
 
 if TYPE_CHECKING:
@@ -55,6 +55,18 @@ class Result:
         return None if self._packed_trace is None else unpack(self._packed_trace)
 
 
+@dataclass(frozen=True, eq=False)
+class PastTest(Result):
+    """An entry of `Run.history`: a result with its road."""
+
+    _packed_points: bytes = field(default=b"", repr=False)
+
+    @property
+    def road_points(self) -> Points:
+        """The road as it was submitted."""
+        return unpack_points(self._packed_points)
+
+
 class Run:
     """One tool under one setup for one repetition. The farm makes it; a generator only uses it."""
 
@@ -65,12 +77,14 @@ class Run:
         link: Link,
         make_dir: Callable[[], Path],
         stopwatch: Stopwatch | None = None,
+        read_history: Callable[[], Iterable[tuple[bytes, Finding]]] = list,
     ) -> None:
         self.setup = setup
         self.seed = seed
         self.rng = np.random.default_rng(seed)
         self._link = link
         self._make_dir = make_dir
+        self._read_history = read_history
         self._remaining = setup.budget.amount
         self._stopwatch = stopwatch or Stopwatch()
         self._lock = threading.Lock()
@@ -79,6 +93,12 @@ class Run:
     def dir(self) -> Path:
         """A folder for the run's own files, kept with the results."""
         return self._make_dir()
+
+    @cached_property
+    def history(self) -> list[PastTest]:
+        """The tests that the run had stored before it was restarted, in order. Empty on a first start."""
+        with self._lock, self._stopwatch.paused():
+            return [PastTest(*finding[:RESULT_FIELDS], points) for points, finding in self._read_history()]
 
     @property
     def remaining(self) -> float:

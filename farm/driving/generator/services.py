@@ -41,6 +41,9 @@ class Services:
     def dir(self) -> str:
         return str(self._run.dir)
 
+    def history(self) -> list[dict[str, Any]]:
+        return [_described(test) | {"road_points": test.road_points.tolist()} for test in self._run.history]
+
     def execute_many(self, roads: list[Pairs | None]) -> dict[str, Any] | None:
         try:
             results = self._run.execute_many(roads)

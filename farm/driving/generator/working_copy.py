@@ -5,7 +5,8 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from farm.core.errors import InputError
@@ -13,6 +14,8 @@ from farm.engine.bundle import contents, copy_folder
 
 # Frenetic notes the newest entry here after each test, and fails if there is none.
 _SIMULATION_FOLDER = "simulations/beamng_executor/sim_farm"
+# For each copy in use, what keeps its output.
+_in_use: list[Callable[[], None]] = []
 
 
 @contextmanager
@@ -23,14 +26,20 @@ def working_copy(folder: Path | None, make_dir: Callable[[], Path]) -> Iterator[
         if folder:
             copy_folder(folder, copy)
         (copy / _SIMULATION_FOLDER).mkdir(parents=True, exist_ok=True)
-        before = _stamps(copy)
+        _in_use.append(partial(_keep_output, copy, _stamps(copy), make_dir))
         try:
             yield copy
         except Exception:
             _remember_sources(copy)
             raise
         finally:
-            _keep_output(copy, before, make_dir)
+            _in_use.pop()()
+
+
+def keep_output_now() -> None:
+    """Keep what the tool has written so far, before its process is ended without unwinding."""
+    for keep in list(_in_use):
+        keep()
 
 
 def _remember_sources(copy: Path) -> None:
@@ -49,6 +58,7 @@ def _keep_output(copy: Path, before: set[tuple[Path, int, int]], make_dir: Calla
         for entry, _, _ in _stamps(copy) - before:
             target = make_dir() / entry
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(copy / entry, target)
-    except (OSError, InputError) as error:
+            with suppress(FileNotFoundError):  # The tool may still be at work.
+                shutil.copyfile(copy / entry, target)
+    except (FileNotFoundError, InputError) as error:
         logging.getLogger(__name__).warning("Not all files that the tool wrote were kept: %s", error)

@@ -58,6 +58,7 @@ class Run(Shared):
     def __init__(self, host: Host) -> None:
         self._host = host
         self._rng: Any = None
+        self._history: Optional[List[Result]] = None
         self.setup = SimpleNamespace(**dict(host.setup, budget=SimpleNamespace(**host.setup["budget"])))
         self.seed = host.seed
 
@@ -72,6 +73,12 @@ class Run(Shared):
     @property
     def dir(self) -> Path:
         return Path(self._host.ask("dir"))
+
+    @property
+    def history(self) -> List[Result]:
+        if self._history is None:
+            self._history = [Result(self._host, _arrays(values)) for values in self._host.ask("history")]
+        return self._history
 
     @property
     def remaining(self) -> float:

@@ -1,6 +1,5 @@
 """Sorts the runs of one or more results folders into groups that may be compared."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,9 +7,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
+from farm.driving.campaign.identity import BUDGET_KEYS
 from farm.driving.measures.runs import StoredRun, read_runs
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.setup import Setup
+from farm.engine.campaign.identity import UNKNOWN, Identity, differences, key_of, unchecked
 
 
 @dataclass
@@ -21,12 +22,15 @@ class Contest:
     simulator: str
     setup_name: str
     setup: Setup
+    identity: Identity
     runs: dict[str, list[StoredRun]] = field(default_factory=dict)
 
     @cached_property
     def model(self) -> tuple[str, str]:
         """What tells this contest's simulator from another's."""
-        return _model(self.all_runs()[0])
+        return self.simulator, key_of(
+            {part: self.identity[part] for part in ("simulator", "simulator's files")}
+        )
 
     @cached_property
     def grid_values(self) -> dict[str, Any]:
@@ -42,18 +46,30 @@ class Contest:
 def gather(folders: Sequence[ResultsFolder]) -> tuple[list[Contest], list[str]]:
     """The contests, and a sentence for everything that was pooled, renamed or kept apart."""
     labels = folder_labels(folders)
-    contests: dict[tuple[str, ...], Contest] = {}
+    contests: list[Contest] = []
     notes: list[str] = []
     for folder in folders:
-        entries: dict[tuple[tuple[str, ...], str], list[StoredRun]] = {}
+        identities = folder.identities()
+        entries: dict[tuple[str, str, str], list[StoredRun]] = {}
         for run in read_runs(folder):
-            conditions = _conditions(run)
-            contests.setdefault(conditions, Contest(run.key.setup, run.simulator, run.key.setup, run.setup))
-            entries.setdefault((conditions, run.key.tool), []).append(run)
-        for (conditions, _), runs in entries.items():
-            notes += _enter(contests[conditions], runs, labels)
-    notes += _name_apart(list(contests.values()), labels)
-    return list(contests.values()), list(dict.fromkeys(notes))
+            entries.setdefault((run.simulator, run.key.setup, run.key.tool), []).append(run)
+        for (simulator, name, _), runs in entries.items():
+            own = Contest(name, simulator, name, runs[0].setup, dict(identities[name]))
+            contest = next((other for other in contests if _is_comparable(other, own)), own)
+            if contest is own:
+                contests.append(own)
+            elif contest.all_runs()[0].folder is not folder:
+                unknown = unchecked(contest.identity, own.identity)
+                notes += [
+                    f"Setup {name}: without a digest, the {part} are taken to be the same."
+                    for part in unknown
+                ]
+                contest.identity |= {
+                    part: own.identity[part] for part in unknown if contest.identity[part] == UNKNOWN
+                }
+            notes += _enter(contest, runs, labels)
+    notes += _name_apart(contests, labels)
+    return contests, list(dict.fromkeys(notes))
 
 
 def folder_labels(folders: Iterable[ResultsFolder]) -> dict[str, str]:
@@ -66,14 +82,13 @@ def folder_labels(folders: Iterable[ResultsFolder]) -> dict[str, str]:
     }
 
 
-def _conditions(run: StoredRun) -> tuple[str, ...]:
-    """What must be equal for two runs to be compared. The size of the pool and its paths don't matter."""
-    return *_model(run), run.key.setup, run.setup.model_dump_json(exclude={"repetitions"})
-
-
-def _model(run: StoredRun) -> tuple[str, str]:
-    spec = run.folder.campaign.simulator_of(run.key.setup)
-    return run.simulator, json.dumps(spec.deciding_options(), sort_keys=True)
+def _is_comparable(one: Contest, other: Contest) -> bool:
+    """Whether the drives are comparable, and were made under the same name and budget."""
+    return (
+        (one.simulator, one.setup_name) == (other.simulator, other.setup_name)
+        and not differences(one.identity, other.identity)
+        and all(getattr(one.setup, key) == getattr(other.setup, key) for key in BUDGET_KEYS)
+    )
 
 
 def _enter(contest: Contest, runs: list[StoredRun], labels: dict[str, str]) -> list[str]:
@@ -112,7 +127,9 @@ def _name_apart(contests: list[Contest], labels: dict[str, str]) -> list[str]:
             continue
         by_simulator = len({contest.simulator for contest in namesakes}) == len(namesakes)
         if not by_simulator:
-            notes.append(f"The setups named {name} differ in their settings or simulator and are not pooled.")
+            notes.append(
+                f"The setups named {name} differ in their settings, agent or simulator and are not pooled."
+            )
         for contest in namesakes:
             detail = contest.simulator if by_simulator else labels[contest.all_runs()[0].folder.location]
             contest.name = _unused(f"{name} ({detail})", [other.name for other in contests])

@@ -16,6 +16,7 @@ from farm.driving.results.folder import ResultsFolder
 from farm.driving.roads.points import Points
 from farm.driving.setup import Setup
 from farm.engine.campaign.runs import RunKey
+from farm.engine.results.damage import Damage
 
 UNFINISHED = "unfinished"
 """The status of a planned run without a row in `runs`: under way, interrupted or not yet started."""
@@ -30,10 +31,13 @@ class StoredRun:
     test_rows: pa.Table
     obe_rows: pa.Table
     ending: Mapping[str, Any]
+    damage: Sequence[Damage] = ()
 
     @property
     def status(self) -> str:
-        """How the run ended, or `UNFINISHED`."""
+        """How the run ended, or `UNFINISHED`, or `damaged` if it has lost rows."""
+        if any(one.step for one in self.damage):
+            return "damaged"
         return self.ending.get("status") or UNFINISHED
 
     @property
@@ -101,11 +105,14 @@ def read_runs(folder: ResultsFolder) -> list[StoredRun]:
     test_rows, obe_rows = _rows_by_run(tests), _rows_by_run(obes)
     test_indices, obe_indices = tests["index"].to_numpy(), obes["index"].to_numpy()
     none = np.empty(0, dtype=np.intp)
-    runs = []
+    runs, damage = [], folder.damage()
     for key in folder.runs():
         own_tests, own_obes = test_rows.get(key, none), obe_rows.get(key, none)
         committed = own_obes[np.isin(obe_indices[own_obes], test_indices[own_tests])]
-        runs.append(StoredRun(folder, key, tests.take(own_tests), obes.take(committed), endings.get(key, {})))
+        lost = [one for one in damage if one.key == key]
+        runs.append(
+            StoredRun(folder, key, tests.take(own_tests), obes.take(committed), endings.get(key, {}), lost)
+        )
     return runs
 
 

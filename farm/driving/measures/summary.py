@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from farm.driving.measures import scores
+from farm.driving.measures.caveats import caveats
 from farm.driving.measures.contests import gather
 from farm.driving.measures.standings import Scoring, Standings
 from farm.driving.results.folder import ResultsFolder
@@ -28,6 +29,7 @@ class Summary:
         scoring = scoring or Scoring()
         folders = list({folder.location: folder for folder in map(ResultsFolder.open, locations)}.values())
         contests, notes = gather(folders)
+        notes += caveats([run for contest in contests for run in contest.all_runs()])
         return cls(folders, scoring, [Standings(contest, scoring) for contest in contests], notes)
 
     @property

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.lane import Lane
 from farm.driving.oracle.trace import Samples, Trace, pack
-from farm.driving.records import Finding, Outcome
+from farm.driving.records import OUT_OF_LANE, PASSED, STUCK, Finding, Outcome
 from farm.driving.roads.road import Road
 
 if TYPE_CHECKING:
@@ -20,10 +20,6 @@ GOAL_RADIUS_M = 8.0
 STUCK_RADIUS_M = 1.0
 STUCK_AFTER_S = 10.0
 _ABSURD = 1e12
-
-PASSED = "Successful test"
-STUCK = "Car is not moving fast enough"
-OUT_OF_LANE = "Car drove out of the lane"
 
 _UNDECIDED, _GOAL, _STUCK, _OBE, _NOT_FINITE, _BAD_CLOCK, _BAD_BOX = range(7)
 _ENDINGS: dict[int, tuple[Outcome, str]] = {

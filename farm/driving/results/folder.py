@@ -1,16 +1,21 @@
 """Reading a driving campaign's results, whether finished, under way or interrupted."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.oracle.trace import Trace, unpack
-from farm.driving.records import TestRecord
+from farm.driving.records import OUT_OF_LANE, TestRecord
 from farm.driving.results import tables
+from farm.driving.results.damage import lost_files
 from farm.driving.results.schema import SCHEMAS
+from farm.engine.campaign.identity import UNKNOWN, Identity
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
+from farm.engine.results.damage import Damage, DamagedFile
 from farm.engine.results.folder import BaseFolder
 
 
@@ -25,10 +30,26 @@ class ResultsFolder(BaseFolder[Campaign]):
         has_several = any(setup.simulator for setup in self.campaign.setups.values())
         return self.campaign.simulator_of(key.setup).label if has_several else self.simulator
 
+    def identities(self) -> dict[str, Identity]:
+        """From the campaign's keys, with the digests of files that the folder has. Format 1 has none."""
+        stored = super().identities()
+        return {
+            name: {
+                part: stored.get(name, {}).get(part, UNKNOWN) if value == UNKNOWN else value
+                for part, value in own.items()
+            }
+            for name, own in self.campaign.identities(read_files=False).items()
+        }
+
     def started_runs(self) -> set[RunKey]:
         """From the files' names alone, since a job may have millions of tests."""
         files = set(self.store.names("tests"))
         return {key for key in self.runs() if layout.range_file("tests", key, 1) in files}
+
+    def setups_with_results(self) -> set[str]:
+        """Those under which a road was driven. A stopped setup may have only invalid ones."""
+        tests = self.table("tests", ["setup", "outcome"])
+        return set(tests.filter(pc.not_equal(tests["outcome"], "invalid"))["setup"].unique().to_pylist())
 
     def records_around(self, key: RunKey, index: int) -> list[TestRecord]:
         """The stored tests of the file that holds `index`, with their OBEs and traces."""
@@ -42,8 +63,33 @@ class ResultsFolder(BaseFolder[Campaign]):
             yield from self.records_around(key, index)
             index += layout.TESTS_PER_FILE
 
+    def salvaged(self, key: RunKey, after: int) -> list[TestRecord]:
+        """The tests past an index that `mend` took out of a run, but for those that have lost a part."""
+        records = []
+        for file in self.store.names(f"{layout.SALVAGED}/{layout.run_name(key)}/tests"):
+            run, _, name = file.rpartition("/tests/")
+            parts = [self._sound_part(f"{run}/{table}/{name}") for table in ("tests", "obes", "traces")]
+            records += [
+                one for one in tables.records_of(*parts) if one.number > after and self._is_whole(one)
+            ]
+        return records
+
     def trace(self, key: RunKey, index: int) -> Trace | None:
-        """One test's trace, if it was driven and kept."""
-        traces = self.read_file(layout.range_file("traces", key, index))
+        """One test's trace, if it was driven and kept, and can be read."""
+        traces = self._sound_part(layout.range_file("traces", key, index))
         packed = tables.packed_traces(traces.filter(pc.equal(traces["index"], index))).get(index)
         return None if packed is None else unpack(packed)
+
+    def _sound_part(self, file: str) -> pa.Table:
+        with suppress(DamagedFile):
+            return self.read_file(file)
+        return self.schemas[file.split("/")[-2]].empty_table()
+
+    def _is_whole(self, record: TestRecord) -> bool:
+        finding = record.finding
+        lacks_trace = finding.outcome in ("pass", "fail") and not finding.trace
+        lacks_obe = finding.reason == OUT_OF_LANE and not finding.obe
+        return not lacks_obe and not (lacks_trace and self.campaign.keep_traces == "all")
+
+    def _lost_rows(self, key: RunKey, last: int, is_finished: bool, thorough: bool) -> list[Damage]:
+        return lost_files(self, key, last, is_finished, thorough)

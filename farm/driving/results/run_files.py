@@ -1,6 +1,8 @@
 """One run's files, while it is being written."""
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, product, takewhile
 from typing import Any
@@ -13,8 +15,10 @@ from farm.driving.results import tables
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
+from farm.engine.results.damage import Damage, DamagedFile
 from farm.engine.results.folder import BaseFolder
 from farm.engine.results.run_files import BaseRunFiles
+from farm.engine.results.schema import to_parquet
 
 
 @dataclass
@@ -77,7 +81,30 @@ class RunFiles(BaseRunFiles):
     def flush(self) -> None:
         super().flush()
         if self.ending and self.ending.status != "cancelled":
-            self._drop_unwanted_traces()
+            with suppress(DamagedFile):  # The next look at the folder names it.
+                self._drop_unwanted_traces()
+            for name in self._salvaged_files():
+                if layout.number_of(name) <= self._written:
+                    self._store.delete(name)
+
+    @classmethod
+    def mend(cls, folder: BaseFolder[Any], key: RunKey, damage: Sequence[Damage]) -> None:
+        """A finished run does without traces that it has lost, and an empty file says so."""
+        super().mend(folder, key, damage)
+        for one in damage:
+            if not one.step:
+                empty = folder.with_setup_columns(folder.schemas["traces"].empty_table())
+                folder.store.write(one.file, to_parquet(empty))
+
+    @classmethod
+    def _cut_back(cls, folder: BaseFolder[Any], key: RunKey, step: int, lost: set[str]) -> None:
+        """They wait in `salvaged/`, and the scheduler answers from them once the run gets that far again."""
+        store, run = folder.store, layout.run_name(key)
+        files = [name for table in folder.data_sets for name in folder.files_of(table) if f"/{run}-" in name]
+        # Of one range its tests go last, so that a file left behind still counts as part of the run.
+        for name in sorted(files, key=layout.number_of, reverse=True):
+            if layout.number_of(name) >= step and name not in lost:
+                store.move(name, f"{layout.SALVAGED}/{run}/{name}")
 
     def reopen(self) -> None:
         """Also drop what a crash left ahead of the run's tests."""
@@ -98,7 +125,11 @@ class RunFiles(BaseRunFiles):
     def _newest_first(self) -> list[str]:
         starts = range(layout.first_in_file(self._written + 1), 0, -layout.TESTS_PER_FILE)
         tables = reversed(list(self._folder.data_sets))
-        return [layout.range_file(table, self._key, start) for start, table in product(starts, tables)]
+        files = [layout.range_file(table, self._key, start) for start, table in product(starts, tables)]
+        return self._salvaged_files() + files
+
+    def _salvaged_files(self) -> list[str]:
+        return self._store.names(f"{layout.SALVAGED}/{layout.run_name(self._key)}")
 
     def _write_range(self, records: list[TestRecord]) -> None:
         key, first = self._key, records[0].number

@@ -27,6 +27,7 @@ TESTS = pa.schema(
         ("simulator", pa.string()),
         ("simulator_version", pa.string()),
         ("node", pa.string()),
+        ("reused", pa.bool_()),
     ]
 )
 

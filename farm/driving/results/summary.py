@@ -22,6 +22,7 @@ class Results:
     @property
     def tests(self) -> "pd.DataFrame":
         """A row per test."""
+        self._folder.warn_of_gaps()
         return self._frame("tests")
 
     @property

@@ -43,6 +43,7 @@ def results_rows(location: str) -> Iterator[Row]:
     setups = {
         name: setup.model_dump(include=set(_SETUP_FIELDS)) for name, setup in folder.campaign.setups.items()
     }
+    folder.warn_of_gaps()
     tests = folder.table("tests").sort_by([(name, "ascending") for name in TEST_KEY])
     for place, fields in _table_rows(tests, location):
         group = "/".join(str(fields[name]) for name in TEST_KEY[:3])

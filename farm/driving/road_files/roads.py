@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +14,8 @@ from farm.driving.road_files.csv_files import csv_rows
 from farm.driving.road_files.entry import NoRoads, Row, entry_of
 from farm.driving.road_files.entry import RoadEntry as RoadEntry
 from farm.driving.road_files.folders import files_under, is_results_folder, simulation_named_by
-from farm.driving.road_files.json_files import is_json, json_rows
+from farm.driving.road_files.json_files import json_rows
+from farm.driving.road_files.json_values import is_json
 from farm.driving.road_files.point_layouts import with_plain_points
 
 log = logging.getLogger(__name__)
@@ -58,9 +60,10 @@ def _rows_by_format(path: str) -> Iterator[Row]:
     if data.startswith((b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: This is an archive or a workbook; unpack it, or save the sheet as CSV.")
     text = decode(data, path)
-    if not text.strip():
+    del data
+    if not text or text.isspace():
         raise InputError(f"{path}: The file is empty.")
-    if text.lstrip().startswith("<") or suffix == ".xodr":
+    if re.match(r"\s*<", text) or suffix == ".xodr":
         from farm.driving.road_files.opendrive.reader import opendrive_rows
 
         return opendrive_rows(text, path)

@@ -1,9 +1,10 @@
 """Whose road a free simulator drives next."""
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from dataclasses import dataclass, field
 
-from farm.driving.scheduling.runs import ActiveRun
+from farm.driving.scheduling.reuse import KnownDrives
+from farm.driving.scheduling.runs import ActiveRun, SetupRecord
 
 
 @dataclass(eq=False)
@@ -14,6 +15,8 @@ class JobShare:
     holds: set[str] = field(default_factory=set)
     driving: int = 0
     last_turn: int = 0
+    setups: defaultdict[str, SetupRecord] = field(default_factory=lambda: defaultdict(SetupRecord))
+    known: KnownDrives | None = None
     # Runs with queued roads, by how many they have on simulators, longest-waiting first. Buckets
     # keep a decision's cost the same for ten runs and for ten thousand.
     _buckets: dict[int, OrderedDict[ActiveRun, None]] = field(default_factory=dict)
@@ -33,6 +36,10 @@ class JobShare:
     def neediest_run(self) -> ActiveRun | None:
         """The run with queued roads that has the fewest simulators."""
         return next(iter(self._buckets[min(self._buckets)])) if self._buckets else None
+
+    def halted(self) -> dict[str, str]:
+        """The setups that were stopped, and why."""
+        return {name: record.halted for name, record in self.setups.items() if record.halted}
 
     def hold(self, reason: str, held: bool) -> None:
         """Hold the job back for a reason, or drop that reason."""

@@ -14,7 +14,7 @@ _GRACE_S = 2.0
 
 def overstay(setup: Setup, link: SchedulerLink, replay: ReplayLink, stopwatch: Stopwatch) -> RunRecord | None:
     """How the run ends if it must end now, else None."""
-    if link.abandoned or replay.diverged:
+    if link.abandoned or (replay.diverged and replay.restart):
         return RunRecord("cancelled")
     if (refused_for_s := link.refused_for_s) is not None:
         allowed_s = _GRACE_S if link.refusals > 1 else min(_WRAP_UP_S, setup.generation_budget)
@@ -41,5 +41,5 @@ def attempt_ending(record: RunRecord, link: SchedulerLink, replay: ReplayLink) -
     if link.abandoned:
         return "abandoned"
     if replay.diverged or (replay.replaying and record.status == "done"):
-        return "diverged"
+        return "diverged" if replay.restart else record._replace(diverged=True)
     return record

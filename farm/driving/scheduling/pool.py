@@ -7,26 +7,38 @@ from typing import Literal, NamedTuple
 
 from farm.driving.scheduling.runs import Drive
 from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView
+from farm.driving.scheduling.triage import Probe
+from farm.driving.setup import Setup
 from farm.engine.recovery.faults import Fault
 
 # A node leaves the pool at this many strikes. Four good drives make up for one.
 QUARANTINE_STRIKES = 3.0
 _CREDIT_PER_DRIVE = 0.25
 _STARTS_BEFORE_DOUBT = 2
+_LONGEST_BACKOFF_S = 8.0
+# Longer than any wait between two tries of a simulator that fails.
+_RETRY_WITHIN_S = 30.0
 
 
 @dataclass(eq=False, slots=True)
 class Lease:
-    """Roads that one simulator is driving."""
+    """Roads that one simulator is driving: tests, or else one probe."""
 
     member: "Member"
     drives: list[Drive]
     started_at: float
+    probe: Probe | None = None
+
+    def roads(self) -> list[tuple[str, Setup, bytes]]:
+        """Each road, after its job and its setup."""
+        if self.probe:
+            return [(self.probe.job, self.probe.setup, self.probe.road)]
+        return [(drive.run.attempt_id.job, drive.run.setup, drive.road) for drive in self.drives]
 
 
 @dataclass(eq=False, slots=True)
 class Member:
-    """One slot of the pool."""
+    """One slot of the pool. While it `must_pass` a probe it is sick, and gets no tests."""
 
     name: str
     since: float
@@ -35,6 +47,10 @@ class Member:
     lease: Lease | None = None
     tests: int = 0
     failed_starts: int = 0
+    must_pass: Probe | None = None
+    failed_probes: int = 0
+    probe_at: float = 0.0
+    works: bool = False
 
 
 class PoolView(NamedTuple):
@@ -54,14 +70,15 @@ class Pool:
         self._clock = clock
         self.members: dict[str, Member] = {}
         self.idle: OrderedDict[Member, None] = OrderedDict()
+        self.sick: dict[Member, None] = {}
         self.excluded: dict[str, Literal["drained", "quarantined"]] = {}
         self.restarts: Counter[str] = Counter()
         self.size = 0
         self._working_on: Counter[str] = Counter()
         self._strikes: dict[str, float] = {}
-        self._hoped_at = clock()
+        self._hoped_at = self._tried_at = clock()
         self._ever_worked = False
-        self._start_error = ""
+        self._cause = ""
 
     def member(self, name: str) -> Member:
         """A slot by name; a new one is `starting`."""
@@ -73,20 +90,44 @@ class Pool:
         """A simulator that becomes idle on an excluded node takes that node's state instead."""
         if state == "idle":
             state = self.excluded.get(member.node, state)
-        change = (state in ("idle", "busy")) - (member.state in ("idle", "busy"))
+        works = state in ("idle", "busy") and not member.must_pass
+        change, member.works = works - member.works, works
         self.size += change
         if change:
-            self._hoped_at, self._ever_worked, member.failed_starts = self._clock(), True, 0
+            self._hoped_at, self._ever_worked = self._clock(), True
         self._working_on[member.node] += change
         self.idle.pop(member, None)
         if state == "idle":
-            self.idle[member] = None
+            member.failed_starts = 0
+            if works:
+                self.idle[member] = None
         member.state, member.since = state, self._clock()
 
     def remove(self, member: Member) -> None:
         """Forget a slot that holds no lease."""
         self.set_state(member, "lost")
         del self.members[member.name]
+        self.sick.pop(member, None)
+
+    def note_probe(self, lease: Lease, failure: str | None) -> None:
+        """A simulator that fails a probe gets no tests until it passes one, and waits longer each time."""
+        member = lease.member
+        if failure is None:
+            member.must_pass, member.failed_probes = None, 0
+            self.sick.pop(member, None)
+            self._cause = self._cause if self.sick else ""
+        elif lease.probe:
+            member.must_pass, self.sick[member] = lease.probe._replace(suspect=None), None
+            member.probe_at = self._clock() + min(2.0 ** min(member.failed_probes, 10), _LONGEST_BACKOFF_S)
+            member.failed_probes += 1
+            self._cause = f"Even a road known to be good fails, so nothing is charged meanwhile. {failure}"
+            self._tried_at = max(self._tried_at, lease.started_at)
+        self.set_state(member, member.state)
+
+    def due_for_probe(self) -> list[Member]:
+        """The sick simulators that have waited long enough."""
+        now = self._clock()
+        return [member for member in self.sick if member.state == "idle" and now >= member.probe_at]
 
     def idle_member(self, avoid: Collection[str]) -> Member | None:
         """An idle simulator off the given nodes; on them only if no other node works."""
@@ -125,30 +166,36 @@ class Pool:
     def note_failed_start(self, member: Member, message: str, final: bool) -> None:
         """A `final` failure would come again."""
         member.failed_starts += _STARTS_BEFORE_DOUBT if final else 1
-        self._start_error = message
+        self._cause, self._tried_at = message, self._clock()
 
     def outage(self, wanted: bool) -> Fault | None:
         """Why no simulator works, or None. Call every second or so; `wanted` says whether any job is open.
 
-        Its `seconds` count only while none is about to work, and no operator wants it so.
+        Its `seconds` count only while none is about to work, and no operator wants it so. They run up to
+        the last try that failed, so that a job never gives up on an outage that is already over.
         """
         if self.size:
             return None
         members = self.members.values()
         trying = [member for member in members if member.failed_starts < _STARTS_BEFORE_DOUBT]
         drained = any(member.state == "drained" for member in members)
-        if drained or not wanted or any(member.node and member.state == "starting" for member in trying):
-            self._hoped_at = self._clock()
-        cause = "Every node is drained." if drained else self._start_error
+        starting = (m.node and m.state == "starting" and not m.must_pass for m in trying)
+        now = self._clock()
+        if drained or not wanted or any(starting):
+            self._hoped_at = now
+        cause = "Every node is drained." if drained else self._cause
         is_hopeless = bool(members) and not trying and not self._ever_worked
-        return Fault(cause, final=is_hopeless, seconds=self._clock() - self._hoped_at)
+        is_tried = (cause and now - self._tried_at < _RETRY_WITHIN_S) or any(m.lease for m in self.sick)
+        seconds = (self._tried_at if is_tried else now) - self._hoped_at
+        return Fault(cause, final=is_hopeless, seconds=max(0.0, seconds))
 
     def views(self) -> list[SimulatorView]:
         """Every slot, for the dashboards."""
         now = self._clock()
         views = []
         for member in self.members.values():
-            job, key, _ = member.lease.drives[0].run.attempt_id if member.lease else (None, None, None)
+            drives = member.lease.drives if member.lease else []
+            job, key, _ = drives[0].run.attempt_id if drives else (None, None, None)
             views.append(
                 SimulatorView(
                     member.name, member.node, member.state, now - member.since, member.tests, job, key

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from farm.driving.records import Finding
+from farm.driving.records import Finding, TestRecord
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.setup import Setup
 from farm.engine.recovery.attempts import AttemptId
@@ -21,7 +21,22 @@ class Drive:
     finding: Finding | None = None
     queue_wait_s: float = 0.0
     attempts: int = 0
+    # The failures that count against the road, and their nodes.
+    strikes: int = 0
     failed_on: tuple[str, ...] = ()
+    # For a finding from an earlier drive: the clock time that it took, which a wall budget is charged.
+    prepaid_s: float = 0.0
+    # False for a salvaged test that the generator didn't submit again.
+    is_asked: bool = True
+
+
+@dataclass(eq=False, slots=True)
+class SetupRecord:
+    """How the drives of one job's setup have gone. `halted` says why its runs have to stop."""
+
+    good_road: bytes | None = None
+    agent_failures: int = 0
+    halted: str | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -29,6 +44,7 @@ class ActiveRun:
     """One attempt's roads, budget and clock.
 
     `pending` is the batch that the generator waits for; `queue` is the part of it not yet sent out.
+    `salvaged` has, by number, the sound tests that lay behind a damaged file.
     """
 
     attempt_id: AttemptId
@@ -36,6 +52,9 @@ class ActiveRun:
     ledger: Ledger
     node: str
     generation_s: float
+    record: SetupRecord
+    salvaged: dict[int, TestRecord] = field(default_factory=dict)
+    diverged: bool = False
     pending: deque[Drive] = field(default_factory=deque)
     queue: deque[Drive] = field(default_factory=deque)
     answers: list[Finding] = field(default_factory=list)
@@ -52,6 +71,19 @@ class ActiveRun:
         """Start the wall budget's clock at the first live submission, so start-up and replay are free."""
         if self._clock_zero is None:
             self._clock_zero = now - generation_s - self.ledger.charged_s
+
+    def take_salvaged(self, road: bytes, now: float) -> tuple[list[Drive], Drive | None]:
+        """The salvaged tests that come before a new road because it isn't theirs, and the one that has it."""
+        number = self.ledger.tests + len(self.pending) + 1
+        unasked: list[Drive] = []
+        while test := self.salvaged.pop(number + len(unasked), None):
+            drive = Drive(self, test.road_points, test.generation_s, now, test.finding, test.queue_wait_s)
+            drive.attempts, drive.prepaid_s = test.attempts, test.charged_s
+            if test.road_points == road:
+                return unasked, drive
+            drive.is_asked, self.diverged = False, True
+            unasked.append(drive)
+        return unasked, None
 
     def wall_s(self, now: float) -> float:
         """The time on the clock, less the time spent waiting for a simulator."""
@@ -71,6 +103,8 @@ class ActiveRun:
     def silent_ending(self, now: float) -> RunRecord:
         """How a run ends that is stopped from outside."""
         budget = self.setup.budget
+        if self.record.halted:
+            return RunRecord("cancelled", self.record.halted)
         if self.ledger.exhausted or (budget.kind == "wall" and self.wall_s(now) >= budget.amount):
             return RunRecord("done", "The generator did not end with its budget, and was stopped.")
         limit_s = self.setup.generation_budget

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 
 from farm.driving.records import Finding, TestRecord
+from farm.driving.scheduling import triage
 from farm.driving.scheduling.events import Charged, Event
 from farm.driving.scheduling.fair_share import FairShare
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.pool import Lease, Member, Pool, PoolView
+from farm.driving.scheduling.reuse import KnownDrives
 from farm.driving.scheduling.runs import ActiveRun, Drive
 from farm.driving.scheduling.snapshot import RunView, Snapshot
 from farm.driving.setup import Setup
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.recovery.faults import Fault
 
-MAX_ATTEMPTS = 3
 # A message costs about a millisecond, so quick drives travel together: this much driving, at most.
 _BATCH_S = 0.02
 _MAX_BATCH = 32
@@ -41,13 +42,16 @@ class Scheduler:
         self.events: list[Event] = []
         self.queued = 0
         self._retries: list[Drive] = []
+        self._doubts: dict[Drive, triage.Doubt] = {}
         self._typical_drive_s = 1.0
 
     def open_run(
         self, attempt_id: AttemptId, setup: Setup, ledger: Ledger, generation_s: float, node: str
     ) -> ActiveRun:
         """Admit a run of a job in `shares`. The ledger and `generation_s` carry on from what is stored."""
-        run = self.runs[attempt_id] = ActiveRun(attempt_id, setup, ledger, node, generation_s)
+        record = self.shares.jobs[attempt_id.job].setups[attempt_id.key.setup]
+        run = self.runs[attempt_id] = ActiveRun(attempt_id, setup, ledger, node, generation_s, record)
+        run.closed = bool(record.halted)
         replay_s = setup.generation_budget if ledger.tests else 0.0
         run.due_at = self._due(run) + _START_UP_ALLOWANCE_S + replay_s
         return run
@@ -64,31 +68,43 @@ class Scheduler:
         run.start_clock(now, generation_s)
         run.generation_s += generation_s
         run.asked = len(roads)
-        least_cost = 0.0
+        if run.closed:
+            return
+        least_cost, known = 0.0, self._known_to(run)
         for road in roads:
+            unasked, salvaged = run.take_salvaged(road or b"", now) if run.salvaged else ([], None)
+            run.pending += unasked
+            for drive in unasked:
+                least_cost += run.ledger.least_cost(valid=not self._rejection(drive.road, run.setup))
             reason = self._rejection(road, run.setup)
             least_cost += run.ledger.least_cost(valid=not reason)
             if not run.ledger.could_afford(least_cost) or self._out_of_time(run, now):
                 break
-            drive = Drive(run, road or b"", generation_s / len(roads), now)
+            drive = salvaged or Drive(run, road or b"", generation_s / len(roads), now)
             run.pending.append(drive)
             if reason:
                 drive.finding = Finding("invalid", reason)
-            else:
+            elif not salvaged and not (known and known.answer(drive)):
                 run.queue.append(drive)
                 self.queued += 1
         self._settle(run, now)
 
     def assign(self) -> list[Lease]:
         """Give idle simulators their next roads."""
-        leases = self._assign_retries() if self._retries else []
+        leases = [self._probe_again(member) for member in self.pool.due_for_probe()] if self.pool.sick else []
+        if self._retries:
+            leases += self._assign_retries()
         while self.pool.idle and self.queued:
             fair_part = -(-self.queued // len(self.pool.idle))
             size = max(1, min(_MAX_BATCH, fair_part, int(_BATCH_S / self._typical_drive_s)))
             drives: list[Drive] = []
             while len(drives) < size and (run := self.shares.next_run(self.pool.size)):
                 self.queued -= 1
-                drives.append(self._send(run.queue.popleft()))
+                drive, known = run.queue.popleft(), self._known_to(run)
+                if known and (known.answer(drive) or known.follows(drive)):
+                    self._settle(run, self._clock())
+                else:
+                    drives.append(self._send(drive))
             if not drives:
                 break
             leases.append(self._lease(next(iter(self.pool.idle)), drives))
@@ -101,11 +117,19 @@ class Scheduler:
             return
         member.lease = None
         self.pool.set_state(member, "starting" if fault else "idle")
+        if fault and not fault.of_agent:
+            self.pool.restarts[member.node] += 1
+        if lease.probe:
+            is_error = findings and findings[0].outcome == "error"
+            self._end_probe(lease, Fault(findings[0].reason) if is_error else fault)
+            return
         for drive, finding in zip(lease.drives, findings, strict=False):
-            self._succeed(drive, finding, member, now)
+            if finding.outcome == "error":
+                self._fail(drive, Fault(finding.reason, final=True), lease, now, finding)
+            else:
+                self._succeed(drive, finding, member, now)
         if fault:
             culprit, *untried = lease.drives[len(findings) :]
-            self.pool.restarts[member.node] += 1
             self._fail(culprit, fault, lease, now)
             for drive in untried:
                 self._take_back(drive, lease, now)
@@ -116,6 +140,9 @@ class Scheduler:
         was_starting = member.state == "starting"
         self.pool.set_state(member, "lost")
         self.pool.restarts[member.node] += 1
+        if lease and lease.probe:
+            self._end_probe(lease, Fault(message))
+            return
         if lease and len(lease.drives) == 1:
             self._fail(lease.drives[0], Fault(message), lease, now)
             return
@@ -145,9 +172,9 @@ class Scheduler:
         return PoolView(lost, parked, pool.size - len(pool.idle) + self.queued, jobs, pool.excluded)
 
     def overdue(self) -> list[ActiveRun]:
-        """Runs that are well past their generation or wall budget without a word."""
+        """Runs that are silent well past their generation or wall budget, or whose setup is halted."""
         now = self._clock()
-        return [run for run in self.runs.values() if not run.asked and now > run.due_at]
+        return [run for run in self.runs.values() if run.closed or (not run.asked and now > run.due_at)]
 
     def snapshot(self) -> Snapshot:
         """The present, for the dashboards."""
@@ -162,17 +189,68 @@ class Scheduler:
         leases, waiting = [], []
         for drive in self._retries:
             if not drive.run.pending:
+                self._doubts.pop(drive, None)
                 continue
-            allowed = self.shares.jobs[drive.run.attempt_id.job].may_drive(self.pool.size)
-            if allowed and (member := self.pool.idle_member(avoid=drive.failed_on)):
-                leases.append(self._lease(member, [self._send(drive)]))
-            else:
+            job, doubt = drive.run.attempt_id.job, self._doubts.get(drive)
+            allowed = self.shares.jobs[job].may_drive(self.pool.size)
+            # A last try goes to the simulator that has just passed its probe, the latest to be idle.
+            is_last = not doubt and drive.strikes == triage.MAX_ATTEMPTS - 1
+            member = (
+                next(reversed(self.pool.idle), None) if is_last else self.pool.idle_member(drive.failed_on)
+            )
+            if not (allowed and member):
                 waiting.append(drive)
+            elif doubt:
+                leases.append(self._lease(member, [], triage.Probe(job, doubt.setup, doubt.roads[0], drive)))
+            else:
+                leases.append(self._lease(member, [self._send(drive)]))
         self._retries = waiting
         return leases
 
-    def _lease(self, member: Member, drives: list[Drive]) -> Lease:
-        member.lease = Lease(member, drives, self._clock())
+    def _probe_again(self, member: Member) -> Lease:
+        probe = member.must_pass
+        assert probe
+        # Every other time without an agent: its job may be gone, or the road good no longer.
+        if probe.job not in self.shares.jobs or member.failed_probes % 2 == 0:
+            probe = triage.Probe(
+                probe.job, triage.without_agent(probe.setup), triage.plain_roads(probe.setup)[0]
+            )
+        return self._lease(member, [], probe)
+
+    def _end_probe(self, lease: Lease, fault: Fault | None) -> None:
+        assert lease.probe
+        node, drive = lease.member.node, lease.probe.suspect
+        is_sick = fault and not fault.of_agent
+        self.pool.note_probe(lease, fault.message if fault and is_sick else None)
+        if fault and is_sick:
+            self.events.append(fault._replace(node=node))
+            self._forgive(node, drive)
+        if not drive:
+            return
+        doubt = self._doubts.pop(drive, None)
+        if doubt and fault and doubt.of_agent:
+            del doubt.roads[0]
+            self._doubts[drive] = doubt
+            if not doubt.roads:
+                triage.halt(drive.run, doubt.cause)
+        elif doubt:
+            triage.confirm(drive, doubt)
+        if drive.finding is None:
+            self._retries.insert(0, drive)
+        self._settle_or_halt(drive.run, self._clock())
+
+    def _forgive(self, node: str, suspect: Drive | None) -> None:
+        """A simulator is sick, so what has failed there is not to blame. Nor is the node, in an outage."""
+        if suspect:
+            # If only plain roads get through later, this one must not condemn the pool again and again.
+            suspect.run.record.good_road = None
+        waiting = [drive for drive in self._retries if node in drive.failed_on or not self.pool.size]
+        for drive in filter(None, [suspect, *waiting]):
+            drive.strikes, drive.failed_on = 0, ()
+            self._doubts.pop(drive, None)
+
+    def _lease(self, member: Member, drives: list[Drive], probe: triage.Probe | None = None) -> Lease:
+        member.lease = Lease(member, drives, self._clock(), probe)
         self.pool.set_state(member, "busy")
         return member.lease
 
@@ -194,16 +272,19 @@ class Scheduler:
             self._blame(node)
         drive.attempts += 1
         drive.finding = finding
+        drive.run.record.good_road, drive.run.record.agent_failures = drive.road, 0
         self._count_driving(drive.run, -1)
         self._settle(drive.run, now)
+        self._release_followers(drive, now)
 
-    def _fail(self, drive: Drive, fault: Fault, lease: Lease, now: float) -> None:
+    def _fail(
+        self, drive: Drive, fault: Fault, lease: Lease, now: float, error: Finding | None = None
+    ) -> None:
         node = lease.member.node
         self.events.append(fault._replace(node=node, attempt_id=drive.run.attempt_id))
-        drive.attempts += 1
-        drive.failed_on += (node,)
-        if fault.final or drive.attempts >= MAX_ATTEMPTS:
-            drive.finding = Finding("error", fault.message.strip().partition("\n")[0], node=node)
+        if doubt := triage.note_failure(drive, fault, node):
+            doubt.error = error or doubt.error
+            self._doubts[drive] = doubt
         self._take_back(drive, lease, now)
 
     def _blame(self, node: str) -> None:
@@ -221,7 +302,30 @@ class Scheduler:
         if drive.finding is None:
             drive.queued_at = now
             self._retries.append(drive)
-        self._settle(run, now)
+        self._settle_or_halt(run, now)
+        self._release_followers(drive, now)
+
+    def _known_to(self, run: ActiveRun) -> KnownDrives | None:
+        share = self.shares.jobs.get(run.attempt_id.job)
+        return share.known if share else None
+
+    def _release_followers(self, drive: Drive, now: float) -> None:
+        """Answer the drives that waited for this one of the same road, or else queue them again."""
+        if known := self._known_to(drive.run):
+            for follower in known.note_end(drive):
+                if follower.run.pending and not known.answer(follower):
+                    follower.run.queue.appendleft(follower)
+                    self.queued += 1
+                self._settle(follower.run, now)
+
+    def _settle_or_halt(self, run: ActiveRun, now: float) -> None:
+        if not run.record.halted:
+            self._settle(run, now)
+            return
+        for other in self.runs.values():
+            if other.record is run.record:
+                other.closed = True
+                self._drop_pending(other)
 
     def _count_driving(self, run: ActiveRun, change: int) -> None:
         run.driving += change
@@ -234,6 +338,8 @@ class Scheduler:
         # different pools.
         while run.pending and (finding := run.pending[0].finding):
             drive = run.pending.popleft()
+            if drive.prepaid_s:
+                run.refund(-drive.prepaid_s)
             charged_s = run.ledger.charge(finding, run.wall_s(now))
             if charged_s is None:
                 self._drop_pending(run)
@@ -241,7 +347,8 @@ class Scheduler:
             times = (charged_s, drive.generation_s, drive.queue_wait_s)
             record = TestRecord(run.ledger.tests, drive.road, finding, *times, drive.attempts)
             self.events.append(Charged(run.attempt_id, record))
-            run.answers.append(finding)
+            if drive.is_asked:
+                run.answers.append(finding)
         self._note_change(run, now)
         if run.asked and not run.pending and not run.closed:
             run.ledger.exhausted |= len(run.answers) < run.asked

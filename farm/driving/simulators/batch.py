@@ -21,7 +21,8 @@ def drive_all(
         try:
             findings.append(runner.test(Road.from_points(unpack_points(points), setup.lane_width_m), setup))
         except (Exception, SystemExit) as error:
-            return findings, fault_of(error)
+            is_agents = setup.agent and isinstance(error, InputError)
+            return findings, _agent_fault(error) if is_agents else fault_of(error)
     return findings, None
 
 
@@ -32,3 +33,8 @@ def fault_of(error: BaseException) -> Fault:
     return Fault(
         f"The simulator raised {type(error).__name__}: {error}\n{''.join(traceback.format_exception(error))}"
     )
+
+
+def _agent_fault(error: BaseException) -> Fault:
+    cause = "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""
+    return Fault(f"{error}\n{cause}".strip(), final=True, of_agent=True)

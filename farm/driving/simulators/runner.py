@@ -3,10 +3,12 @@
 import logging
 import time
 
-from farm.core.errors import InputError
-from farm.driving.oracle.judge import judge
+import numpy as np
+
+from farm.core.errors import InputError, SimulatorFault
+from farm.driving.oracle.judge import STUCK_RADIUS_M, judge
 from farm.driving.oracle.trace import Trace
-from farm.driving.records import Finding
+from farm.driving.records import STUCK, Finding
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
@@ -48,7 +50,13 @@ class SimulatorRunner:
             self.close()
             raise
         simulation_s = time.perf_counter() - started
-        return judge(road, setup, trace)._replace(
+        finding = judge(road, setup, trace)
+        if finding.reason == STUCK and not setup.agent and _never_left(trace, finding.duration_s):
+            self.close()
+            raise SimulatorFault(
+                "The car never left its start, with the simulator's own driver at the wheel."
+            )
+        return finding._replace(
             simulation_s=simulation_s, node=self._slot.node, simulator_version=_version_of(simulator)
         )
 
@@ -60,6 +68,11 @@ class SimulatorRunner:
         except Exception:
             # It is being replaced either way, and its first error is the one that explains why.
             _log.exception("The simulator did not close cleanly.")
+
+
+def _never_left(trace: Trace, until_s: float) -> bool:
+    distances = np.hypot(trace.x - trace.x[0], trace.y - trace.y[0])
+    return bool(distances[trace.t <= until_s].max() <= STUCK_RADIUS_M)
 
 
 def _version_of(simulator: Simulator) -> str | None:

@@ -1,6 +1,7 @@
 """Reads a user's source files without running them: what they import and what they define."""
 
 import ast
+import hashlib
 import sys
 import warnings
 from collections.abc import Iterator
@@ -69,6 +70,10 @@ class Sources:
                     pending.append(other)
         return list(found)
 
+    def digest(self) -> str:
+        """A digest of `files`. They come in the order of the imports, so names and places don't count."""
+        return digest_of([file.read_bytes().removeprefix(b"\xef\xbb\xbf") for file in self.files()])
+
     def imports(self, file: Path) -> Iterator[tuple[int, list[str]]]:
         """The level and the dotted name, split, of everything that a file may import."""
         try:
@@ -127,6 +132,12 @@ class Sources:
             if (folder / top).is_dir() or (folder / f"{top}.py").is_file():
                 return folder
         return self.layout.folder.parent if top == self.layout.folder.name else None
+
+
+def digest_of(texts: list[bytes]) -> str:
+    """A digest of some texts, whatever their line ends."""
+    digests = (hashlib.sha256(b"\n".join(text.splitlines())).digest() for text in texts)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def module_file(stem: Path) -> Path | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def read_document(path: Path, keys: Collection[str]) -> tuple[dict[str, Any], Li
     """The file's mapping, and the line of each key by its path. `keys` tell a key from a title."""
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a campaign file may have {MAX_BYTES:,} bytes at most.")
-    text = _without_title(read_text(path), keys)
+    text = _without_title(path, read_text(path), keys)
     try:
         _check_nesting(path, text)
         loader = _Loader(text)
@@ -51,7 +52,7 @@ def read_document(path: Path, keys: Collection[str]) -> tuple[dict[str, Any], Li
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def _without_title(text: str, keys: Collection[str]) -> str:
+def _without_title(path: Path, text: str, keys: Collection[str]) -> str:
     """Blank out a title above the first key, and lines of nothing but white space or separators."""
     lines = ["" if re.fullmatch(r"[\s;,]*", line) else line for line in text.split("\n")]
     for number, line in enumerate(lines):
@@ -60,8 +61,25 @@ def _without_title(text: str, keys: Collection[str]) -> str:
         is_key = key and (" " not in key[1] or normal_key(key[1]) in keys)
         if is_key or line.lstrip().startswith(("{", "[", "-", "%")):
             break
+        if meant := _mistyped_key(line, keys):
+            raise InputError(
+                f"{path}, line {number + 1}: write `{meant}: VALUE`, with a colon and then a space. "
+                "If this line is a title, begin it with #."
+            )
         lines[number] = ""
     return "\n".join(lines)
+
+
+def _mistyped_key(line: str, keys: Collection[str]) -> str | None:
+    """The key that a line such as `seed:7`, `seed = 7`, `seed 7` or `simulater:beamng` was meant to set."""
+    if setting := re.match(r"\s*(\w[\w -]*?)\s*[:=\uff1a]", line):
+        nearest = get_close_matches(normal_key(setting[1]), keys, n=1, cutoff=0.75)
+        is_bare = re.fullmatch(r"\s*[A-Za-z_]+[:=][^\s/]\S*\s*(#.*)?", line)
+        return nearest[0] if nearest else setting[1] if is_bare else None
+    words = re.split(r"[\s;,]+", line.partition("#")[0].strip())
+    # A title may begin with a key's word, as in `Simulator comparison`, but then it has a capital.
+    is_setting = len(words) == 2 and (words[0].islower() or words[1].isdecimal())
+    return normal_key(words[0]) if is_setting and normal_key(words[0]) in keys else None
 
 
 def _check_nesting(path: Path, text: str) -> None:

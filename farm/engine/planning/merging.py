@@ -1,19 +1,23 @@
 """Joining shards into the results of an unsharded campaign."""
 
+import logging
 import os
 from collections.abc import Sequence
 from typing import Any
 
 from farm.core.errors import InputError
+from farm.engine.campaign.identity import UNKNOWN, Identity, differences, unchecked
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
 from farm.engine.results.folder import BaseFolder
 from farm.engine.results.lock import FolderLock
 from farm.engine.results.manifest import new_manifest
 from farm.engine.results.store import Store
+from farm.engine.results.upgrade import copy_upgraded
 from farm.engine.results.writer import require_empty
 from farm.engine.track import find_track, open_results
 
+_log = logging.getLogger("farm")
 _ADVICE = "`farm report` compares the folders of different campaigns."
 
 
@@ -22,12 +26,14 @@ def merge(locations: Sequence[str], out: str | os.PathLike[str]) -> list[RunKey]
     shards = [open_results(location) for location in locations]
     for shard in shards:
         _require_same_campaign(shards[0], shard)
+    identities = _common_identities(shards)
     _require_disjoint(shards)
     require_empty(Store(out))
     first = shards[0].manifest
     campaign = shards[0].campaign
     manifest = new_manifest(campaign, None, first["sources"], first["simulator"]) | {
-        "versions": first["versions"]
+        "versions": first["versions"],
+        "identities": identities,
     }
     with find_track(campaign.track).writer(os.fspath(out), manifest) as writer:
         for shard in shards:
@@ -52,6 +58,29 @@ def _require_same_campaign(first: BaseFolder[Any], shard: BaseFolder[Any]) -> No
         )
 
 
+def _common_identities(shards: list[BaseFolder[Any]]) -> dict[str, Identity]:
+    """Each setup's identity, on which all the shards that have results under it must agree."""
+    common: dict[str, Identity] = {}
+    holders: dict[str, BaseFolder[Any]] = {}
+    for shard in shards:
+        decided = shard.setups_with_results()
+        for name, identity in shard.identities().items():
+            if name not in decided:
+                continue
+            known, holder = common.setdefault(name, identity), holders.setdefault(name, shard)
+            if changed := differences(known, identity):
+                raise InputError(
+                    f"{shard.store}: not a shard of the same campaign as {holder.store}; they differ in the "
+                    f"{' and the '.join(changed)} of setup '{name}'. {_ADVICE}"
+                )
+            if holder is not shard and (unknown := unchecked(known, identity)):
+                _log.warning(
+                    "Setup '%s': the %s can't be compared without digests.", name, " and the ".join(unknown)
+                )
+            common[name] = identity | {part: value for part, value in known.items() if value != UNKNOWN}
+    return shards[0].identities() | common
+
+
 def _require_disjoint(shards: list[BaseFolder[Any]]) -> None:
     holders: dict[RunKey, BaseFolder[Any]] = {}
     for shard in shards:
@@ -65,7 +94,13 @@ def _require_disjoint(shards: list[BaseFolder[Any]]) -> None:
 
 def _copy(shard: BaseFolder[Any], target: BaseFolder[Any]) -> None:
     # In the writer's order, so that an interrupted merge is an interrupted campaign.
-    for folder in (layout.INPUTS, *shard.data_sets, "logs", "files", "superseded", "runs"):
+    is_older = shard.manifest["format_version"] < target.manifest["format_version"]
+    set_aside = (layout.SUPERSEDED, layout.DAMAGED, layout.SALVAGED)
+    for folder in (layout.INPUTS, *shard.data_sets, "logs", "files", *set_aside, "runs"):
         for name in shard.store.names(folder):
-            if name != f"{folder}/{layout.SCHEMA_FILE}":
+            if name == f"{folder}/{layout.SCHEMA_FILE}":
+                continue
+            if is_older and folder in shard.schemas and name.endswith(".parquet"):
+                copy_upgraded(shard, name, target)
+            else:
                 target.store.write(name, shard.store.read(name))

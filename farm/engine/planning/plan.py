@@ -11,10 +11,11 @@ from typing import Any
 from farm.core.errors import InputError
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.runs import RunKey
+from farm.engine.results.damage import Damage
 from farm.engine.results.layout import safe_name
 from farm.engine.results.manifest import Manifest, new_manifest, planned_runs, track_of
 from farm.engine.results.store import Store, absolute
-from farm.engine.results.writer import require_empty
+from farm.engine.results.writer import require_empty, require_writable
 from farm.engine.track import Track, find_track
 
 
@@ -23,7 +24,7 @@ class Plan:
     """What one job is to do, and where its results go.
 
     `redo` has the runs whose stored rows are superseded before anything starts. `finished_tools` have nothing
-    left to do, so their files need no longer exist.
+    left to do, so their files need no longer exist. `damage` has the folder's lost files.
     """
 
     location: str
@@ -31,6 +32,7 @@ class Plan:
     campaign: BaseCampaign
     redo: list[RunKey] = field(default_factory=list)
     finished_tools: frozenset[str] = frozenset()
+    damage: list[Damage] = field(default_factory=list)
 
     @classmethod
     def from_manifest(cls, location: str, manifest: Manifest) -> "Plan":
@@ -57,11 +59,13 @@ def plan_campaign(
     campaign: BaseCampaign, out: str | os.PathLike[str] | None, shard: str | None = None
 ) -> Plan:
     """Check everything that can be checked without running. Nothing is written."""
-    digests = find_track(campaign.track).check(campaign)
+    track = find_track(campaign.track)
+    digests = track.check(campaign)
     location = absolute(out) if out else _new_folder(campaign.name, shard)
     require_empty(Store(location))
+    require_writable(Store(location))
     manifest = new_manifest(campaign, share_of(campaign, shard), digests)
-    return Plan(location, manifest | {"shard": shard}, campaign)
+    return Plan(location, manifest | {"shard": shard, "identities": track.identities(campaign)}, campaign)
 
 
 def share_of(campaign: BaseCampaign, shard: str | None) -> list[RunKey]:

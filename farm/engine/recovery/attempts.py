@@ -20,6 +20,8 @@ class Progress(NamedTuple):
     steps: int = 0
     charged_s: float = 0.0
     generation_s: float = 0.0
+    # Whether further steps were saved from behind a damaged file.
+    has_salvage: bool = False
 
 
 class Attempt(NamedTuple):
@@ -34,6 +36,8 @@ class Lost(NamedTuple):
 
     cause: str
     out_of_memory: bool = False
+    # It never began, since its packages could not be installed.
+    not_installed: bool = False
 
 
 Ending = RunRecord | Lost | Literal["abandoned", "diverged", "crowded"]

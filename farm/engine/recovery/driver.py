@@ -10,11 +10,11 @@ from threading import Event
 
 from farm.core.errors import FarmError
 from farm.core.logs import about
-from farm.engine.recovery.attempts import AttemptId, Ended
+from farm.engine.recovery.attempts import AttemptId, Ended, Lost
 from farm.engine.recovery.losses import QUICK_S, LossStreak
 from farm.engine.recovery.ports import ActorsLost, JobEnd, RunExecutor, RunStore, Stall, StopOverdue
 from farm.engine.recovery.runs import RunStates
-from farm.engine.results.runs import RunRecord
+from farm.engine.results.runs import NOT_INSTALLED, RunRecord
 
 _log = logging.getLogger("farm")
 MAX_ACTOR_LOSSES = 6
@@ -23,6 +23,7 @@ _LOOK_EVERY_S = 0.5
 _WRITE_PATIENCE_S = 60.0
 _ACTORS_PATIENCE_S = 180.0
 _DIVERGED = "It did not repeat its stored tests, so they move to superseded/ and it starts afresh."
+_WENT_ON = "It did not repeat its stored tests, so they stay and it got the rest of the budget."
 _LOST = "Its process was lost, so it starts again and goes on from what it has stored."
 _SHORT_OF_MEMORY = "Memory is short, so fewer runs go at once, and simulators may be idle."
 
@@ -44,6 +45,7 @@ class Driver:
     def __post_init__(self) -> None:
         self._runs = RunStates(self.executor.run_limit, self.executor.group_of, self.unix_clock)
         self._advice = f"What finished is kept; `farm resume {self.location}` carries on."
+        self._unwritten_advice = f"What was written is kept; `farm resume {self.location}` does the rest."
         self._warned: set[str] = set()
 
     def run(self) -> JobEnd:
@@ -94,6 +96,8 @@ class Driver:
                 workers = self._look()
             self._start_runs(workers)
             if self._runs.all_ended and not self.store.flush():
+                if self._runs.halted:
+                    raise FarmError("\n".join([*self._runs.halted.values(), self._advice]))
                 return "done"
             self._settle(self.executor.collect(_POLL_S))
         return "cancelled"
@@ -104,7 +108,7 @@ class Driver:
         unwritten = self.store.close_job(end)
         self.store.show_status()
         if unwritten:
-            raise FarmError(f"The last results could not be written: {unwritten}. {self._advice}")
+            raise FarmError(f"The last results could not be written: {unwritten}. {self._unwritten_advice}")
 
     def _start_runs(self, workers: int) -> None:
         while not self.stop.is_set() and (run := self._runs.take(workers)):
@@ -126,12 +130,17 @@ class Driver:
                 self.store.put_off_run(ended.id)
             else:
                 message = _DIVERGED if ended.ending == "diverged" else _LOST
+                if isinstance(ended.ending, Lost) and ended.ending.not_installed:
+                    message = f"{NOT_INSTALLED} That is tried once more."
                 _log.warning(message, extra=about(self.campaign_name, ended.id.key, ended.node))
                 self.store.warn(ended.id, ended.node, message)
         if self._runs.ran_short_of_memory:
             self._heed("memory", Stall(_SHORT_OF_MEMORY))
 
     def _end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> None:
+        if record.diverged:
+            _log.warning(_WENT_ON, extra=about(self.campaign_name, attempt_id.key, node))
+            self.store.warn(attempt_id, node, _WENT_ON)
         steps = self.store.end_run(attempt_id, node, record)
         if steps is None:
             # A late message from this job's former driver took the run over, so the store lacks its end.
@@ -147,6 +156,9 @@ class Driver:
     def _look(self) -> int:
         """Check for stalls and show progress. Returns the number of workers."""
         outlook = self.executor.look()
+        for setup in outlook.halted.keys() - self._runs.halted.keys():
+            self._runs.halt(setup, outlook.halted[setup])
+            _log.warning(outlook.halted[setup].partition("\n")[0])
         self._settle(outlook.stopped)
         self._heed("executor", outlook.stall)
         self._heed("writing", self._writing_stall())
@@ -156,6 +168,8 @@ class Driver:
     def _writing_stall(self) -> Stall | None:
         if not (trouble := self.store.write_trouble()):
             return None
+        if trouble.final:
+            raise FarmError(f"Results could not be recorded: {trouble.message}\n{self._unwritten_advice}")
         warning = f"Results can't be written, so the job waits until they can: {trouble.message}"
         error = f"Results could not be written for {trouble.seconds:.0f} s: {trouble.message}."
         return Stall(warning, error if trouble.seconds > _WRITE_PATIENCE_S else None)
@@ -163,9 +177,12 @@ class Driver:
     def _heed(self, topic: str, stall: Stall | None) -> None:
         """Give up if it is time to; else warn once, when the trouble begins."""
         if stall is None:
-            self._warned.discard(topic)
+            if topic in self._warned:
+                self._warned.remove(topic)
+                _log.warning("The wait is over, and the job goes on.")
         elif stall.error and not self.patient:
-            raise FarmError(f"{stall.error}\n{self._advice}")
+            advice = self._unwritten_advice if self.store.write_trouble() else self._advice
+            raise FarmError(f"{stall.error}\n{advice}")
         elif topic not in self._warned:
             self._warned.add(topic)
             _log.warning(stall.warning)

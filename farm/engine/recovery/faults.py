@@ -16,3 +16,5 @@ class Fault(NamedTuple):
     attempt_id: AttemptId | None = None
     # How long it has lasted, for one that goes on.
     seconds: float = 0.0
+    # The code under test failed, not the farm's own.
+    of_agent: bool = False

@@ -1,5 +1,6 @@
 """What a job's driver needs from outside: a track's way to carry out attempts, and a store for results."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, Protocol
 
 from farm.engine.campaign.runs import RunKey
@@ -28,11 +29,15 @@ class Stall(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """What an executor sees: how many workers its runs feed, and attempts that it had to stop."""
+    """What an executor sees: how many workers its runs feed, and attempts that it had to stop.
+
+    `halted` has the setups under which no run can get anywhere, and why.
+    """
 
     workers: int
     stopped: tuple[Ended, ...] = ()
     stall: Stall | None = None
+    halted: Mapping[str, str] = {}
 
 
 class RunExecutor(Protocol):

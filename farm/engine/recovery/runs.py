@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, Ended, Lost
 from farm.engine.recovery.losses import LossStreak
-from farm.engine.results.runs import RunRecord
+from farm.engine.results.runs import NOT_INSTALLED, RunRecord
 from farm.engine.scheduling.backlog import Backlog, Group
 from farm.engine.scheduling.run_limit import RunLimit
 
 MAX_LOSSES = 3
+# Ray repeats the error of a failed install for ten seconds before it tries again.
+REINSTALL_AFTER_S = 11.0
 
 
 @dataclass
@@ -39,29 +41,42 @@ class RunStates:
         self._run_limit, self._group_of, self._clock = run_limit, group_of, clock
         self._histories = defaultdict[RunKey, _History](lambda: _History(LossStreak(MAX_LOSSES, clock)))
         self._waiting = Backlog((), group_of)
+        self._resting: dict[RunKey, float] = {}
+        self._failed_installs: dict[str, float] = {}
         self.running: set[RunKey] = set()
         self.ran_short_of_memory = False
+        self.halted: dict[str, str] = {}
 
     @property
     def all_ended(self) -> bool:
         """Whether no run waits or runs."""
-        return not self._waiting and not self.running
+        return not self._waiting and not self.running and not self._resting
 
     def carry_on(self, unfinished: Iterable[RunKey]) -> None:
         """Begin, or begin again after the farm's actors were lost, with the runs that the store lacks."""
-        self._waiting = Backlog(unfinished, self._group_of)
+        self._waiting = Backlog((key for key in unfinished if key.setup not in self.halted), self._group_of)
         self.running.clear()
+        self._resting.clear()
 
     def take(self, workers: int) -> tuple[RunKey, bool] | None:
         """The run to start, if there is room for one, and whether what it has stored is to be superseded."""
+        for rested in [key for key, until in self._resting.items() if until <= self._clock()]:
+            del self._resting[rested]
+            self.put_back(rested)
         if not self._waiting or len(self.running) >= self._run_limit.limit(workers):
             return None
         key = self._waiting.take(self.running)
         return (key, self._histories[key].afresh) if key else None
 
     def put_back(self, key: RunKey) -> None:
-        """Make a run the next to start."""
-        self._waiting.put_first(key)
+        """Make a run the next to start, unless its setup is halted."""
+        if key.setup not in self.halted:
+            self._waiting.put_first(key)
+
+    def halt(self, setup: str, why: str) -> None:
+        """Start no more runs under a setup. They stay unfinished."""
+        self.halted[setup] = why
+        self._waiting.drop_setup(setup)
 
     def begin(self, attempt: Attempt) -> RunRecord | None:
         """Count a run as running, or return its end if it was lost too often without progress."""
@@ -91,6 +106,12 @@ class RunStates:
         match ending:
             case RunRecord():
                 return self._completed(key, ending)
+            case Lost(not_installed=True):
+                retry_at = self._failed_installs.setdefault(key.tool, self._clock() + REINSTALL_AFTER_S)
+                if history.attempts > 1 and self._clock() >= retry_at:
+                    return self._completed(key, RunRecord("crashed", f"{NOT_INSTALLED}\n{ending.cause}"))
+                self._resting[key] = retry_at
+                return None
             case Lost():
                 history.last_loss = ending
                 if ending.out_of_memory:

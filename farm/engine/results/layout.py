@@ -13,6 +13,10 @@ INPUTS = "inputs"
 # Each data set has this empty file, so that it has its columns before it has rows.
 SCHEMA_FILE = "schema.parquet"
 TESTS_PER_FILE = 100
+SUPERSEDED = "superseded"
+DAMAGED = "damaged"
+# Sound files that lay behind a damaged one, until their run has taken them in again.
+SALVAGED = "salvaged"
 
 
 def safe_name(text: str) -> str:
@@ -39,6 +43,12 @@ def range_file(table: str, key: RunKey, index: int) -> str:
 def stage_file(table: str, key: RunKey, number: int) -> str:
     """The file of a data set that holds the rows of a run's first, second or later stage."""
     return f"{table}/{run_name(key)}-{number:02d}.parquet"
+
+
+def number_of(file: str) -> int:
+    """The first index or the stage that a data set's file is named after; 0 for any other file."""
+    found = re.search(r"-r\d+-(\d+)\.parquet$", file)
+    return int(found[1]) if found else 0
 
 
 def run_file(key: RunKey) -> str:

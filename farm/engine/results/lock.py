@@ -2,9 +2,11 @@
 
 import json
 import os
+import random
 import socket
 import time
 import uuid
+from contextlib import suppress
 from typing import Any
 
 import psutil
@@ -20,14 +22,18 @@ _LEASE_S = 60.0
 
 
 class FolderLock:
-    """On a disk, the operating system's lock. Object storage has none, so there it is a renewed lease."""
+    """On a disk, the operating system's lock. Object storage has none, so there it is a renewed lease.
+
+    Each contender writes a lease of its own and then looks for others. Of two, at least one sees the other's
+    and steps back, however slow either is.
+    """
 
     def __init__(
         self, store: Store, if_taken: str = "another process is writing this results folder"
     ) -> None:
         self._store, self._if_taken = store, if_taken
         self._file = FileLock(store.path / _NAME, thread_local=False) if store.path else None
-        self._id = uuid.uuid4().hex
+        self._name = f"{_NAME}-{uuid.uuid4().hex}"
         self._renewed_at = 0.0
 
     def acquire(self) -> None:
@@ -39,9 +45,13 @@ class FolderLock:
         """Call every few seconds, and before writing. Raises `FarmError` if the lease was lost."""
         if self._file or time.time() - self._renewed_at < _LEASE_S / 6:
             return
-        if self._lease().get("id") not in (self._id, None):
-            raise FarmError(f"{self._store}: another process has taken over this results folder.")
-        self._write_lease()
+        has_lapsed = time.time() - self._renewed_at > _LEASE_S / 2
+        if self._store.exists(self._name):
+            self._write_lease()
+            if not (has_lapsed and self._has_rival()):
+                return
+            self.release()
+        raise FarmError(f"{self._store}: another process has taken over this results folder.")
 
     def require_free(self) -> None:
         """Raises `InputError` while another process is writing the folder. Nobody writes a read-only one."""
@@ -53,8 +63,9 @@ class FolderLock:
         """Let the next writer in."""
         if self._file:
             self._file.release()
-        elif self._lease().get("id") == self._id:
-            self._store.delete(_NAME)
+        else:
+            self._renewed_at = 0.0
+            self._store.delete(self._name)
 
     @staticmethod
     def _lock_file(file: FileLock) -> bool:
@@ -66,21 +77,30 @@ class FolderLock:
 
     def _take_lease(self) -> bool:
         deadline = time.monotonic() + _PATIENCE_S
-        while _is_held(self._lease()):
+        while True:
+            if not self._has_rival():
+                self._write_lease()
+                if not self._has_rival():
+                    return True
+                self.release()
             if time.monotonic() > deadline:
                 return False
-            time.sleep(0.5)
-        self._write_lease()
-        time.sleep(0.5)  # Of two processes that wrote at once, only the later finds its own lease.
-        return self._lease().get("id") == self._id
+            time.sleep(random.SystemRandom().uniform(0.05, 0.5))
 
-    def _lease(self) -> dict[str, Any]:
-        return json.loads(self._store.read(_NAME)) if self._store.exists(_NAME) else {}
+    def _has_rival(self) -> bool:
+        """Whether another lease is held. Those that have run out are deleted, which tells their holders."""
+        for name in self._store.names_beginning(_NAME):
+            with suppress(FileNotFoundError):
+                if name != self._name:
+                    if _is_held(json.loads(self._store.read(name) or "{}")):
+                        return True
+                    self._store.delete(name)
+        return False
 
     def _write_lease(self) -> None:
         now = time.time()
-        lease = {"id": self._id, "host": socket.gethostname(), "pid": os.getpid(), "at": now}
-        self._store.write(_NAME, json.dumps(lease).encode())
+        lease = {"host": socket.gethostname(), "pid": os.getpid(), "at": now}
+        self._store.write(self._name, json.dumps(lease).encode())
         self._renewed_at = now
 
 

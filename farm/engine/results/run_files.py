@@ -1,13 +1,14 @@
 """One run's files, while it is being written."""
 
 from abc import ABC, abstractmethod
-from itertools import count
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
+from farm.engine.results.damage import Damage, set_aside
 from farm.engine.results.folder import BaseFolder
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.schema import runs_table, to_parquet
@@ -24,6 +25,7 @@ class BaseRunFiles(ABC):
     def __init__(self, folder: BaseFolder[Any], key: RunKey) -> None:
         self._folder, self._store, self._key = folder, folder.store, key
         self.ending: RunRecord | None = None
+        self._written = 0
         self._log: bytes | None = None
         self._log_changed = False
 
@@ -31,6 +33,29 @@ class BaseRunFiles(ABC):
     @abstractmethod
     def steps(self) -> int:
         """How many tests or stages the run has, written or not."""
+
+    @property
+    def unwritten(self) -> int:
+        """How many steps wait for a flush."""
+        return self.steps - self._written
+
+    @classmethod
+    def mend(cls, folder: BaseFolder[Any], key: RunKey, damage: Sequence[Damage]) -> None:
+        """Set a run's lost files aside, and leave it unfinished just before the first step that it lacks.
+
+        If this is cut short, the damage is still there to be found.
+        """
+        if steps := [one.step for one in damage if one.step]:
+            if layout.run_file(key) not in [one.file for one in damage]:
+                folder.store.delete(layout.run_file(key))
+            cls._cut_back(folder, key, min(steps), {one.file for one in damage})
+        for one in damage:
+            set_aside(folder.store, one.file)
+
+    @classmethod
+    @abstractmethod
+    def _cut_back(cls, folder: BaseFolder[Any], key: RunKey, step: int, lost: set[str]) -> None:
+        """Take the sound files from this step on out of the data sets, the newest first."""
 
     def log(self, lines: bytes) -> None:
         """Append to the log. Past its limit the middle goes, since both ends tell most."""
@@ -50,9 +75,15 @@ class BaseRunFiles(ABC):
             self._store.write(layout.log_file(self._key), self._log)
             self._log_changed = False
         if self.ending:
-            seed = self._folder.campaign.seed_of(self._key)
-            tests = self.steps if self._folder.unit == "test" else None
-            row = runs_table(self._key, self.ending, seed, tests, self._folder.simulator_of(self._key))
+            folder, key = self._folder, self._key
+            row = runs_table(
+                key,
+                self.ending,
+                seed=folder.campaign.seed_of(key),
+                simulator=folder.simulator_of(key),
+                superseded=folder.times_superseded(layout.run_name(key)),
+                **{f"{folder.unit}s": self.steps},
+            )
             self._write(layout.run_file(self._key), row)
 
     def reopen(self) -> None:
@@ -64,12 +95,12 @@ class BaseRunFiles(ABC):
         """Move the run's files to `superseded/`. This object is then of no further use."""
         self.flush()
         run = layout.run_name(self._key)
-        number = next(n for n in count(1) if not self._store.exists(f"superseded/{run}-{n}"))
+        number = self._folder.times_superseded(run) + 1
         own_files = self._store.names(layout.own_folder(self._key))
         for name in filter(
             self._store.exists, [layout.run_file(self._key), *self._newest_first(), *own_files]
         ):
-            self._store.move(name, f"superseded/{run}-{number}/{name}")
+            self._store.move(name, f"{layout.SUPERSEDED}/{run}-{number}/{name}")
 
     @abstractmethod
     def _write_rows(self) -> None:

@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 RunStatus = Literal["done", "crashed", "timeout", "cancelled"]
 
+# Begins the error of a run that crashed before its tool began, and that `farm resume` tries again.
+NOT_INSTALLED = "The tool's packages could not be installed."
+
 
 class RunRecord(NamedTuple):
     """How a run ended. Times are Unix times."""
@@ -14,3 +17,5 @@ class RunRecord(NamedTuple):
     started_at: float | None = None
     ended_at: float | None = None
     attempts: int = 1
+    # Restarted, it didn't repeat its stored tests, and went on after them.
+    diverged: bool = False

@@ -24,15 +24,16 @@ RUNS = pa.schema(
         ("ended_at", _INSTANT),
         ("attempts", pa.int64()),
         ("simulator", pa.string()),
+        ("stages", pa.int64()),
+        ("diverged", pa.bool_()),
+        ("superseded", pa.int64()),
     ]
 )
 
 
-def runs_table(key: RunKey, record: RunRecord, seed: int, tests: int | None, simulator: str) -> pa.Table:
-    """A row of `runs`."""
-    row: dict[str, Any] = (
-        key._asdict() | record._asdict() | {"seed": seed, "tests": tests, "simulator": simulator}
-    )
+def runs_table(key: RunKey, record: RunRecord, **columns: object) -> pa.Table:
+    """A row of `runs`, with the `columns` that a record lacks."""
+    row: dict[str, Any] = key._asdict() | record._asdict() | columns
     for name in ("started_at", "ended_at"):
         row[name] = row[name] and datetime.fromtimestamp(row[name], UTC)
     return pa.Table.from_pylist([row], schema=RUNS)
@@ -49,6 +50,7 @@ def to_parquet(table: pa.Table) -> pa.Buffer:
         use_dictionary=False,
         use_byte_stream_split=samples or False,
         write_statistics=False,
+        write_page_checksum=True,
         store_schema=False,
     )
     return sink.getvalue()

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
+from farm.engine.results.damage import set_aside
 from farm.engine.results.folder import BaseFolder
 from farm.engine.results.run_files import BaseRunFiles
 from farm.engine.results.schema import RUN_KEY
@@ -15,7 +16,16 @@ Rows = Mapping[str, list[dict[str, Any]]]
 """Rows by data set. The engine adds `tool`, `setup` and `repetition` to each."""
 
 # The last of a staged track's data sets: a stage counts as stored once it has its row here.
-STAGES = pa.schema([*RUN_KEY, ("stage", pa.string()), ("seconds", pa.float64()), ("node", pa.string())])
+STAGES = pa.schema(
+    [
+        *RUN_KEY,
+        ("stage", pa.string()),
+        ("seconds", pa.float64()),
+        ("node", pa.string()),
+        # Those in which it has rows, so that a missing file shows.
+        ("data_sets", pa.list_(pa.string())),
+    ]
+)
 
 
 class StageRecord(NamedTuple):
@@ -45,6 +55,13 @@ class StageFiles(BaseRunFiles):
         """Append the next stage."""
         self.stages.append(record)
 
+    @classmethod
+    def _cut_back(cls, folder: BaseFolder[Any], key: RunKey, step: int, lost: set[str]) -> None:
+        """Later stages built on the lost one, so they are carried out again."""
+        for number in range(folder.last_numbers().get(layout.run_name(key), 0), step - 1, -1):
+            for name in reversed(list(folder.data_sets)):
+                set_aside(folder.store, layout.stage_file(name, key, number))
+
     def _read(self, number: int) -> StageRecord | None:
         rows = {
             name: self._folder.read_file(layout.stage_file(name, self._key, number)).to_pylist()
@@ -56,7 +73,8 @@ class StageFiles(BaseRunFiles):
 
     def _write_rows(self) -> None:
         for record in self.stages[self._written :]:
-            rows = {**record.rows, "stages": [record._asdict()]}
+            filled = [name for name in self._folder.data_sets if name != "stages" and record.rows.get(name)]
+            rows = {**record.rows, "stages": [record._asdict() | {"data_sets": filled}]}
             for name, schema in self._folder.data_sets.items():
                 file = layout.stage_file(name, self._key, self._written + 1)
                 if keyed := [row | self._key._asdict() for row in rows.get(name, ())]:

@@ -57,6 +57,11 @@ class Store:
             info.path[len(self._root) + 1 :] for info in found if not info.base_name.startswith(".farm-")
         )
 
+    def names_beginning(self, prefix: str) -> list[str]:
+        """The files at the top of the folder whose names begin so."""
+        found = self.filesystem.get_file_info(fs.FileSelector(self._root, allow_not_found=True))
+        return [info.base_name for info in found if info.base_name.startswith(prefix)]
+
     def is_empty(self) -> bool:
         """Whether results may go here without touching anything."""
         if self.path and self.path.exists():

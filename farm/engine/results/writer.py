@@ -1,20 +1,22 @@
 """The one writer of a results folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from tempfile import NamedTemporaryFile
 from types import TracebackType
 from typing import Any, Generic, Self, TypeVar
 
 from farm.core.errors import InputError
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
+from farm.engine.results.damage import Damage, set_aside
 from farm.engine.results.folder import BaseFolder
 from farm.engine.results.lock import FolderLock
-from farm.engine.results.manifest import read_manifest, write_manifest
+from farm.engine.results.manifest import FORMAT_VERSION, read_manifest, write_manifest
 from farm.engine.results.run_files import BaseRunFiles
 from farm.engine.results.runs import RunRecord
-from farm.engine.results.schema import to_parquet
 from farm.engine.results.store import Store
+from farm.engine.results.upgrade import upgrade
 
 Files = TypeVar("Files", bound=BaseRunFiles)
 
@@ -32,6 +34,20 @@ def require_empty(store: Store) -> None:
     )
 
 
+def require_writable(store: Store) -> None:
+    """Refuse a location that can't take a byte. Nothing is left behind."""
+    try:
+        if store.path:
+            nearest = next(folder for folder in (store.path, *store.path.parents) if folder.exists())
+            with NamedTemporaryFile(dir=nearest, prefix=".farm-trial-", buffering=0) as file:
+                file.write(b"?")
+        else:
+            store.write(".farm-trial", b"?")
+            store.delete(".farm-trial")
+    except OSError as error:
+        raise InputError(f"{store}: results can't be written here: {error.strerror or error}.") from None
+
+
 class BaseWriter(Generic[Files]):
     """Creates or carries on a results folder, and holds its lock.
 
@@ -40,6 +56,7 @@ class BaseWriter(Generic[Files]):
     """
 
     def __init__(self, folder: BaseFolder[Any], files_type: type[Files], redo: Iterable[RunKey] = ()) -> None:
+        folder.manifest = folder.manifest | {"format_version": FORMAT_VERSION}
         store, manifest = folder.store, folder.manifest
         self.folder, self._files_type = folder, files_type
         self._runs: dict[RunKey, Files] = {}
@@ -48,14 +65,14 @@ class BaseWriter(Generic[Files]):
         self._lock.acquire()
         try:
             self._require_ours()
+            # Listing the folder for each run that begins would slow a campaign of many.
+            self._last_numbers = folder.last_numbers()
             # Before the manifest, which may name a new version of the tool that made these runs.
             for key in redo:
                 self.supersede(key)
             if not store.exists(layout.MANIFEST) or read_manifest(store) != manifest:
                 write_manifest(store, manifest)
-            for name, schema in folder.schemas.items():
-                if not store.exists(file := f"{name}/{layout.SCHEMA_FILE}"):
-                    store.write(file, to_parquet(folder.with_setup_columns(schema.empty_table())))
+            upgrade(folder)
         except BaseException:
             self._lock.release()
             raise
@@ -74,8 +91,36 @@ class BaseWriter(Generic[Files]):
 
     def supersede(self, key: RunKey) -> None:
         """Move a run's rows to `superseded/`, so that it can start afresh."""
+        self.check_run(key)
         self.run(key).flush()
         self._runs.pop(key).supersede()
+        self._last_numbers.pop(layout.run_name(key), None)
+
+    def mend(self, damage: Sequence[Damage]) -> None:
+        """Set lost files aside. The runs that need them become unfinished, and keep all that is sound."""
+        for key in dict.fromkeys(one.key for one in damage):
+            own = [one for one in damage if one.key == key]
+            if key:
+                self._runs.pop(key, None)
+                self._files_type.mend(self.folder, key, own)
+                self._last_numbers = self.folder.last_numbers()
+            else:
+                for one in own:
+                    set_aside(self.folder.store, one.file)
+
+    def check_run(self, key: RunKey) -> list[Damage]:
+        """Mend a run that is about to carry on from its files, and return what it had lost."""
+        last = self._last_numbers.get(layout.run_name(key), 0)
+        if files := self._runs.get(key):
+            files.flush()
+            last = files.steps
+        damage = self.folder.damage_of(key, last, thorough=True, is_resumed=True)
+        self.mend(damage)
+        return damage
+
+    def unwritten(self) -> int:
+        """How many tests or stages wait for a flush."""
+        return sum(files.unwritten for files in self._runs.values())
 
     def flush(self) -> None:
         """Write everything that is new. After an `OSError` it is all still held, for the next try."""

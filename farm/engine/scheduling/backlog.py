@@ -31,6 +31,11 @@ class Backlog:
         """Take back a run that has to start again."""
         self._groups[self._group_of(key)].appendleft((-1, key))
 
+    def drop_setup(self, setup: str) -> None:
+        """Forget the runs under a setup."""
+        for group, waiting in self._groups.items():
+            self._groups[group] = deque(entry for entry in waiting if entry[1].setup != setup)
+
     def note_free_worker(self, key: RunKey) -> None:
         """Prefer a run for the worker that ran `key`, since starting another costs about a second."""
         self._free_workers.append(self._group_of(key))

@@ -1,22 +1,27 @@
 """One job's results on their way to the folder and the dashboards. The metrics actor has one per job."""
 
 import json
+import logging
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Generic
 
 from farm.core.errors import FarmError
+from farm.core.wording import count_of
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId, Fence, Progress
 from farm.engine.recovery.faults import Fault
 from farm.engine.results import layout
+from farm.engine.results.damage import DamagedFile
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import shown
 from farm.engine.results.writer import BaseWriter, Files
 from farm.operations.monitoring.monitor import Monitor
+
+_log = logging.getLogger("farm")
 
 
 class Recorder(ABC, Generic[Files]):
@@ -30,6 +35,8 @@ class Recorder(ABC, Generic[Files]):
         self.folder = self._writer.folder
         self._fence = Fence()
         self._failing: tuple[str, float] | None = None
+        self._broken: Fault | None = None
+        self._unwritten = 0
         try:
             self._unfinished = self._restore()
         except BaseException:
@@ -38,8 +45,13 @@ class Recorder(ABC, Generic[Files]):
 
     @property
     def trouble(self) -> Fault | None:
-        """None while writing works."""
-        return self._failing and Fault(self._failing[0], seconds=time.monotonic() - self._failing[1])
+        """None while writing works. A `final` one won't pass."""
+        if self._broken or not (failing := self._failing):
+            return self._broken
+        lost = f"; {count_of(self._unwritten, f'finished {self.folder.unit}')} not stored" * bool(
+            self._unwritten
+        )
+        return Fault(failing[0] + lost, seconds=time.monotonic() - failing[1])
 
     def hand_over(self) -> list[RunKey]:
         """Give a driver the runs still to do. Attempts that began before this no longer count."""
@@ -49,12 +61,14 @@ class Recorder(ABC, Generic[Files]):
     def begin(self, attempt_id: AttemptId, afresh: bool) -> Attempt | None:
         """Make this the run's latest attempt, and say what it has to replay. None if writing fails."""
         key = attempt_id.key
-        if key not in self._unfinished:
-            return None  # Only a former driver's late message asks for a run that has ended.
+        if key not in self._unfinished or self._broken:
+            return None  # A former driver's late message may ask for a run that has ended.
         self._fence.shut(key)
         with self._writing():
             if afresh:
                 self._writer.supersede(key)
+            for damage in self._writer.check_run(key):
+                self._monitor.error(f"{damage.file} is lost, and what it held is made again.", self._job, key)
             self._writer.run(key).reopen()
             stored = self._carry_on(key)
             self._monitor.run_started(self._job, key)
@@ -82,7 +96,7 @@ class Recorder(ABC, Generic[Files]):
 
     def end(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
         """Note how a run ended, for the next flush. Returns its number of steps; None to a stale attempt."""
-        if not self._fence.admits(attempt_id):
+        if not self._fence.admits(attempt_id) or self._broken:
             return None
         files = self._writer.run(attempt_id.key)
         message = (
@@ -101,9 +115,10 @@ class Recorder(ABC, Generic[Files]):
         with self._writing():
             self._writer.flush()
             self._failing = None
-        self._monitor.flushed(
-            self._job, self._failing[0] if self._failing else None, *self.folder.store.disk_bytes()
-        )
+        self._unwritten = self._writer.unwritten()
+        with self._showing():
+            error = self._failing[0] if self._failing else None
+            self._monitor.flushed(self._job, error, *self.folder.store.disk_bytes())
 
     def release(self) -> None:
         """Let go of the folder."""
@@ -115,14 +130,26 @@ class Recorder(ABC, Generic[Files]):
             yield
         except (OSError, FarmError) as error:
             self._failing = (str(error), self._failing[1] if self._failing else time.monotonic())
+        except Exception as error:
+            # Another try would fail too. It ends this job, and must not reach the actor that all jobs share.
+            _log.exception("Job %s can't be recorded.", self._job)
+            self._broken = self._broken or Fault(f"{type(error).__name__}: {error}", final=True)
+
+    @contextmanager
+    def _showing(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            _log.exception("The dashboards missed news of job %s.", self._job)
 
     def _restore(self) -> dict[RunKey, None]:
         folder = self.folder
         self._monitor.job_opened(self._job, folder.campaign, folder.runs(), shown(folder.location))
-        ended, started = folder.endings(), folder.started_runs()
+        ended, started = folder.final_endings(), folder.started_runs()
         for key in folder.runs():
             if key in started:
-                self._show_stored(key)
+                with suppress(DamagedFile):  # It is mended when the run begins.
+                    self._show_stored(key)
             if key in ended:
                 self._monitor.run_ended(self._job, key, ended[key])
         return dict.fromkeys(key for key in folder.runs() if key not in ended)

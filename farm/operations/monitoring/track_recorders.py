@@ -1,12 +1,18 @@
 """The two kinds of `Recorder`: driving's takes tests, and that of a staged track takes stages."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from farm.driving.records import TestRecord
+from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.run_files import RunFiles, Totals
 from farm.driving.scheduling.ledger import Ledger
+from farm.driving.scheduling.reuse import MAX_BYTES, Driven, size_of
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import AttemptId, Progress
+from farm.engine.results import layout
+from farm.engine.results.damage import DamagedFile
 from farm.engine.results.manifest import Manifest, track_of
 from farm.engine.results.stages import StageFiles, StageRecord
 from farm.engine.results.writer import BaseWriter
@@ -29,19 +35,35 @@ def open_recorder(
 class DrivingRecorder(Recorder[RunFiles]):
     """Takes the tests that the scheduler has charged."""
 
+    folder: ResultsFolder
+
     def add(self, attempt_id: AttemptId, record: TestRecord) -> None:
         """Store a test."""
         if self._fence.admits(attempt_id):
-            self._writer.run(attempt_id.key).add(record)
-            self._monitor.test_recorded(self._job, attempt_id.key, record)
+            with self._writing():
+                self._writer.run(attempt_id.key).add(record)
+            with self._showing():
+                self._monitor.test_recorded(self._job, attempt_id.key, record)
+
+    def driven(self, setups: Collection[str]) -> list[Driven]:
+        """The stored drives under these setups that can be reused, as many as a scheduler keeps."""
+        self.flush()
+        found, size = [], 0
+        # Unfinished runs are the likeliest to repeat their roads.
+        for key in sorted(self.folder.started_runs(), key=lambda key: (key not in self._unfinished, key)):
+            with suppress(DamagedFile):
+                for _, road, finding, *_ in self.folder.records(key) if key.setup in setups else ():
+                    if finding.trace and not finding.reused:
+                        found.append((key.setup, road, finding))
+                        if (size := size + size_of(road, finding)) > MAX_BYTES:
+                            return found[::-1]
+        return found[::-1]
 
     def _carry_on(self, key: RunKey) -> Progress:
-        files = self._writer.run(key)
-        totals = files.totals
-        if totals.tests:
-            files.flush()  # Replay reads the files.
+        totals = self._writer.run(key).totals
         self._show(key, totals)
-        return Progress(totals.tests, totals.charged_s, totals.generation_s)
+        has_salvage = self.folder.store.exists(f"{layout.SALVAGED}/{layout.run_name(key)}")
+        return Progress(totals.tests, totals.charged_s, totals.generation_s, has_salvage)
 
     def _show_stored(self, key: RunKey) -> None:
         self._show(key, Totals.of(self.folder, key))
@@ -63,7 +85,8 @@ class StageRecorder(Recorder[StageFiles]):
         if self._fence.admits(attempt_id):
             files = self._writer.run(attempt_id.key)
             files.add(record)
-            self._monitor.stage_recorded(self._job, attempt_id.key, files.steps / self._stages)
+            with self._showing():
+                self._monitor.stage_recorded(self._job, attempt_id.key, files.steps / self._stages)
 
     def stages_of(self, key: RunKey) -> list[StageRecord]:
         """What a run's next stage builds on."""

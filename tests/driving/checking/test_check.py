@@ -74,6 +74,21 @@ def test_crash_opens_the_debugger_and_shows_the_authors_frames_only(file, farm_c
     assert done.stdout.count("File ") == 1
 
 
+def test_tool_cannot_write_into_its_source_folder(write, farm_cli):
+    source = """
+        import pathlib, helper
+        def search(run):
+            pathlib.Path("here").touch(), pathlib.Path(__file__).with_name("beside").touch()
+            1 / 0
+    """
+    folder = write({"m.py": source, "helper.py": ""}, "tool")
+
+    done = farm_cli("check", f"{folder}/m.py:search")
+
+    assert sorted(path.name for path in folder.iterdir()) == ["helper.py", "m.py"]
+    assert f'File "{folder}/m.py"' in done.stdout
+
+
 def test_hang_is_ended_and_located(file, farm_cli):
     done = farm_cli("check", f"{file}:hangs", "--timeout", "1s")
 

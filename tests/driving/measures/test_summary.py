@@ -48,10 +48,10 @@ def test_runs_that_did_not_finish_are_shown_but_not_scored(tmp_path):
 
 
 def test_an_obe_written_ahead_of_its_test_is_not_counted(tmp_path):
-    folder = write_folder(tmp_path, {"a": [[failing(1)] * 101]})
+    folder = write_folder(tmp_path, {"a": [[failing(1)] * 101]}, {("a", 1): None})
     max((folder / "tests").glob("a-*")).unlink()
 
-    assert entries(folder)[0]["obes"] == 100
+    assert entries(folder, partial=True)[0]["obes"] == 100
 
 
 def test_scores_follow_the_competitions_formulas(tmp_path):

@@ -2,59 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm import Setup
-from farm.driving.records import Finding
-from farm.driving.scheduling.events import Charged
-from farm.driving.scheduling.fair_share import JobShare
-from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.scheduler import Scheduler
-from farm.engine.campaign.runs import RunKey
-from farm.engine.recovery.attempts import AttemptId
-from farm.engine.recovery.faults import Fault
-
-BAD = b"bad"
-
-
-class Bench:
-    """The real policy, with pretend simulators and a clock that the test moves. A road is its duration."""
-
-    def __init__(self, *nodes):
-        self.now = 0.0
-        self.policy = Scheduler(lambda road, setup: "too sharp" * (road == BAD), lambda: self.now)
-        for node in nodes:
-            self.add(node)
-
-    def add(self, node):
-        member = self.policy.pool.member(f"sim-{len(self.policy.pool.members)}")
-        member.node = node
-        self.policy.pool.set_state(member, "idle")
-
-    def open(self, budget="1000 tests", job="job", **setup):
-        self.policy.shares.jobs.setdefault(job, JobShare())
-        number, setup = len(self.policy.runs) + 1, Setup(budget=budget, **setup)
-        return self.policy.open_run(
-            AttemptId(job, RunKey("t", "s", number), number), setup, Ledger(setup), 0, ""
-        )
-
-    def submit(self, run, *durations, generation_s=0.0):
-        self.policy.submit(run, [BAD if d is None else str(d).encode() for d in durations], generation_s)
-
-    def finish(self, lease):
-        findings = [Finding("pass", duration_s=float(drive.road), simulation_s=1) for drive in lease.drives]
-        self.policy.complete(lease, findings)
-
-    def fail(self, lease, final=False):
-        self.policy.complete(lease, [], Fault("it crashed\nlog", final))
-        self.policy.pool.set_state(lease.member, "idle")
-
-    def drive_all(self):
-        while leases := self.policy.assign():
-            for lease in leases:
-                self.finish(lease)
-
-    @property
-    def stored(self):
-        return [event.record for event in self.policy.events if isinstance(event, Charged)]
+from tests.driving.scheduling.bench import Bench
 
 
 def test_test_budget_counts_invalid_roads_and_stores_the_part_that_fits():
@@ -153,6 +101,9 @@ def test_road_that_fails_everywhere_is_an_error_and_blames_no_node():
         bench.submit(run, 1)
         nodes = []
         while leases := bench.policy.assign():
+            if leases[0].probe:
+                bench.finish(leases[0])
+                continue
             nodes.append(leases[0].member.node)
             bench.fail(leases[0])
         assert len(nodes) == 3
@@ -217,7 +168,11 @@ def test_pool_size_finishing_order_and_retries_never_change_the_tests(roads, bud
     leases = []
     while leases := leases + rough.policy.assign():
         lease = leases.pop(dice.randrange(len(leases)))
-        (rough.fail if lease.drives[0].attempts < 2 and dice.random() < 0.3 else rough.finish)(lease)
+        (
+            rough.fail
+            if lease.drives and lease.drives[0].attempts < 2 and dice.random() < 0.3
+            else rough.finish
+        )(lease)
 
     assert [record[:4] for record in rough.stored] == [record[:4] for record in calm.stored]
     assert len(rough.policy.answered) == 1

@@ -4,7 +4,7 @@ from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId, Ended, Lost, Progress
 from farm.engine.recovery.liveness import Liveness
 from farm.engine.recovery.losses import LossStreak
-from farm.engine.recovery.runs import RunStates
+from farm.engine.recovery.runs import REINSTALL_AFTER_S, RunStates
 from farm.engine.results.runs import RunRecord
 from farm.engine.scheduling.backlog import Group
 from farm.engine.scheduling.run_limit import RunLimit
@@ -70,3 +70,25 @@ def test_silence_counts_after_a_first_answer_and_not_while_the_checker_sleeps():
     assert check_after(*[5] * 10) == "well"
     liveness.note_answer()
     assert [check_after(1), check_after(1000), check_after(5, 5, 5)] == ["ping", "well", "frozen"]
+
+
+def test_failed_install_is_tried_again_once_ray_has_forgotten_it():
+    now = 0
+    runs = RunStates(RunLimit(None, lambda: 0), lambda key: Group(""), lambda: now)
+    runs.carry_on([KEY])
+    failure = Lost("The index is down.", not_installed=True)
+
+    assert (attempt(runs, failure), runs.take(workers=1), runs.all_ended) == (None, None, False)
+    now = REINSTALL_AFTER_S
+    assert attempt(runs, failure).error.endswith("could not be installed.\nThe index is down.")
+
+
+def test_halted_setup_starts_no_run_again():
+    runs, other = one_run(), RunKey("tool", "other", 1)
+    runs.halt("setup", "Its agent fails.")
+    assert runs.all_ended
+
+    runs.carry_on([KEY, other])
+    runs.put_back(KEY)
+
+    assert [runs.take(workers=9), runs.take(workers=9)] == [(other, False), None]

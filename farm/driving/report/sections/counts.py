@@ -137,7 +137,7 @@ def _every_run(view: View) -> Table:
     ]
     rows: list[list[Value]] = [
         [
-            *(tool, run.key.repetition, run.status),
+            *(tool, run.key.repetition, run.status + ", diverged" * bool(run.ending.get("diverged"))),
             *(standings.values[run][key] for key in keys),
             "" if "imported" in run.folder.manifest else str(run.folder.campaign.seed_of(run.key)),
         ]

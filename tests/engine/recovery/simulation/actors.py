@@ -14,6 +14,7 @@ from farm.driving.scheduling.replay import Diverged, ReplayLink
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.scheduling.slots import Slots
 from farm.engine.recovery.attempts import AttemptId
+from farm.engine.recovery.faults import Fault
 from farm.engine.results.runs import RunRecord
 from farm.operations.monitoring.track_recorders import DrivingRecorder
 from tests.engine.recovery.simulation.disk import Disk, Writer
@@ -22,9 +23,9 @@ JOB = "job"
 NODE = SimpleNamespace(id="node", name="node")
 
 
-def generate(key, link):
+def generate(key, link, salt):
     """Each road depends on every earlier answer and on what remains, so any slip in a replay shows."""
-    state = zlib.crc32(str(key).encode())
+    state = zlib.crc32(f"{key}{salt}".encode())
     while True:
         roads = [b"%d" % (state + number) for number in range(1 + state % 3)]
         reply = link.submit(roads, 0.0)
@@ -38,6 +39,7 @@ def rejection(road, setup):
 
 
 def drive(road):
+    road = road if road.isdigit() else b"1"  # A probe's own road.
     return Finding("fail" if int(road) % 4 == 0 else "pass", duration_s=int(road) % 97 / 7, simulation_s=0.01)
 
 
@@ -127,7 +129,13 @@ class SchedulerActor:
             self._world.send(self._deliver, events)
 
     def _driven(self, lease):
-        self.policy.complete(lease, [drive(each.road) for each in lease.drives])
+        if self._world.now >= self._world.down_until:
+            self.policy.complete(lease, [drive(road) for _, _, road in lease.roads()])
+        elif lease.member.lease is lease:
+            self.policy.complete(lease, [], Fault("The connection was refused."))
+            self._world.after(
+                0.1, lambda: lease.member.state == "starting" and self.attach(lease.member.name)
+            )
         self.step()
 
     def _deliver(self, events):
@@ -143,8 +151,13 @@ class _Blocked(Exception):
 class GeneratorTask:
     """In place of a thread that blocks, it runs from the top at each reply, and is given those so far."""
 
-    def __init__(self, world, scheduler, attempt, setup):
-        self._world, self._scheduler, self.attempt, self._setup = world, scheduler, attempt, setup
+    def __init__(self, world, scheduler, attempt, campaign):
+        self._world, self._scheduler, self.attempt = world, scheduler, attempt
+        self._setup, self._restart = (
+            campaign.setups[attempt.id.key.setup],
+            campaign.on_divergence == "restart",
+        )
+        self._salt = world.random.random() if attempt.id.key.tool == "unseeded" else ""
         self._replies, self.ending = [], None
         world.send(self._begin)
 
@@ -157,11 +170,10 @@ class GeneratorTask:
             return
         self._unread = list(reversed(self._replies))
         link = SchedulerLink(lambda roads, _: self._call(self._submit, roads), self._world.clock, 0.0, 0.0)
-        replay = ReplayLink(
-            link, self._setup, self.attempt.stored.steps, lambda at: link.read(self._call(self._fetch, at))
-        )
+        fetch = lambda at: link.read(self._call(self._fetch, at))  # noqa: E731
+        replay = ReplayLink(link, self._setup, self.attempt.stored.steps, fetch, self._restart)
         try:
-            generate(self.attempt.id.key, replay)
+            generate(self.attempt.id.key, replay, self._salt)
         except _Blocked:
             return
         except (AttemptAbandoned, Diverged):
@@ -208,4 +220,5 @@ class Farm:
         for slot in self._slots.due(view, [NODE]):
             slot.filled = True
             self.scheduler.attach(slot.name)
+        self.scheduler.step()
         self.world.after(self.world.random.uniform(0.2, 1), self._keep_tending)

@@ -10,15 +10,15 @@ class Disk:
     """What survives the metrics actor."""
 
     location, unit = "memory", "test"
-    store = SimpleNamespace(disk_bytes=lambda: (None, None))
+    store = SimpleNamespace(disk_bytes=lambda: (None, None), exists=lambda name: False)
 
     def __init__(self, campaign):
         self.campaign = campaign
         self.runs = campaign.runs
         self.tests = defaultdict(list)
-        self.ended = {}
+        self.ended, self.superseded = {}, Counter()
 
-    def endings(self):
+    def final_endings(self):
         return dict(self.ended)
 
     def started_runs(self):
@@ -50,6 +50,8 @@ class Files:
         self._disk.ended.pop(self._key, None)
 
     def flush(self):
+        stored = self._disk.tests[self._key]
+        assert self.records[: len(stored)] == stored, "a stored test was replaced"
         self._disk.tests[self._key] = list(self.records)
         if self.ending:
             self._disk.ended[self._key] = self.ending
@@ -67,7 +69,17 @@ class Writer:
         return self._runs[key]
 
     def supersede(self, key):
-        raise AssertionError(f"{key} is deterministic, yet was taken to have diverged")
+        assert key.tool == "unseeded", f"{key} is deterministic, yet was taken to have diverged"
+        self._runs.pop(key, None)
+        self.folder.tests[key] = []
+        self.folder.superseded[key] += 1
+
+    def check_run(self, key):
+        self.run(key).flush()
+        return []
+
+    def unwritten(self):
+        return 0
 
     def flush(self):
         for files in self._runs.values():

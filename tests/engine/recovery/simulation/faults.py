@@ -1,11 +1,12 @@
 """What can go wrong. Each fault says whether it found anything to hit.
 
-They stay within what the farm promises to hide: two losses of tasks, and two failures of one road.
+They stay within what the farm promises to hide: two losses of tasks, and two failures of one road beside
+those of an outage.
 """
 
 from collections import Counter
 
-from farm.driving.scheduling.scheduler import MAX_ATTEMPTS
+from farm.driving.scheduling.triage import MAX_ATTEMPTS
 from farm.engine.recovery.attempts import Lost
 from farm.engine.recovery.faults import Fault
 
@@ -31,6 +32,17 @@ def simulator_raises(farm):
     return bool(lease)
 
 
+def outage(farm):
+    """Every drive fails for up to a minute, though simulators start."""
+    runs = farm.scheduler.policy.runs.values()
+    if any(drive.strikes >= MAX_ATTEMPTS - 1 for run in runs for drive in run.pending):
+        return False  # A blip during a road's last try can't be told from its third failure.
+    farm.world.down_until = max(
+        farm.world.down_until, farm.world.now + farm.world.random.choice([0.3, 2, 10, 60])
+    )
+    return True
+
+
 def scheduler_dies(farm):
     farm.scheduler.die()
     return True
@@ -51,6 +63,7 @@ FAULTS = {
     task_dies: 2,
     simulator_dies: 4,
     simulator_raises: 4,
+    outage: 1,
     scheduler_dies: 2,
     metrics_actor_dies: 2,
     driver_dies: 3,
@@ -74,6 +87,8 @@ def _lease_that_may_fail(farm):
     leases = [
         member.lease
         for member in farm.scheduler.policy.pool.members.values()
-        if member.lease and all(drive.attempts < MAX_ATTEMPTS - 1 for drive in member.lease.drives)
+        if member.lease
+        and not farm.world.down_until
+        and all(drive.strikes < MAX_ATTEMPTS - 1 for drive in member.lease.drives)
     ]
     return farm.world.random.choice(leases) if leases else None

@@ -1,6 +1,8 @@
 """The driver's two ports, and the driver's own life."""
 
 from farm.driving.scheduling.fair_share import JobShare
+from farm.driving.scheduling.outage import stall_of
+from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.engine.recovery.attempts import Ended
 from farm.engine.recovery.driver import Driver
 from farm.engine.recovery.ports import ActorsLost, Outlook
@@ -74,8 +76,9 @@ class Executor(Port):
         scheduler.policy.shares.jobs.setdefault(JOB, JobShare())
 
     def start(self, attempt, alone):
-        setup = self._farm.disk.campaign.setups[attempt.id.key.setup]
-        self._farm.tasks.append(GeneratorTask(self._world, self._scheduler, attempt, setup))
+        self._farm.tasks.append(
+            GeneratorTask(self._world, self._scheduler, attempt, self._farm.disk.campaign)
+        )
 
     def collect(self, timeout_s):
         self._world.sleep(timeout_s)
@@ -86,7 +89,9 @@ class Executor(Port):
         return ended
 
     def look(self):
-        return self._ask(self._scheduler, Outlook, self._scheduler.policy.pool.size)
+        pool = self._scheduler.policy.pool
+        stall = stall_of(pool.outage(wanted=True), {}, BuiltinSpec().wait_timeout, lambda: False)
+        return self._ask(self._scheduler, Outlook, len(pool.members), (), stall)
 
     def stop(self):
         return []

@@ -10,7 +10,7 @@ LONGEST_JOB_S = 3600
 class World:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.now = 0.0
+        self.now = self.down_until = 0.0
         self._agenda = []
         self._order = itertools.count()
 

@@ -1,0 +1,120 @@
+"""Resume, merge, verify and the leaderboard agree on which drives are comparable."""
+
+import json
+
+import pytest
+
+from farm import InputError
+from farm.driving import records
+from farm.driving.campaign.loading import load_campaign
+from farm.driving.measures.summary import Summary
+from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.writer import ResultsWriter
+from farm.driving.verification.changes import changes_since
+from farm.engine.planning.merging import merge
+from farm.engine.planning.plan import plan_campaign
+from farm.engine.planning.resuming import plan_resume
+from farm.engine.results.runs import RunRecord
+
+FILES = {
+    "agent.py": "import steering\nWEIGHTS = 'net.npy'\ndef act(state): return 0, 1, 0\n",
+    "steering.py": "GAIN = 1\n",
+    "net.npy": "1",
+    "sim.py": "import farm\nclass Sim(farm.BuiltinSimulator): ...\n",
+}
+EDITS = {"agent.py": "agent's", "steering.py": "agent's", "net.npy": "agent's", "sim.py": "simulator's"}
+
+
+def campaign_in(folder, repetitions=1, **simulator):
+    folder.mkdir(exist_ok=True)
+    for name, text in FILES.items():
+        if not (folder / name).exists():
+            (folder / name).write_text(text)
+    setups = {"s": {"agent": f"{folder}/agent.py:act", "repetitions": repetitions}}
+    simulator = {"kind": f"{folder}/sim.py:Sim"} | simulator
+    return load_campaign({"simulator": simulator, "tools": {"t": "random"}, "setups": setups})
+
+
+def run(campaign, out, shard=None, outcome="pass"):
+    with ResultsWriter(out, plan_campaign(campaign, out, shard).manifest) as writer:
+        for key in writer.folder.runs():
+            writer.add(key, records.TestRecord(1, b"", records.Finding(outcome), 1.0))
+            writer.end_run(key, RunRecord("done"))
+    return ResultsFolder.open(out)
+
+
+def edit(file):
+    file.write_text(file.read_text() + "EDITED = 1\n")
+
+
+@pytest.mark.parametrize("file", EDITS)
+def test_edited_file_is_refused_by_resume_and_merge_and_told_by_verify_and_report(tmp_path, file):
+    whole = run(campaign_in(tmp_path), tmp_path / "whole")
+    first = run(campaign_in(tmp_path, 2), tmp_path / "1", "1/2")
+    assert changes_since(whole, ["s"], None) == []
+    edit(tmp_path / file)
+    second = run(campaign_in(tmp_path, 2), tmp_path / "2", "2/2")
+
+    with pytest.raises(InputError, match=f"{EDITS[file]} files of setup 's' changed.*--redo t"):
+        plan_resume(whole, campaign_in(tmp_path, 2), [])
+    with pytest.raises(InputError, match=f"{EDITS[file]} files of setup 's'"):
+        merge([first.location, second.location], tmp_path / "merged")
+    assert f"{EDITS[file]} files changed" in changes_since(whole, ["s"], None)[0]
+    assert len(Summary.of([first.location, second.location]).standings) == 2
+    assert (
+        plan_resume(whole, campaign_in(tmp_path, 2), ["t"])[0].manifest["identities"] == second.identities()
+    )
+
+
+def test_places_line_ends_deadlines_and_the_pools_size_do_not_count(tmp_path):
+    here, there = campaign_in(tmp_path / "a"), campaign_in(tmp_path / "b", 5, instances=3, test_timeout=9)
+    (tmp_path / "b" / "agent.py").write_bytes(FILES["agent.py"].replace("\n", "\r\n").encode())
+
+    assert here.identities() == there.identities()
+
+
+def test_agent_that_has_driven_nothing_may_be_mended(tmp_path):
+    folder = run(campaign_in(tmp_path), tmp_path / "out", outcome="invalid")
+    edit(tmp_path / "agent.py")
+
+    plan, _ = plan_resume(folder, campaign_in(tmp_path, 2), [])
+
+    assert plan.manifest["identities"] == plan.campaign.identities() != folder.identities()
+
+
+def test_folder_without_digests_resumes_and_says_what_cannot_be_checked(tmp_path):
+    manifest = run(campaign_in(tmp_path), tmp_path / "out").manifest
+    del manifest["identities"]
+    (tmp_path / "out" / "manifest.json").write_text(json.dumps(manifest | {"format_version": 1}))
+
+    _, lines = plan_resume(ResultsFolder.open(tmp_path / "out"), campaign_in(tmp_path, 2), [])
+
+    assert "agent's files of setup 's' changed can't be checked" in " ".join(lines)
+
+
+def test_two_beamng_vehicles_have_two_leaderboards(tmp_path):
+    for vehicle in ("etk800", "pickup"):
+        campaign = load_campaign(
+            {"simulator": {"kind": "beamng", "vehicle": vehicle}, "tools": {"t": "random"}}
+        )
+        run(campaign, tmp_path / vehicle)
+
+    assert len(Summary.of([tmp_path / "etk800", tmp_path / "pickup"]).standings) == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["simulator:beamng", "seed:7", "Seed = 7", "seed 7", "simulater:beamng", "keep traces:none", "rng:7"],
+)
+def test_mistyped_first_line_is_no_title(tmp_path, line):
+    (tmp_path / "c.yaml").write_text(f"My campaign\n{line}\ntools: {{t: random}}\n")
+
+    with pytest.raises(InputError, match=r"c\.yaml, line 2: write `\w+: VALUE`"):
+        load_campaign(tmp_path / "c.yaml")
+
+
+@pytest.mark.parametrize("line", ["Simulator comparison", "Run of 12:30", "https://example.org", "# seed:7"])
+def test_title_is_passed_over(tmp_path, line):
+    (tmp_path / "c.yaml").write_text(f"{line}\ntools: {{t: random}}\n")
+
+    assert load_campaign(tmp_path / "c.yaml").seed == 1
