@@ -33,6 +33,7 @@ def verify(
     from farm.cli.entry import run
     from farm.driving.measures.runs import matching, read_runs
     from farm.driving.results.folder import ResultsFolder
+    from farm.driving.verification.changes import changes_since
     from farm.driving.verification.replaying import VERDICTS_FILE, drive_again, simulator_for, simulators_in
     from farm.driving.verification.verdicts import failures_of
     from farm_actors.cluster.start import connect
@@ -46,6 +47,8 @@ def verify(
     if not failures:
         say(f"{results.store}: there is no failure to drive again.")
         return
+    for line in changes_since(results, (failure.run.key.setup for failure in failures), spec):
+        say(line)
     out = out or Path("results", time.strftime("verify-%Y%m%d-%H%M%S"))
     rows = drive_again(failures, spec, times, out, connect(address), partial(run, address=address))
     if as_json:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable
 
-from farm.driving.campaign.loading import simulator_from_flag
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.identity import differences, unchecked
 
 
-def changes_since(results: ResultsFolder, setups: Iterable[str], flag: str | None) -> list[str]:
+def changes_since(results: ResultsFolder, setups: Iterable[str], spec: SimulatorSpec | None) -> list[str]:
     """What will drive these setups' failures otherwise than it found them, and what can't be checked."""
     if "imported" in results.manifest:
         return []
     campaign, lines = results.campaign, []
-    if flag is not None:
-        spec = simulator_from_flag(flag)
+    if spec:
         campaign = campaign.with_simulators(lambda _: spec)
     then, now = results.identities(), campaign.identities()
     for name in dict.fromkeys(setups):
