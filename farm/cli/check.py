@@ -11,11 +11,17 @@ import typer
 
 if TYPE_CHECKING:
     from farm.driving.checking.checks import Check
+    from farm.java.campaign import JavaCampaign
 
 
 def check(
     target: Annotated[str, typer.Argument(help="FILE.py:OBJECT, an installed generator, or a campaign.")],
-    budget: Annotated[str, typer.Option(help="The budget of each rehearsal.")] = "20 tests",
+    budget: Annotated[
+        str | None,
+        typer.Option(
+            help="The budget of each rehearsal.", show_default="20 tests; for Java, the shortest setup's"
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31, help="The seed of a generator's rehearsal.")] = 1,
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter of the generator.")
@@ -36,8 +42,17 @@ def check(
     from farm.driving.checking.whole_campaign import check_tools
     from farm.driving.setup import Setup
     from farm.engine.campaign.checking import checked
+    from farm.engine.planning.loading import load_any_campaign
+    from farm.java.campaign import JavaCampaign
 
-    limits = checked(Setup, {"budget": budget, "generation_budget": timeout}, "--budget or --timeout")
+    if not names_generator(target):
+        if param or root or python or post_mortem:
+            raise InputError("--param, --root, --python and --pdb are for one generator, not a campaign.")
+        if isinstance(campaign := load_any_campaign(target), JavaCampaign):
+            raise typer.Exit(not _rehearse_java(campaign, budget, as_json))
+    limits = checked(
+        Setup, {"budget": budget or "20 tests", "generation_budget": timeout}, "--budget or --timeout"
+    )
     with _own_stdout() as out:
 
         def report(checks: "list[Check]") -> None:
@@ -47,12 +62,21 @@ def check(
         if names_generator(target):
             tool = tool_from_flags(target, param or [], root, python)
             checks = [check_generator(tool, limits, seed, post_mortem, report)]
-        elif param or root or python or post_mortem:
-            raise InputError("--param, --root, --python and --pdb are for one generator, not a campaign.")
         else:
             checks = check_tools(load_campaign(target), limits, run)
         report(checks)
     raise typer.Exit(any(entry.status != "done" for entry in checks))
+
+
+def _rehearse_java(campaign: "JavaCampaign", budget: str | None, as_json: bool) -> bool:
+    from farm.core.wording import printable
+    from farm.java.rehearsal import describe, rehearse
+
+    statuses = set()
+    for rehearsal in rehearse(campaign, budget):
+        print(json.dumps(rehearsal) if as_json else printable(describe(rehearsal)), flush=True)
+        statuses.add(rehearsal["status"])
+    return statuses == {"done"}
 
 
 @contextmanager

@@ -29,8 +29,13 @@ def export(
     """Write a results folder in the competition's layout, or its valid roads as OpenDRIVE."""
     from farm.driving.exchange import competition, opendrive
     from farm.driving.exchange.exporting import export_runs
+    from farm.engine.track import open_results
+    from farm.java.juge.exporting import export_juge
+    from farm.java.results.folder import JavaFolder
 
-    if form is Format.COMPETITION:
+    if form is Format.COMPETITION and isinstance(folder := open_results(location), JavaFolder):
+        done = count_of(export_juge(folder, out), "run")
+    elif form is Format.COMPETITION:
         done = count_of(export_runs(location, out, competition.write_run), "test")
     else:
         done = count_of(export_runs(location, out, opendrive.write_run), "valid road")

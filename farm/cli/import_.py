@@ -12,7 +12,7 @@ def import_(
     paths: Annotated[
         list[str],
         typer.Argument(
-            metavar="PATH...", help="Files or folders of the old pipeline, SDC-Scissor or Frenetic."
+            metavar="PATH...", help="Files or folders of the old pipeline, SDC-Scissor, Frenetic or JUGE."
         ),
     ],
     out: Annotated[str, typer.Option(metavar="DIR", help="The new results folder.")],
@@ -23,7 +23,18 @@ def import_(
     from farm.driving.exchange.importing import import_runs
     from farm.driving.report.write import write_report
     from farm.driving.results.folder import ResultsFolder
+    from farm.engine.results.store import Store
+    from farm.java.juge.importing import import_juge, is_from_juge
 
+    if is_from_juge(paths):
+        from farm.cli import terminal
+
+        print(
+            f"Imported {count_of(import_juge(paths, out, tool, simulator), 'run')} of JUGE.", file=sys.stderr
+        )
+        terminal.write_report(out)
+        print(f"{Store(out)}/report.html")
+        return
     manifest = import_runs(paths, out, tool, simulator)
     results = ResultsFolder.open(out)
     tests, runs = len(results.table("tests", ["index"])), len(manifest["seeds"])

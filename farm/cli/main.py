@@ -17,10 +17,11 @@ from farm.core.errors import FarmError, InputError
 _GROUPS = {
     "Campaigns": ("run", "resume", "merge"),
     "Roads and generators": ("validate", "simulate", "generators", "check"),
-    "Results": ("report", "show", "verify", "import", "export"),
+    "Results": ("report", "show", "verify", "rescore", "import", "export"),
     "A standing farm": ("serve", "submit", "status", "logs", "cancel", "fetch"),
     "Operations": ("node", "pause", "continue", "drain", "monitoring", "doctor", "calibrate"),
     "Regression testing": ("prioritize", "select", "evaluate", "tool"),
+    "Java unit tests": ("assess",),
 }
 COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in names}
 

@@ -1,0 +1,71 @@
+"""Compiling each file of a suite by itself, so that one that fails costs only itself."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from farm.core.errors import FarmError, InputError
+from farm.core.text import decode
+from farm.java.assessment.bench import Bench, Program, as_text
+from farm.java.jvm import toolkit
+from farm.java.jvm.confinement import Stopped
+from farm.java.suite import Files, read_files, sources_of_tests, write_files
+
+_FILE_S = 120
+# With this, EvoSuite's runner would load the original class, past the instrumented one and the mutants.
+_OWN_LOADER = re.compile(r"(@EvoRunnerParameters\([^)]*separateClassLoader\s*=\s*)true")
+
+
+class Compiled(NamedTuple):
+    """The class files and resources of what compiled, and javac's words on each file that didn't."""
+
+    files: dict[str, bytes]
+    errors: dict[str, str]
+
+
+def compile_suite(bench: Bench, suite: Files) -> Compiled:
+    """Files may use each other. Those with `scaffolding` in their name are compiled only when used."""
+    prepared = {name: _prepared(name, content) for name, content in suite.items()}
+    sources = write_files(prepared, bench.scratch / "sources")
+    compiled = Compiled({name: content for name, content in suite.items() if not name.endswith(".java")}, {})
+    options = [
+        *("-g", "-nowarn", "-proc:none", "-XDignore.symbol.file", "-Xmaxerrs", "20"),
+        *bench.internals("--add-exports"),
+        *("-sourcepath", str(sources), "-cp", toolkit.joined(bench.classpath)),
+    ]
+    javac = None
+    try:
+        for name in sources_of_tests(suite):
+            if re.search(r"[\t\r\n]", name):
+                compiled.errors[name] = "No class can have this file's name."
+                continue
+            javac = javac or Program(bench, [], "sdcfarm.Compiler", *options)
+            out, path = Path(tempfile.mkdtemp(dir=bench.scratch)), sources / name
+            scaffolding = path.with_name(f"{path.stem}_scaffolding.java")
+            javac.request(out, path, *([scaffolding] if scaffolding.exists() else []))
+            try:
+                status, said = javac.receive(javac.process.own_s + _FILE_S)
+            except Stopped as stop:
+                if (javac.process.returncode or 0) < 0:
+                    raise FarmError(f"javac {stop}.") from None
+                status, said = "failed", f"javac gave up: {stop}. {javac.process.log[:500]}"
+                javac = None
+            if status == "ok":
+                compiled.files.update(read_files(out))
+            else:
+                compiled.errors[name] = as_text(said).replace(f"{sources}{os.sep}", "").strip()
+    finally:
+        if javac:
+            javac.close()
+    return compiled
+
+
+def _prepared(name: str, content: bytes) -> bytes:
+    if not name.endswith(".java"):
+        return content
+    try:
+        return _OWN_LOADER.sub(r"\1false", decode(content, name)).encode()
+    except InputError:
+        return content  # javac says what is wrong with it, if anything is.

@@ -1,0 +1,190 @@
+"""Running a compiled suite many times in few JVMs, so that a test which ends its JVM costs only itself."""
+
+import base64
+import binascii
+import math
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Self
+
+from farm.core.errors import FarmError
+from farm.java.assessment.bench import Bench, Program, as_text
+from farm.java.jvm.confinement import Stopped
+from farm.java.suite import Files, write_files
+
+Mode = Literal["all", "cover", "kill"]
+
+_NO_LOOP_LIMIT = 2**62
+# For what is outside any test, where frameworks start and large classes load.
+_OUTSIDE_TESTS_S = 15.0
+# Time is sampled, and the JVM's compiler and collector have their part in it.
+_GRACE_S = 0.3
+_SUITE_S = 600.0
+# SuiteRunner.java's exit code.
+_OUT_OF_MEMORY = 86
+
+
+class Failure(NamedTuple):
+    """Why a test failed. If it was `fatal`, its JVM ended."""
+
+    cause: str
+    message: str
+    fatal: bool = False
+
+
+@dataclass
+class SuiteRun:
+    """What one run of a suite gave. A test goes by `CLASS#METHOD`; a failure outside any test by `CLASS`."""
+
+    failures: dict[str, Failure] = field(default_factory=dict)
+    tests_in: dict[str, int] = field(default_factory=dict)
+    coverage: list[bytes] = field(default_factory=list)
+    longest_s: float = 0.0
+    most_turns: int = 0
+    own_s: float = 0.0
+
+
+class SuiteRunner:
+    """Keeps one JVM for a suite, and replaces it when a test has ended it or left something behind.
+
+    With `reuse` off, every run gets a new one.
+    """
+
+    def __init__(self, bench: Bench, compiled: Files, reuse: bool = True) -> None:
+        self._bench, self._reuse = bench, reuse
+        self._folder = write_files(compiled, bench.scratch / "classes")
+        self._jvm: Program | None = None
+        self._classes = [
+            name.removesuffix(".class").replace("/", ".")
+            for name in sorted(compiled)
+            if name.endswith(".class") and not re.search(r"_scaffolding|\$\d|\s", name)
+        ]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._discard()
+
+    def run(
+        self,
+        variant: str | int,
+        mode: Mode,
+        test_s: float,
+        skip: Collection[str] = (),
+        max_turns: int = _NO_LOOP_LIMIT,
+        endless: Collection[str] = (),
+    ) -> SuiteRun:
+        """Run the tests on a variant of the class: all of them, or to `kill` only until one fails.
+
+        A test has `test_s`, or its own timeout; those known to be `endless` are cut short.
+        """
+        result, done, suspects = SuiteRun(), set(skip), set[str]()
+        file = self._bench.target.variant(variant)
+        while classes := [name for name in self._classes if name not in done]:
+            if result.own_s > _SUITE_S:
+                late = Failure("timeout", f"The suite took over {_SUITE_S:g} s.", True)
+                result.failures |= dict.fromkeys(classes, late)
+                break
+            self._jvm = jvm = self._jvm or self._start()
+            jvm.request(mode, file, max_turns, " ".join(classes), *done)
+            watch = _Watch(jvm, result, test_s, endless)
+            try:
+                is_clean = watch.follow()
+            except Stopped as stop:
+                self._discard()
+                place, failure = watch.blame(stop)
+                done |= watch.finished - {place}
+                # An earlier test's leftovers may be the cause, or something outside: it gets a new JVM first.
+                if place not in suspects and (failure.cause != "timeout" or not place):
+                    suspects.add(place)
+                elif not place:
+                    raise FarmError(f"The tests' JVM stopped ({stop}). {jvm.process.log[-1000:]}") from None
+                else:
+                    result.failures[place] = failure
+                    done.add(place)
+                if mode == "kill" and result.failures:
+                    break
+                continue
+            if not (is_clean and self._reuse) or jvm.has_left_files():
+                self._discard()
+            break
+        return result
+
+    def _start(self) -> Program:
+        bench = self._bench
+        # JDK 8 keeps here what Mockito and EvoSuite attach their agents with.
+        attach = [jar for jar in [bench.jdk.home / "lib" / "tools.jar"] if jar.exists()]
+        options = [
+            *bench.internals("--add-opens"),
+            *("-Djacoco-agent.output=none", "-Djdk.attach.allowAttachSelf=true"),
+        ]
+        classpath = [self._folder, *bench.classpath, *attach]
+        return Program(bench, classpath, *options, "sdcfarm.SuiteRunner", bench.target.name)
+
+    def _discard(self) -> None:
+        if self._jvm:
+            self._jvm.close()
+        self._jvm = None
+
+
+class _Watch:
+    """Follows a JVM through one request, keeping the time of the test that it is in."""
+
+    def __init__(self, jvm: Program, result: SuiteRun, test_s: float, endless: Collection[str]) -> None:
+        self._jvm, self._result, self._test_s, self._endless = jvm, result, test_s, endless
+        self.place = self._class = self._last_test = ""
+        self.finished: set[str] = set()
+        self._began_s = self._deadline = 0.0
+        self._allow(_OUTSIDE_TESTS_S)
+        result.coverage.append(b"")
+
+    def follow(self) -> bool:
+        """Until the request is done. Returns whether the JVM can take another."""
+        first_s = self._jvm.process.own_s
+        try:
+            while (words := self._jvm.receive(self._deadline))[0] != "done":
+                with suppress(ValueError, binascii.Error):  # A test may write into a message.
+                    self._take(words)
+            return words[1:] == ["clean"]
+        finally:
+            self._result.own_s += self._jvm.process.own_s - first_s
+
+    def blame(self, stop: Stopped) -> tuple[str, Failure]:
+        """The test or class in which the JVM stopped, if any, and why it did."""
+        if self._jvm.process.returncode == _OUT_OF_MEMORY:  # JUnit may have ended the test by then.
+            return self._last_test, Failure("out_of_memory", "It filled the memory.", True)
+        message = "It took too long." if stop.reason == "timeout" else f"Its JVM stopped: {stop}."
+        return self.place, Failure(stop.reason, message, True)
+
+    def _take(self, words: list[str]) -> None:
+        result = self._result
+        match words:
+            case ["class", name]:
+                self.finished |= {self._class} - {""}
+                self.place = self._class = self._last_test = name
+                self._allow(max(self._test_s, _OUTSIDE_TESTS_S))
+            case ["tests", count]:
+                result.tests_in[self._class] = int(count)
+            case ["start", test]:
+                self.place = self._last_test = test
+                self._began_s = self._jvm.process.own_s
+                self._allow(self._test_s)
+            case ["limit", millis]:
+                self._allow(min(int(millis) / 1000 or self._test_s, _SUITE_S))
+            case ["fail", test, cause, message]:
+                result.failures.setdefault(test, Failure(cause, as_text(message)))
+            case ["covered", data]:
+                result.coverage[-1] = base64.b64decode(data)
+            case ["end", turns]:
+                result.most_turns = max(result.most_turns, int(turns))
+                result.longest_s = max(result.longest_s, self._jvm.process.own_s - self._began_s)
+                self.finished.add(self.place)
+                self.place = self._class
+                self._allow(max(self._test_s, _OUTSIDE_TESTS_S))
+
+    def _allow(self, seconds: float) -> None:
+        at_most = 1.5 if self.place in self._endless else math.inf
+        self._deadline = self._jvm.process.own_s + min(seconds, at_most) + _GRACE_S

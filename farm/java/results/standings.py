@@ -1,0 +1,95 @@
+"""The competition's ranking: runs are averaged in each cell of class and budget, and cells are summed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+from typing import Any
+
+from farm.engine.statistics import Comparison, compare
+from farm.java.results.folder import JavaFolder, Run
+from farm.java.score import kill_ratio, ratio
+
+MEASURES: dict[str, Callable[[Run], float]] = {
+    "line_coverage": lambda run: ratio(run["lines_covered"], run["lines"]),
+    "branch_coverage": lambda run: ratio(run["branches_covered"], run["branches"]),
+    "kill_ratio": kill_ratio,
+    "score": lambda run: run["score"],
+}
+
+
+class Standings:
+    """Tools by name, over the cells that all can be compared on.
+
+    A cell in which the farm has no run of some tool is `left_out` for every tool, since that is no fault of
+    the tool. With `absent_is_zero`, as in the competition, a tool that has no record at all there scores 0.
+    """
+
+    def __init__(self, runs: Sequence[Run], absent_is_zero: Iterable[tuple[str, str]] = ()) -> None:
+        self.runs: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
+        for run in runs:
+            self.runs[run["tool"]][run["setup"]].append(run)
+        self._zeros = set(absent_is_zero)
+        cells = dict.fromkeys(run["setup"] for run in runs)
+        self.cells = [
+            cell
+            for cell in cells
+            if all(cell in own or (tool, cell) in self._zeros for tool, own in self.runs.items())
+        ]
+        self.left_out = sorted(cells.keys() - set(self.cells))
+
+    @classmethod
+    def of(cls, folder: JavaFolder) -> "Standings":
+        """A folder's standings."""
+        if "imported" not in folder.manifest:
+            return cls(folder.scored)
+        recorded = {(key.tool, key.setup) for key in folder.runs()}
+        every = {(tool, cell) for tool in folder.campaign.tools for _, cell in recorded}
+        return cls(folder.scored, every - recorded)
+
+    def values(self, measure: str) -> dict[str, dict[str, float]]:
+        """Each tool's mean in each cell."""
+        return {
+            tool: {cell: mean_of(own.get(cell, []), measure) for cell in self.cells}
+            for tool, own in self.runs.items()
+        }
+
+    def comparison(self) -> Comparison:
+        """Friedman's test of the scores with cells as blocks, and Conover's after it."""
+        return compare(self.values("score"))
+
+    def leaderboard(self) -> list[dict[str, Any]]:
+        """Each tool's total score, mean rank and mean ratios, the best mean rank first."""
+        values = {measure: self.values(measure) for measure in MEASURES}
+        lines = [
+            {"tool": tool, "score": sum(scores.values()), "mean_rank": _mean_rank(values["score"], tool)}
+            | {measure: fmean(values[measure][tool].values()) for measure in MEASURES if measure != "score"}
+            | {"runs": sum(len(self.runs[tool].get(cell, [])) for cell in self.cells)}
+            for tool, scores in values["score"].items()
+            if scores
+        ]
+        return sorted(lines, key=lambda line: (line["mean_rank"], -line["score"]))
+
+    def by_setup(self) -> list[dict[str, Any]]:
+        """Each tool's means under each setup, over all the classes that it has runs for."""
+        groups: dict[tuple[str, str], list[list[Run]]] = defaultdict(list)
+        for tool, own in self.runs.items():
+            for cell, runs in own.items():
+                groups[tool, cell.partition("/")[0]].append(runs)
+        return [
+            {"tool": tool, "setup": setup, "budget_s": cells[0][0]["budget_s"]}
+            | {"classes": len(cells), "runs": sum(map(len, cells))}
+            | {measure: fmean(mean_of(runs, measure) for runs in cells) for measure in MEASURES}
+            for (tool, setup), cells in groups.items()
+        ]
+
+
+def mean_of(runs: Sequence[Run], measure: str) -> float:
+    """A measure's mean over runs, and 0 over none. It is rounded so that equal means tie."""
+    return round(fmean(map(MEASURES[measure], runs)), 12) if runs else 0.0
+
+
+def _mean_rank(scores: dict[str, dict[str, float]], tool: str) -> float:
+    return fmean(
+        0.5 + sum((other[cell] > own) + (other[cell] == own) / 2 for other in scores.values())
+        for cell, own in scores[tool].items()
+    )

@@ -1,0 +1,65 @@
+"""A suite as it is stored: its files by their paths."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from farm.core.errors import InputError
+
+Files = Mapping[str, bytes]
+
+MAX_BYTES = 64 * 2**20
+MAX_FILES = 5000
+# What JUGE adds to the folder of every suite that it has assessed.
+_JUGES_OWN = re.compile(r"SBSTDummyForCoverageAndMutationCalculation\.java|timing\.txt|mutation_results\.txt")
+
+
+def read_files(folder: Path, pattern: str = "*") -> dict[str, bytes]:
+    """The files below a folder. Links are left out, since they may lead anywhere."""
+    files, total = dict[str, bytes](), 0
+    for path in folder.rglob(pattern):
+        if path.is_file() and not path.is_symlink():
+            total += path.stat().st_size
+            if total > MAX_BYTES or len(files) >= MAX_FILES:
+                raise InputError(
+                    f"{folder}: A suite may have {MAX_BYTES // 2**20} MB in {MAX_FILES:,} files."
+                )
+            files[path.relative_to(folder).as_posix().encode(errors="replace").decode()] = path.read_bytes()
+    return dict(sorted(files.items()))
+
+
+def read_suite(folder: Path) -> dict[str, bytes]:
+    """The sources of a folder of tests, and the resources beside them."""
+    return {
+        name: content
+        for name, content in read_files(folder).items()
+        if not (_JUGES_OWN.fullmatch(name) or name.endswith(".class"))
+    }
+
+
+def write_files(files: Files, folder: Path) -> Path:
+    """Put stored files into a folder, and return it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
+            raise InputError(f"The suite's file '{name}' lies outside its folder.")
+        path = folder / PurePosixPath(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    return folder
+
+
+def sources_of_tests(files: Files) -> list[str]:
+    """The files that the competition counts as test classes."""
+    return [
+        name for name in files if name.endswith(".java") and "scaffolding" not in PurePosixPath(name).name
+    ]
+
+
+def count_tests(files: Files) -> int:
+    """The competition's count of tests: the lines that have the annotation."""
+    return sum(
+        b"@Test" in line or b"@org.junit.Test" in line
+        for name in sources_of_tests(files)
+        for line in files[name].splitlines()
+    )

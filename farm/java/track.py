@@ -1,0 +1,96 @@
+"""Java unit-test generation as a track of the engine."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from farm.core.wording import duration
+from farm.engine.campaign.runs import RunKey
+from farm.engine.results.layout import REPORT
+from farm.engine.results.stages import Rows
+from farm.engine.track import Needs, StagedTrack, StageInput, TextTable
+from farm.java import runs
+from farm.java.campaign import JavaCampaign
+from farm.java.generation.runtool import tool_files
+from farm.java.results.folder import STAGE_NAMES, JavaFolder, jars_folder
+
+
+class JavaTrack(StagedTrack[JavaCampaign]):
+    """A run is one tool on one class with one budget: it generates, and four stages assess."""
+
+    folder_type = JavaFolder
+
+    def check(self, campaign: JavaCampaign) -> dict[str, str]:
+        return runs.versions(campaign)
+
+    def estimate(self, campaign: JavaCampaign, runs: list[RunKey]) -> list[str]:
+        setups = [campaign.setups[campaign.cell(key.setup).setup] for key in runs]
+        return [
+            f"Classes:       {sum(len(subject.classes) for subject in campaign.subjects.values())}",
+            f"Generation:    {duration(sum(s.budget * s.cores for s in setups))} of a core, then assessment",
+            f"Measured with: {campaign.simulator_label}",
+        ]
+
+    def stage_names(self, campaign: JavaCampaign) -> Sequence[str]:
+        return STAGE_NAMES
+
+    def prepare(self, campaign: JavaCampaign, keep: Callable[[str, bytes], None]) -> runs.Pins:
+        pins = runs.pin(campaign)
+        keep("jars.json", json.dumps(pins._asdict(), indent=1).encode())
+        for name, tool in campaign.tools.items():
+            for file in tool_files(Path(tool.runtool)) if tool.runtool else ():
+                if file.suffix == ".jar":
+                    keep(
+                        f"{jars_folder(name)}/{file.as_posix()}", Path(tool.runtool or "", file).read_bytes()
+                    )
+        return pins
+
+    def needs(self, campaign: JavaCampaign, key: RunKey) -> Needs:
+        setup = campaign.setups[campaign.cell(key.setup).setup]
+        return Needs({"CPU": setup.cores, "memory": int(setup.memory)})
+
+    def run_stage(self, stage: str, campaign: JavaCampaign, given: StageInput) -> Rows:
+        rows = {name: own for record in given.earlier for name, own in record.rows.items() if own}
+        return runs.run_stage(stage, campaign, given.shared, given.key, rows, given.scratch)
+
+    def write_report(self, location: str) -> list[str]:
+        from farm.engine.report.page import to_html
+        from farm.java.results.report import build_page
+
+        folder = JavaFolder.open(location)
+        folder.write_scores()
+        page = build_page(folder)
+        folder.write_bytes(REPORT, to_html(page))
+        return list(page.warnings)
+
+    def totals(self, location: str) -> list[TextTable]:
+        from farm.java.results.standings import Standings
+        from farm.java.results.tables import by_budget, leaderboard
+
+        folder = JavaFolder.open(location)
+        standings = Standings.of(folder)
+        return [
+            TextTable(
+                f"{table.title} ({folder.simulator})",
+                [column.title for column in table.columns],
+                [
+                    [column.show(value) for column, value in zip(table.columns, row, strict=True)]
+                    for row in table.rows
+                ],
+                sum(column.is_text for column in table.columns),
+            )
+            for table in (leaderboard(standings), by_budget(standings))
+        ]
+
+    def summary(self, location: str) -> dict[str, Any]:
+        """The leaderboard and each setup's means, for `--json`."""
+        from farm.java.results.standings import Standings
+
+        folder = JavaFolder.open(location)
+        standings = Standings.of(folder)
+        return {
+            "simulator": folder.simulator,
+            "tools": standings.leaderboard(),
+            "setups": standings.by_setup(),
+        }
