@@ -34,7 +34,7 @@ CLASSES = {
 _PROJECTS = {"FASTJSON": FASTJSON, "GUAVA": GUAVA, "SEATA": "io.seata:seata-core:0.5.0"}
 _SCORED = ("FASTJSON-93", "FASTJSON-59", "GUAVA-114", "SEATA-16")
 _ZEROES = ("GUAVA-275", "GUAVA-174", "FASTJSON-4", "SEATA-19")
-_MOCKITO = "org.mockito:mockito-inline:4.11.0"
+_MOCKITOS = ("org.mockito:mockito-core:4.2.0", "org.mockito:mockito-inline:4.11.0")
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def speed(*class_names: str) -> None:
 
 def tools(*class_names: str) -> None:
     """`random` beside EvoSuite, with 30 s for each class, once."""
-    for class_name in class_names or CLASSES:
+    for class_name in class_names or list(CLASSES)[1:]:
         for tool in ("random", "evosuite"):
             with generated(tool, class_name, 30, 8) as (bench, rows):
                 figures = figures_of(assess(bench, rows)) | {"budget_s": 30}
@@ -89,11 +89,11 @@ def record(clone: str) -> None:
         run = Path(clone, "raw_generated_classes", "results_utbot-mocks_120", f"{benchmark}_1")
         [(_, theirs)] = read_transcript(run / "transcript.csv")
         print(f"{theirs['class']}\n  JUGE: {summary(theirs | {'score': score(theirs)})}")
-        for extra in [[]] if benchmark in _SCORED else [[], [_MOCKITO]]:
+        for extra in [[]] if benchmark in _SCORED else [[], *([mockito] for mockito in _MOCKITOS)]:
             libraries = Assessing(maven=[_PROJECTS[benchmark.partition("-")[0]], *extra])
             ours = assess_tests(run, theirs["class"], libraries, 8)
             print(
-                f"  {'with Mockito' if extra else 'farm'}: {summary(ours)}",
+                f"  {extra[0] if extra else 'farm'}: {summary(ours)}",
                 *ours["missing"],
                 sep="; lacks ",
                 flush=True,
