@@ -12,7 +12,11 @@ from farm.core.errors import InputError
 def serve(
     simulator: Annotated[
         list[str] | None,
-        Option(help="A kind, FILE.py:CLASS or YAML. Repeat it for more pools; the first is the default."),
+        Option(
+            "--simulator",
+            "--executor",
+            help="A kind, FILE.py:CLASS or YAML. Repeat it for more pools; the first is the default.",
+        ),
     ] = None,
     instances: flag.Instances = None,
     host: Annotated[
