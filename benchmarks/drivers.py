@@ -40,7 +40,9 @@ def main(count: int = 60, roads: Path = RECORDED) -> None:
                 np.array([runner.test(road, setup).outcome != "pass" for road in sample])
                 for runner in (builtin, metadrive)
             )
-            counts = f"{ours.sum()} | {theirs.sum()} | {(ours & theirs).sum()} | {(ours == theirs).mean():.0%}"
+            counts = (
+                f"{ours.sum()} | {theirs.sum()} | {(ours & theirs).sum()} | {(ours == theirs).mean():.0%}"
+            )
             print(f"| {driver or 'its own'} | {speed} | {counts} |", flush=True)
 
 

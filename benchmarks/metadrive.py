@@ -54,13 +54,18 @@ def memory(tests: int) -> None:
         for number, road in enumerate(islice(cycle(recorded_roads(tests)), tests), 1):
             simulator.drive(road, Setup())
             if number % max(tests // 10, 1) == 0:
-                print(f"after {number} tests: {simulator.start().process.memory_bytes() / 2**20:.1f} MB", flush=True)
+                print(
+                    f"after {number} tests: {simulator.start().process.memory_bytes() / 2**20:.1f} MB",
+                    flush=True,
+                )
 
 
 def _steady_rate(times: list[float], done: list[int], total: int) -> float:
     """The slope between 15% and 95% of the tests."""
-    steady = np.array([(at - times[0], count) for at, count in zip(times, done, strict=True) if 0.15 < count / total < 0.95])
-    return float(np.polyfit(*steady.T, deg=1)[0])
+    steady = np.array(
+        [(at - times[0], count) for at, count in zip(times, done, strict=True) if 0.15 < count / total < 0.95]
+    )
+    return float(np.polyfit(steady[:, 0], steady[:, 1], 1)[0])
 
 
 _world = cache(World)

@@ -26,7 +26,7 @@ def main(count: int = 30) -> None:
             renderer.frame(camera, x, y, math.atan2(next_y - y, next_x - x))
             frames += 1
     rate = frames / (time.process_time() - started)
-    print(f"{frames} frames, {rate:.0f} a CPU second: {rate / METADRIVE_FRAMES_PER_S:.1f} times MetaDrive's camera")
+    print(f"{frames} frames, {rate:.0f} a CPU second: {rate / METADRIVE_FRAMES_PER_S:.1f} times MetaDrive's")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`farm doctor`: whether this machine, or every node of a cluster, can run BeamNG.tech."""
+"""`farm doctor`: whether this machine, or every node of a cluster, can run BeamNG.tech or MetaDrive."""
 
 import json
 import textwrap
@@ -18,17 +18,22 @@ def doctor(
     drive: Annotated[bool, typer.Option("--drive", help="Also drive an easy and a hard road.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object per finding.")] = False,
 ) -> None:
-    """Check that BeamNG.tech is installed and starts. Exits with 1 if a check fails."""
+    """Check that BeamNG.tech or MetaDrive is installed and starts. Exits with 1 if a check fails."""
     from farm.core.errors import FarmError
     from farm.driving.campaign.loading import load_campaign, simulator_from_flag
-    from farm.driving.simulators.beamng.doctor.request import asked_for, on_this_machine
+    from farm.driving.simulators.doctor import Checkup
     from farm_actors.driving.doctor import on_cluster
 
     loaded = load_campaign(campaign) if campaign else None
-    given = simulator_from_flag(simulator) if simulator else (loaded.simulator if loaded else None)
-    spec = asked_for(given, loaded.setups.values() if loaded else (), home)
+    given = simulator_from_flag(simulator) if simulator else None
+    uses = (
+        [(given or loaded.simulator_of(name), setup) for name, setup in loaded.setups.items()]
+        if loaded
+        else []
+    )
+    checkup = Checkup.of(uses or ([(given, None)] if given else []), home, drive)
     failed, heading = 0, None
-    for node, found in on_cluster(address, spec, drive) if address else on_this_machine(spec, drive):
+    for node, found in on_cluster(address, checkup) if address else checkup.on_this_machine():
         failed += found.status == "fail"
         if as_json:
             print(json.dumps({"node": node, **found._asdict()}), flush=True)

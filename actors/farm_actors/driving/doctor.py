@@ -6,19 +6,21 @@ from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
 from farm.driving.simulators.beamng.doctor.request import on_this_machine
 from farm.driving.simulators.beamng.spec import RESOURCE, BeamngSpec
+from farm.driving.simulators.doctor import Checkup
 from farm_actors.cluster.start import connect, on_every_node
 
 _ADVERTISE = """Start its Ray with --resources='{"beamng": 1}'."""
 
 
-def on_cluster(address: str, spec: BeamngSpec | None, drive: bool) -> Iterator[tuple[str, Diagnosis]]:
+def on_cluster(address: str, checkup: Checkup) -> Iterator[tuple[str, Diagnosis]]:
     """Each finding, with its node's name."""
+    spec, drive = checkup.beamng, checkup.drive
     attaching = bool(spec and spec.attach)
     with connect(address):
         from farm_actors.cluster import nodes  # Ray may load only once it is configured.
 
         # Every node must reach an attached instance, but only one may drive on it at a time.
-        by_node = on_every_node(_examine_node, spec, drive and not attaching)
+        by_node = on_every_node(_examine_node, checkup, drive and not attaching)
         needs = spec.resources() if spec else {}
         has_room = not needs or any(node.room_for(needs) for node in nodes.alive())
     yield from ((node, found) for node in sorted(by_node) for found in by_node[node])
@@ -30,8 +32,15 @@ def on_cluster(address: str, spec: BeamngSpec | None, drive: bool) -> Iterator[t
         yield from on_this_machine(spec, drive)
 
 
-def _examine_node(spec: BeamngSpec | None, drive: bool) -> list[Diagnosis]:
+def _examine_node(checkup: Checkup, drive_beamng: bool) -> list[Diagnosis]:
     """Runs on a node of the cluster."""
+    from farm_actors.cluster import nodes
+
+    found = _examine_beamng(checkup.beamng, drive_beamng) if checkup.is_about_beamng else []
+    return [*found, *checkup.of_metadrive(nodes.own().name)]
+
+
+def _examine_beamng(spec: BeamngSpec | None, drive: bool) -> list[Diagnosis]:
     from farm_actors.cluster import nodes
 
     node = nodes.own()

@@ -6,6 +6,7 @@ from farm.driving.campaign.loading import load_campaign
 from farm.driving.campaign.pools import pools_of
 from farm.driving.measures.summary import Summary
 from farm.driving.simulators.builtin.spec import BuiltinSpec
+from farm.driving.simulators.registry import parse_simulator
 from farm.engine.planning.plan import plan_campaign
 from farm.operations.service.jobs import FarmSettings, JobStore
 from farm.operations.service.submission import pack
@@ -75,6 +76,14 @@ def test_a_standing_farm_gives_a_setup_its_own_simulator_or_refuses(tmp_path):
     assert accepted.simulator_of("a").instances == 4
     with pytest.raises(farm.InputError, match="names the simulator beamng, but this farm runs builtin"):
         store.accept(pack(campaign(a={}, b={"simulator": "beamng"})))
+
+
+def test_a_standing_farms_own_simulator_decides_what_a_setup_may_ask_for(tmp_path):
+    wet = pack(campaign(wet={"friction": 0.5, "agent": "dave2"}))
+
+    JobStore(tmp_path / "a", FarmSettings([BuiltinSpec()])).accept(wet)
+    with pytest.raises(farm.InputError, match=r"setups\.wet: The simulator beamng can't honour friction"):
+        JobStore(tmp_path / "b", FarmSettings([parse_simulator("beamng")])).accept(wet)
 
 
 def test_one_campaign_compares_two_simulators_over_a_grid(ray_cluster, write, tmp_path):

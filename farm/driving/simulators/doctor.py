@@ -1,0 +1,55 @@
+"""Which simulators `farm doctor` checks."""
+
+import socket
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from farm.driving.setup import Setup
+from farm.driving.simulators.beamng.doctor import request as beamng
+from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
+from farm.driving.simulators.beamng.doctor.node import DEFAULTS, has_home
+from farm.driving.simulators.beamng.spec import BeamngSpec
+from farm.driving.simulators.metadrive import doctor as metadrive
+from farm.driving.simulators.metadrive.spec import MetadriveSpec
+from farm.driving.simulators.spec import SimulatorSpec
+
+
+class Checkup(NamedTuple):
+    """The simulators that were named. Without any, whatever a machine has is checked."""
+
+    beamng: BeamngSpec | None
+    named: list[SimulatorSpec]
+    drive: bool
+
+    @classmethod
+    def of(
+        cls, uses: Iterable[tuple[SimulatorSpec, Setup | None]], home: Path | None, drive: bool
+    ) -> "Checkup":
+        """From each simulator with a setup that it must drive. Raises `InputError` if it can't."""
+        named: list[SimulatorSpec] = []
+        for spec, setup in uses:
+            if setup:
+                spec.check_setup(setup)
+            if spec not in named:
+                named.append(spec)
+        given = next((spec for spec in named if isinstance(spec, BeamngSpec)), None)
+        return cls(beamng.asked_for(given, (), home), named, drive)
+
+    @property
+    def is_about_beamng(self) -> bool:
+        """False where MetaDrive was named and BeamNG.tech was not."""
+        return bool(self.beamng) or not any(isinstance(spec, MetadriveSpec) for spec in self.named)
+
+    def of_metadrive(self, node: str) -> Iterator[Diagnosis]:
+        """The findings on MetaDrive, on the machine that this runs on."""
+        if self.named or self.beamng or has_home(DEFAULTS, node):
+            return metadrive.examine_named(self.named, self.drive)
+        return metadrive.examine_unnamed(self.drive)
+
+    def on_this_machine(self) -> Iterator[tuple[str, Diagnosis]]:
+        """Each finding, with the machine's name."""
+        if self.is_about_beamng:
+            yield from beamng.on_this_machine(self.beamng, self.drive)
+        node = socket.gethostname()
+        yield from ((node, found) for found in self.of_metadrive(node))
