@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
-for name in ("geometry", "sparseness", "monitoring", "throughput", "virtual_pool", "scale", "competition"):
+PARTS = ("geometry", "sparseness", "monitoring", "renderer")
+
+for name in (*PARTS, "throughput", "metadrive", "virtual_pool", "scale", "competition"):
     print(f"\n== {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,15 +24,24 @@ def simulate(
         float | None, typer.Option(help="The share of the car that may leave the lane.", show_default="0.85")
     ] = None,
     lane_width: flag.LaneWidth = None,
+    simulator: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="As for `farm run`.", show_default="builtin")
+    ] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(help="dave2, pure-pursuit, FILE.onnx, FILE.py:OBJECT, or a YAML mapping as in a setup."),
+    ] = None,
+    friction: Annotated[float | None, typer.Option(help="1 is dry asphalt.", show_default="1")] = None,
     profile: flag.Profile = None,
     traces: Annotated[Path | None, typer.Option(help="Write the drives to this new Parquet file.")] = None,
     as_json: flag.JsonLines = False,
 ) -> None:
-    """Drive roads on the built-in simulator."""
-    from farm.driving.exchange.simulated import TraceFile, simulate_entry
+    """Drive roads on a simulator, one after another."""
+    from farm.driving.campaign.flags import agent_from_flag
+    from farm.driving.exchange.simulated import TraceFile, simulate_entry, simulator_to_drive
     from farm.driving.road_files.roads import read_roads
     from farm.driving.simulators.builtin.named import described, profile_name
-    from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+    from farm.driving.simulators.runner import SimulatorRunner
 
     setup = flag.setup(
         map_size=map_size,
@@ -40,20 +49,27 @@ def simulate(
         aggression=aggression,
         oob_tolerance=oob_tolerance,
         lane_width_m=lane_width,
+        friction=friction,
+        agent=agent_from_flag(agent),
     )
-    entries, simulator = read_roads(*files), BuiltinSimulator(profile)
+    entries, spec = read_roads(*files), simulator_to_drive(simulator, profile, setup)
     width, counts = id_width([entry.id for entry in entries]), Counter[str]()
-    with TraceFile(traces, setup) if traces else nullcontext() as trace_file:
+    with (
+        closing(SimulatorRunner(spec)) as runner,
+        TraceFile(traces, setup, spec.label) if traces else nullcontext() as trace_file,
+    ):
         if not as_json:
             print(f"{'id':{width}}  outcome     risk  max_oob  duration_s  reason")
         for entry in entries:
-            line, trace = simulate_entry(entry, setup, simulator)
+            line, trace = simulate_entry(entry, setup, runner, spec.label)
             counts[line["outcome"]] += 1
             if trace_file and trace:
                 trace_file.add(entry.id, trace)
             print(json.dumps(line, allow_nan=False) if as_json else _table_row(line, width))
-    named = f", profile {described(name)}," if (name := profile_name(profile)) else ""
-    where = f"on the built-in simulator (not BeamNG){named} with an OOB tolerance of {setup.oob_tolerance:g}"
+    named = f", profile {described(name)}," if (name := profile_name(getattr(spec, "profile", None))) else ""
+    used = f"the built-in simulator (not BeamNG){named}" if spec.kind == "builtin" else spec.label
+    driver = f"{setup.agent_label} driving and " if setup.agent else ""
+    where = f"on {used} with {driver}an OOB tolerance of {setup.oob_tolerance:g}"
     (say if as_json else print)(tally(counts, where))
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.loading import simulator_from_flag
@@ -89,3 +91,11 @@ def with_simulator_flags(
     if simulator or instances:
         raise InputError(f"Track {campaign.track} uses no simulators; leave out --simulator and --instances.")
     return campaign
+
+
+def agent_from_flag(text: str | None) -> Any:
+    """Read `--agent`: a name, or a YAML mapping."""
+    try:
+        return yaml.safe_load(text) if text and text.lstrip().startswith("{") else text
+    except yaml.YAMLError as error:
+        raise InputError(f"--agent: not valid YAML: {' '.join(str(error).split())}") from None

@@ -1,25 +1,27 @@
-"""What `farm simulate` puts out: a line for each road, and a table of their drives."""
+"""`farm simulate`: its simulator, a line for each road, and a table of their drives."""
 
 import math
 import os
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from farm.core.errors import InputError
+from farm.core.errors import InputError, SimulatorFault
+from farm.driving.agents.agent import check_agent
+from farm.driving.campaign.loading import simulator_from_flag
 from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.oracle.trace import Trace
+from farm.driving.preflight import check_simulator
 from farm.driving.records import Finding
 from farm.driving.road_files.entry import RoadEntry
 from farm.driving.roads.validity import validate
 from farm.driving.setup import Setup
-
-if TYPE_CHECKING:
-    from farm.driving.simulators.builtin.simulator import BuiltinSimulator
-
-SIMULATOR = "builtin"
+from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from farm.driving.simulators.runner import SimulatorRunner
+from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.campaign.checking import changed
 
 _COLUMNS = (
     "t",
@@ -36,15 +38,36 @@ _COLUMNS = (
 _DRIVES_PER_GROUP = 500
 
 
+def simulator_to_drive(simulator: str | None, profile: Path | None, setup: Setup) -> SimulatorSpec:
+    """`--simulator` with `--profile`, for one setup. Raises `InputError` if it can't drive that."""
+    spec = simulator_from_flag(simulator or "builtin")
+    if profile and "profile" not in type(spec).model_fields:
+        raise InputError(f"--profile is for the built-in simulator, not for {spec.label}.")
+    spec = changed(spec, {"profile": profile and str(profile)})
+    check_simulator(spec)
+    check_agent(setup)
+    spec.check_setup(setup)
+    return spec
+
+
 def simulate_entry(
-    entry: RoadEntry, setup: Setup, simulator: "BuiltinSimulator"
+    entry: RoadEntry, setup: Setup, runner: SimulatorRunner, label: str
 ) -> tuple[dict[str, Any], Trace | None]:
-    """A road's line, fit for strict JSON, and its judged trace. An invalid road has no figures."""
+    """A road's line, fit for strict JSON, and its judged trace. An invalid road has no figures.
+
+    Only the built-in simulator's own driver has a risk.
+    """
     _, reason, road = validate(entry.points, setup.map_size, setup.lane_width_m)
     finding, trace, risk = Finding("invalid", reason), None, math.nan
     if road is not None:
-        finding, trace = judge_and_cut(road, setup, simulator.drive(road, setup))
-        risk = float(simulator.risk(road, setup))
+        simulator = runner.start()
+        try:
+            finding, trace = judge_and_cut(road, setup, simulator.drive(road, setup))
+        except SimulatorFault as fault:
+            runner.close()
+            finding = Finding("error", str(fault).partition("\n")[0])
+        if isinstance(simulator, BuiltinSimulator) and not setup.agent:
+            risk = float(simulator.risk(road, setup))
     line = {
         "id": entry.id,
         "outcome": finding.outcome,
@@ -52,7 +75,7 @@ def simulate_entry(
         "risk": risk if math.isfinite(risk) else None,
         **{name: getattr(finding, name) for name in ("duration_s", "max_oob", "min_oob_distance")},
         "oob_tolerance": setup.oob_tolerance,
-        "simulator": SIMULATOR,
+        "simulator": label,
     }
     return line, trace
 
@@ -60,7 +83,7 @@ def simulate_entry(
 class TraceFile:
     """A new Parquet file with a row per observation. It appears only once it is complete."""
 
-    def __init__(self, path: Path, setup: Setup) -> None:
+    def __init__(self, path: Path, setup: Setup, simulator: str) -> None:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
@@ -70,7 +93,7 @@ class TraceFile:
         self._waiting: list[tuple[str, Trace]] = []
         self._schema = pa.schema(
             [("id", pa.string()), *((name, pa.float64()) for name in _COLUMNS)],
-            metadata={"simulator": SIMULATOR, "setup": setup.model_dump_json()},
+            metadata={"simulator": simulator, "setup": setup.model_dump_json()},
         )
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -25,12 +25,12 @@ def campaign(**setup):
 
 
 def test_hung_or_worn_process_is_replaced_and_the_drive_is_the_same(metadrive, runner):
-    bench = runner(MetadriveSpec(python=sys.executable, reply_timeout=5, recycle_after=2))
+    bench = runner(MetadriveSpec(python=sys.executable, reply_timeout=8, recycle_after=2))
     first = bench.test(SHORT, farm.Setup())
-    (hung,) = psutil.Process(bench.start().start().process._keeper.pid).children()
+    hung = psutil.Process(bench.start().start().process._keeper.pid).children(recursive=True)[-1]
     hung.suspend()
 
-    with pytest.raises(SimulatorFault, match="MetaDrive gave no answer within 5 s"):
+    with pytest.raises(SimulatorFault, match="MetaDrive gave no answer within 8 s"):
         bench.test(SHORT, farm.Setup())
     assert not hung.is_running()
     second = bench.start().start()
