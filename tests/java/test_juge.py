@@ -39,6 +39,7 @@ def test_a_transcript_is_scored_and_a_run_without_figures_is_no_zero(tmp_path, t
         (ASSESSED.replace(",20,", ",many,"), "line 3: testcaseNumber is 'many'"),
         (ASSESSED.replace("10,8,", "10,11,"), "line 3: linesCovered is above linesTotal"),
         (ASSESSED.replace("10,8,", "10,7,"), "line 3: Run .* has other figures in .*line 2"),
+        (ASSESSED.replace("40000", "40.000"), "line 3: generationTime is 40.000, which may be thousands"),
         (ASSESSED[:30], "line 3: It has 9 values"),
     ],
 )

@@ -1,5 +1,6 @@
 """JUGE's transcripts and result folders as a results folder of the farm."""
 
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ from farm.java.juge.transcript import COUNTS, is_header, read_transcript
 from farm.java.results.folder import Run, labelled
 from farm.java.suite import read_suite
 
+_log = logging.getLogger(__name__)
 _LABEL = "JUGE (imported)"
 _TRANSCRIPT = "transcript.csv"
 _SNIFFED_BYTES = 8192
@@ -77,13 +79,16 @@ def _transcripts(path: Path, first_only: bool = False) -> list[Path]:
 def _gather(paths: Sequence[str], tool: str | None) -> dict[RunKey, _Record]:
     """JUGE writes a run's line after generating and again after assessing, and people join transcripts."""
     records: dict[RunKey, _Record] = {}
+    empty: dict[Path, bool] = {}
     for path in paths:
         if not (files := _transcripts(Path(path))):
             cause = "There is no JUGE transcript here" if Path(path).exists() else "No such file or folder"
             raise InputError(f"{path}: {cause}.")
         for file in files:
             folder = file.parents[1] if file.parent.name == "metrics" else file.parent
-            for line, run in read_transcript(file):
+            lines = list(read_transcript(file))
+            empty[folder] = empty.get(folder, True) and not lines
+            for line, run in lines:
                 run["tool"] = tool or run["tool"]
                 cell = Cell(f"{run['budget_s']}s", run["subject"], run["class"])
                 key = RunKey(run["tool"], cell.name, run["repetition"])
@@ -96,6 +101,8 @@ def _gather(paths: Sequence[str], tool: str | None) -> dict[RunKey, _Record]:
                 records[key] = (old if old.is_assessed else new)._replace(folder=old.folder or new.folder)
     if not records:
         raise InputError(f"{', '.join(paths)}: The transcripts have no runs.")
+    for folder in filter(empty.get, empty):
+        _log.warning("%s: Its transcript has no run, so it is left out.", folder)
     return records
 
 

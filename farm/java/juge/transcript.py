@@ -45,7 +45,7 @@ def is_header(line: str) -> bool:
 
 def read_transcript(path: Path) -> Iterator[tuple[int, Run]]:
     """Each run with its line's number. A figure that JUGE lacks is None."""
-    lines = read_text(path, _MAX_BYTES).split("\n")
+    lines = read_text(path, _MAX_BYTES).splitlines(keepends=True)
     first = next((number for number, line in enumerate(lines) if is_header(line)), None)
     if first is None:
         if "".join(lines).strip():
@@ -115,6 +115,9 @@ def _run_of(cells: dict[str, str]) -> Run:
 def _number(cells: dict[str, str], column: str) -> float | None:
     if (text := cells.get(column.lower(), "")).lower() in ("", "?", "na", "nan"):
         return None
+    text = re.sub(r"(?<=\d)\s(?=\d{3})", "", text)
+    if not column.endswith("Ratio") and re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", text):
+        raise InputError(f"{column} is {text}, which may be thousands or decimals; write plain digits.")
     if not re.fullmatch(r"\d+([.,]\d*)?([eE][-+]?\d+)?", text) or float(text.replace(",", ".")) > _MAX_NUMBER:
         raise InputError(f"{column} is {text[:40]!r}, which is no count or time.")
     return float(text.replace(",", "."))

@@ -42,17 +42,22 @@ def recurring_gaps(runs: Sequence[Run]) -> list[str]:
     """Whatever a tool's tests miss in two classes or more, or in its only one."""
     classes: dict[str, set[str]] = defaultdict(set)
     hit: dict[tuple[str, str], set[str]] = defaultdict(set)
+    causes: dict[tuple[str, str], set[str]] = defaultdict(set)
     for run in runs:
         classes[run["tool"]].add(run["class"])
         for cause in run["missing"]:
-            hit[run["tool"], cause].add(run["class"])
+            # Mockito is missed in many ways, which one jar mends.
+            gap = run["tool"], "Mockito" if "mockito" in cause.lower() else cause
+            hit[gap].add(run["class"])
+            causes[gap].add(cause)
     notes, told = [], Counter[str]()
-    for (tool, cause), failing in sorted(hit.items(), key=lambda item: -len(item[1])):
+    for (tool, name), failing in sorted(hit.items(), key=lambda item: -len(item[1])):
         if len(failing) >= min(2, len(classes[tool])) and told[tool] < _SHOWN_CAUSES:
             told[tool] += 1
+            lacking = sorted(causes[tool, name], reverse=True)[:_SHOWN_CAUSES]
             notes.append(
                 f"Tests of {tool} fail in {len(failing)} of {len(classes[tool])} classes because the "
-                f"classpath lacks {cause}, so it may score too low. "
-                f"`farm rescore DIR --out NEW {remedy(cause)}` assesses the same tests again."
+                f"classpath lacks {', '.join(lacking)}, so it may score too low. "
+                f"`farm rescore DIR --out NEW {remedy(lacking[0])}` assesses the same tests again."
             )
     return notes

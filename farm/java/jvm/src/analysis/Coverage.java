@@ -1,15 +1,17 @@
 package sdcfarm;
 
-import java.io.File;
-import java.nio.file.Files;
-import java.nio.file.Paths;
 import org.jacoco.core.analysis.Analyzer;
 import org.jacoco.core.analysis.CoverageBuilder;
 import org.jacoco.core.analysis.IClassCoverage;
 import org.jacoco.core.tools.ExecFileLoader;
 
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+
 /**
- * Prints JaCoCo's counts for one class: lines, those covered, branches, those covered, and each covered line.
+ * Prints JaCoCo's counts for one class: lines, those covered, branches, those covered, and each
+ * covered line.
  *
  * <p>Arguments: the class file, and a file of execution data.
  */
@@ -18,7 +20,8 @@ public final class Coverage {
         ExecFileLoader executed = new ExecFileLoader();
         executed.load(new File(args[1]));
         CoverageBuilder builder = new CoverageBuilder();
-        new Analyzer(executed.getExecutionDataStore(), builder).analyzeClass(Files.readAllBytes(Paths.get(args[0])), "");
+        new Analyzer(executed.getExecutionDataStore(), builder)
+                .analyzeClass(Files.readAllBytes(Paths.get(args[0])), "");
         if (builder.getClasses().isEmpty()) {
             System.out.println("0 0 0 0");
         }

@@ -10,9 +10,11 @@ import org.objectweb.asm.tree.MethodNode;
 import org.pitest.mutationtest.engine.MutationDetails;
 
 /**
- * Finds the mutants that replace a returned constant by itself, such as "return true" by "return true".
+ * Finds the mutants that replace a returned constant by itself, such as "return true" by "return
+ * true".
  *
- * <p>No test can kill one. PIT drops them too, but in its launcher, and only its engine is used here.
+ * <p>No test can kill one. PIT drops them too, but in its launcher, and only its engine is used
+ * here.
  */
 final class ReturnedConstants {
     private final ClassNode type = new ClassNode();
@@ -26,13 +28,18 @@ final class ReturnedConstants {
             return false;
         }
         // Where branches meet at the return, a frame stands before it, which is no constant.
-        AbstractInsnNode value = methodOf(mutant).instructions.get(mutant.getInstructionIndex()).getPrevious();
+        AbstractInsnNode value =
+                methodOf(mutant).instructions.get(mutant.getInstructionIndex()).getPrevious();
         if (value instanceof MethodInsnNode) {
             MethodInsnNode call = (MethodInsnNode) value;
-            if (call.name.equals("valueOf") && call.owner.startsWith("java/lang/") && !call.owner.endsWith("String")) {
+            if (call.name.equals("valueOf")
+                    && call.owner.startsWith("java/lang/")
+                    && !call.owner.endsWith("String")) {
                 value = value.getPrevious();
             } else {
-                boolean isEmpty = call.owner.startsWith("java/util/") && call.name.matches("empty(List|Set|Map)?");
+                boolean isEmpty =
+                        call.owner.startsWith("java/util/")
+                                && call.name.matches("empty(List|Set|Map)?");
                 return isEmpty && mutant.getMutator().contains("Empty");
             }
         }
@@ -43,14 +50,20 @@ final class ReturnedConstants {
         if (mutant.getMutator().contains("NullReturn")) {
             return opcode == Opcodes.ACONST_NULL;
         }
-        return opcode == Opcodes.ICONST_0 || opcode == Opcodes.LCONST_0 || opcode == Opcodes.FCONST_0
-                || opcode == Opcodes.DCONST_0 || value instanceof LdcInsnNode && "".equals(((LdcInsnNode) value).cst);
+        return opcode == Opcodes.ICONST_0
+                || opcode == Opcodes.LCONST_0
+                || opcode == Opcodes.FCONST_0
+                || opcode == Opcodes.DCONST_0
+                || value instanceof LdcInsnNode && "".equals(((LdcInsnNode) value).cst);
     }
 
     private MethodNode methodOf(MutationDetails mutant) {
         String descriptor = mutant.getId().getLocation().getMethodDesc();
         return type.methods.stream()
-                .filter(method -> method.name.equals(mutant.getMethod()) && method.desc.equals(descriptor))
+                .filter(
+                        method ->
+                                method.name.equals(mutant.getMethod())
+                                        && method.desc.equals(descriptor))
                 .findFirst()
                 .get();
     }

@@ -11,9 +11,13 @@ import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 
-/** The lines of tab-separated words between a JVM and the farm. Code under test gets streams that lead nowhere. */
+/**
+ * The lines of tab-separated words between a JVM and the farm. Code under test gets streams that
+ * lead nowhere.
+ */
 public final class Channel {
-    private static final BufferedReader IN = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    private static final BufferedReader IN =
+            new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     private static final OutputStream OUT = new FileOutputStream(FileDescriptor.out);
 
     /** The next request, or null after the last. */
@@ -41,13 +45,14 @@ public final class Channel {
     }
 
     public static void silenceStandardStreams() {
-        OutputStream nowhere = new OutputStream() {
-            @Override
-            public void write(int oneByte) {}
+        OutputStream nowhere =
+                new OutputStream() {
+                    @Override
+                    public void write(int oneByte) {}
 
-            @Override
-            public void write(byte[] bytes, int from, int count) {}
-        };
+                    @Override
+                    public void write(byte[] bytes, int from, int count) {}
+                };
         System.setIn(new ByteArrayInputStream(new byte[0]));
         System.setOut(new PrintStream(nowhere));
         System.setErr(new PrintStream(nowhere));

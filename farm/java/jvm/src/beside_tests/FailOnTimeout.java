@@ -1,11 +1,14 @@
 package org.junit.internal.runners.statements;
 
-import java.util.concurrent.TimeUnit;
 import org.junit.runners.model.Statement;
+
 import sdcfarm.Channel;
 
+import java.util.concurrent.TimeUnit;
+
 /**
- * Takes the place of JUnit's class of this name, which goes by the clock and so fails tests on a busy machine.
+ * Takes the place of JUnit's class of this name, which goes by the clock and so fails tests on a
+ * busy machine.
  *
  * <p>The test still gets a thread of its own, but the farm keeps its time.
  */
@@ -28,13 +31,16 @@ public class FailOnTimeout extends Statement {
             Channel.send("limit", millis);
         }
         Throwable[] thrown = {null};
-        Thread thread = new Thread(() -> {
-            try {
-                test.evaluate();
-            } catch (Throwable error) {
-                thrown[0] = error;
-            }
-        }, "Time-limited test");
+        Thread thread =
+                new Thread(
+                        () -> {
+                            try {
+                                test.evaluate();
+                            } catch (Throwable error) {
+                                thrown[0] = error;
+                            }
+                        },
+                        "Time-limited test");
         thread.setDaemon(true);
         thread.start();
         thread.join();

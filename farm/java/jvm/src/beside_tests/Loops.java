@@ -1,6 +1,8 @@
 package sdcfarm;
 
-/** Counts the turns of a mutant's loops in one test, to stop an endless one alike on every machine. */
+/**
+ * Counts the turns of a mutant's loops in one test, to stop an endless one alike on every machine.
+ */
 public final class Loops {
     static long turns;
     static long limit = Long.MAX_VALUE;

@@ -16,12 +16,20 @@ import java.util.concurrent.ConcurrentHashMap;
 /**
  * Loads the tests and the subject afresh, with one variant of the class under test.
  *
- * <p>No static field outlives it, which is what a new JVM would be for. Test frameworks are loaded once.
+ * <p>No static field outlives it, which is what a new JVM would be for. Test frameworks are loaded
+ * once.
  */
 public final class SubjectLoader extends URLClassLoader {
     private static final String[] SHARED = {
-        "sdcfarm.", "org.junit.", "junit.", "org.hamcrest.", "org.jacoco.agent.",
-        "org.mockito.", "net.bytebuddy.", "org.objenesis.", "org.evosuite.",
+        "sdcfarm.",
+        "org.junit.",
+        "junit.",
+        "org.hamcrest.",
+        "org.jacoco.agent.",
+        "org.mockito.",
+        "net.bytebuddy.",
+        "org.objenesis.",
+        "org.evosuite.",
     };
     private static final Map<String, byte[]> BYTES = new ConcurrentHashMap<>();
     private static final Map<String, CodeSource> ORIGINS = new ConcurrentHashMap<>();
@@ -30,7 +38,8 @@ public final class SubjectLoader extends URLClassLoader {
     private final byte[] variant;
 
     public SubjectLoader(String target, byte[] variant) throws IOException {
-        // Mockito defines a mock beside the mocked class only if that class's loader descends from its own.
+        // Mockito defines a mock beside the mocked class only if that class's loader descends from
+        // its own.
         super(classpath(), getSystemClassLoader());
         this.target = target;
         this.variant = variant;
@@ -38,13 +47,16 @@ public final class SubjectLoader extends URLClassLoader {
 
     /** Unlike other loaders, it asks its parent only for the JDK's classes and the shared ones. */
     @Override
-    protected synchronized Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    protected synchronized Class<?> loadClass(String name, boolean resolve)
+            throws ClassNotFoundException {
         Class<?> loaded = findLoadedClass(name);
         if (loaded != null) {
             return loaded;
         }
         try {
-            return BYTES.containsKey(name) ? findClass(name) : getParent().getParent().loadClass(name);
+            return BYTES.containsKey(name)
+                    ? findClass(name)
+                    : getParent().getParent().loadClass(name);
         } catch (ClassNotFoundException notInTheJdk) {
             return findClass(name);
         }

@@ -1,5 +1,17 @@
 package sdcfarm;
 
+import org.jacoco.agent.rt.RT;
+import org.junit.Test;
+import org.junit.runner.Description;
+import org.junit.runner.Request;
+import org.junit.runner.Runner;
+import org.junit.runner.manipulation.Filter;
+import org.junit.runner.manipulation.NoTestsRemainException;
+import org.junit.runner.notification.Failure;
+import org.junit.runner.notification.RunListener;
+import org.junit.runner.notification.RunNotifier;
+import org.junit.runner.notification.StoppedByUserException;
+
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.file.Files;
@@ -14,23 +26,14 @@ import java.util.Set;
 import java.util.TimeZone;
 import java.util.Timer;
 import java.util.TimerTask;
-import org.jacoco.agent.rt.RT;
-import org.junit.Test;
-import org.junit.runner.Description;
-import org.junit.runner.Request;
-import org.junit.runner.Runner;
-import org.junit.runner.manipulation.Filter;
-import org.junit.runner.manipulation.NoTestsRemainException;
-import org.junit.runner.notification.Failure;
-import org.junit.runner.notification.RunListener;
-import org.junit.runner.notification.RunNotifier;
-import org.junit.runner.notification.StoppedByUserException;
 
 /**
- * Runs a suite with JUnit, once for each request, and tells the farm of every test as it begins and ends.
+ * Runs a suite with JUnit, once for each request, and tells the farm of every test as it begins and
+ * ends.
  *
- * <p>Its argument is the class under test. A request has the mode (all, cover or kill), the file of the class's
- * variant, the limit of its loops, the test classes, and then the tests to skip. The farm keeps the time.
+ * <p>Its argument is the class under test. A request has the mode (all, cover or kill), the file of
+ * the class's variant, the limit of its loops, the test classes, and then the tests to skip. The
+ * farm keeps the time.
  */
 public final class SuiteRunner extends RunListener {
     private static final int OUT_OF_MEMORY = 86;
@@ -58,8 +61,10 @@ public final class SuiteRunner extends RunListener {
                 watchCoverage();
             }
             Loops.limit = Long.parseLong(request[2]);
-            SuiteRunner run = new SuiteRunner(request[0], Arrays.asList(request).subList(4, request.length));
-            try (SubjectLoader loader = new SubjectLoader(args[0], Files.readAllBytes(Paths.get(request[1])))) {
+            SuiteRunner run =
+                    new SuiteRunner(request[0], Arrays.asList(request).subList(4, request.length));
+            try (SubjectLoader loader =
+                    new SubjectLoader(args[0], Files.readAllBytes(Paths.get(request[1])))) {
                 run.inThreadOfItsOwn(loader, request[3].split(" "));
             }
             Channel.send("done", run.spoilt ? "spoilt" : "clean");
@@ -68,21 +73,27 @@ public final class SuiteRunner extends RunListener {
     }
 
     /** Afterwards the JVM's settings are as before, or else it counts as spoilt. */
-    private void inThreadOfItsOwn(ClassLoader loader, String[] classes) throws InterruptedException {
+    private void inThreadOfItsOwn(ClassLoader loader, String[] classes)
+            throws InterruptedException {
         Properties properties = (Properties) System.getProperties().clone();
         Locale locale = Locale.getDefault();
         TimeZone zone = TimeZone.getDefault();
         ThreadGroup group = new ThreadGroup("main");
-        Thread thread = new Thread(group, () -> {
-            for (int i = 0; i < classes.length && !(failed && stopAtFailure); i++) {
-                runClass(classes[i], loader);
-            }
-        }, "main");
+        Thread thread =
+                new Thread(
+                        group,
+                        () -> {
+                            for (int i = 0; i < classes.length && !(failed && stopAtFailure); i++) {
+                                runClass(classes[i], loader);
+                            }
+                        },
+                        "main");
         thread.setContextClassLoader(loader);
-        thread.setUncaughtExceptionHandler((dead, error) -> {
-            haltIfOutOfMemory(error);
-            Runtime.getRuntime().halt(1);
-        });
+        thread.setUncaughtExceptionHandler(
+                (dead, error) -> {
+                    haltIfOutOfMemory(error);
+                    Runtime.getRuntime().halt(1);
+                });
         thread.start();
         thread.join();
         spoilt |= group.activeCount() > 0 || System.getSecurityManager() != null;
@@ -131,7 +142,9 @@ public final class SuiteRunner extends RunListener {
         boolean isJunit3 = junit.framework.TestCase.class.isAssignableFrom(type);
         for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
             for (Method method : owner.getDeclaredMethods()) {
-                if (isJunit3 ? method.getName().startsWith("test") : method.isAnnotationPresent(Test.class)) {
+                if (isJunit3
+                        ? method.getName().startsWith("test")
+                        : method.isAnnotationPresent(Test.class)) {
                     names.add(method.getName());
                 }
             }
@@ -142,7 +155,9 @@ public final class SuiteRunner extends RunListener {
     /** A test goes by CLASS#METHOD. What fails outside any test goes by the class. */
     private String idOf(Description test) {
         String method = test.getMethodName();
-        return method == null || method.equals("initializationError") ? testClass : testClass + "#" + Channel.oneWord(method);
+        return method == null || method.equals("initializationError")
+                ? testClass
+                : testClass + "#" + Channel.oneWord(method);
     }
 
     @Override
@@ -201,18 +216,24 @@ public final class SuiteRunner extends RunListener {
     private static void watchCoverage() {
         covering = true;
         Runtime.getRuntime().addShutdownHook(new Thread(SuiteRunner::sendCoverage));
-        new Timer(true).schedule(new TimerTask() {
-            @Override
-            public void run() {
-                sendCoverage();
-            }
-        }, 400, 400);
+        new Timer(true)
+                .schedule(
+                        new TimerTask() {
+                            @Override
+                            public void run() {
+                                sendCoverage();
+                            }
+                        },
+                        400,
+                        400);
     }
 
     private static void sendCoverage() {
         try {
             if (covering) {
-                Channel.send("covered", Base64.getEncoder().encodeToString(RT.getAgent().getExecutionData(false)));
+                Channel.send(
+                        "covered",
+                        Base64.getEncoder().encodeToString(RT.getAgent().getExecutionData(false)));
             }
         } catch (IllegalStateException | OutOfMemoryError nothingToTell) {
             return; // JaCoCo starts when the class is first used.

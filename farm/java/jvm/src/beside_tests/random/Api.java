@@ -25,7 +25,10 @@ final class Api {
         names.sort(Comparator.comparing(name -> !Source.packageOf(name).equals(Source.home)));
         for (String name : names.subList(0, Math.min(MOST_NEIGHBOURS, names.size()))) {
             try {
-                Class<?> type = name.matches(".*\\$\\d.*") ? null : Class.forName(name, false, target.getClassLoader());
+                Class<?> type =
+                        name.matches(".*\\$\\d.*")
+                                ? null
+                                : Class.forName(name, false, target.getClassLoader());
                 if (type != null && Source.canName(type)) {
                     neighbours.add(type);
                 }
@@ -35,30 +38,45 @@ final class Api {
         }
     }
 
-    /** A class's own constructors, methods and constants, and the public methods that it inherits. */
+    /**
+     * A class's own constructors, methods and constants, and the public methods that it inherits.
+     */
     List<Operation> of(Class<?> type) {
         return declared.computeIfAbsent(type, Api::operationsOf);
     }
 
-    /** What makes an instance: constructors, constants and factories of the type, its subtypes and its helpers. */
+    /**
+     * What makes an instance: constructors, constants and factories of the type, its subtypes and
+     * its helpers.
+     */
     List<Operation> makersOf(Class<?> type) {
-        return makers.computeIfAbsent(type, wanted -> {
-            List<Operation> found = new ArrayList<>();
-            for (Class<?> owner : neighbours.contains(wanted) ? neighbours : neighboursAnd(wanted)) {
-                boolean isRelated = wanted.isAssignableFrom(owner) || owner.getEnclosingClass() == wanted
-                        || owner == wanted.getEnclosingClass() || owner.getName().equals(wanted.getName() + "s");
-                for (Operation operation : isRelated ? of(owner) : new ArrayList<Operation>()) {
-                    if (wanted.isAssignableFrom(operation.result) && !operation.inputs.contains(wanted)
-                            && !(operation.hasReceiver && wanted.isAssignableFrom(owner))) {
-                        found.add(operation);
+        return makers.computeIfAbsent(
+                type,
+                wanted -> {
+                    List<Operation> found = new ArrayList<>();
+                    for (Class<?> owner :
+                            neighbours.contains(wanted) ? neighbours : neighboursAnd(wanted)) {
+                        boolean isRelated =
+                                wanted.isAssignableFrom(owner)
+                                        || owner.getEnclosingClass() == wanted
+                                        || owner == wanted.getEnclosingClass()
+                                        || owner.getName().equals(wanted.getName() + "s");
+                        for (Operation operation :
+                                isRelated ? of(owner) : new ArrayList<Operation>()) {
+                            if (wanted.isAssignableFrom(operation.result)
+                                    && !operation.inputs.contains(wanted)
+                                    && !(operation.hasReceiver && wanted.isAssignableFrom(owner))) {
+                                found.add(operation);
+                            }
+                        }
                     }
-                }
-            }
-            return found;
-        });
+                    return found;
+                });
     }
 
-    /** The JDK's classes are left to Literals: the others could reach files, sockets and threads. */
+    /**
+     * The JDK's classes are left to Literals: the others could reach files, sockets and threads.
+     */
     private List<Class<?>> neighboursAnd(Class<?> type) {
         List<Class<?>> owners = new ArrayList<>(neighbours);
         if (type.getClassLoader() != null && !type.isArray() && Source.canName(type)) {
@@ -78,19 +96,28 @@ final class Api {
             members.addAll(Arrays.asList(type.getDeclaredFields()));
             for (Method method : type.getMethods()) {
                 Class<?> from = method.getDeclaringClass();
-                if (from != type && from.getClassLoader() != null && !Modifier.isStatic(method.getModifiers())
-                        && members.stream().noneMatch(member -> member.getName().equals(method.getName()))) {
+                if (from != type
+                        && from.getClassLoader() != null
+                        && !Modifier.isStatic(method.getModifiers())
+                        && members.stream()
+                                .noneMatch(member -> member.getName().equals(method.getName()))) {
                     members.add(method);
                 }
             }
         } catch (LinkageError needsAnAbsentLibrary) {
-            members.removeIf(member -> !(member instanceof Constructor || member instanceof Method));
+            members.removeIf(
+                    member -> !(member instanceof Constructor || member instanceof Method));
         }
-        members.sort(Comparator.comparing(Object::toString)); // Reflection's order differs from run to run.
+        members.sort(
+                Comparator.comparing(
+                        Object::toString)); // Reflection's order differs from run to run.
         List<Operation> operations = new ArrayList<>();
         for (Member member : members) {
-            boolean isUsable = !member.isSynthetic() && Source.isOpen(member.getModifiers(), member.getDeclaringClass())
-                    && !(member instanceof Field && !Modifier.isStatic(member.getModifiers()));
+            boolean isUsable =
+                    !member.isSynthetic()
+                            && Source.isOpen(member.getModifiers(), member.getDeclaringClass())
+                            && !(member instanceof Field
+                                    && !Modifier.isStatic(member.getModifiers()));
             try {
                 Operation operation = isUsable ? new Operation(type, member) : null;
                 if (operation != null && operation.inputs.stream().allMatch(Source::canName)) {

@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** Builds new sequences from those that ran without an exception: the feedback of feedback-directed testing. */
+/**
+ * Builds new sequences from those that ran without an exception: the feedback of feedback-directed
+ * testing.
+ */
 final class Composer {
     private static final int MOST_OF_A_TYPE = 300;
     private static final int DEEPEST = 3;
@@ -28,6 +31,7 @@ final class Composer {
     private final Api api;
     private final int maxCalls;
     private final Map<Class<?>, List<Part>> usual = new LinkedHashMap<>();
+
     /** Parts from sequences that reached new code, which are drawn as often as all the others. */
     private final Map<Class<?>, List<Part>> novel = new LinkedHashMap<>();
 
@@ -41,7 +45,9 @@ final class Composer {
     /** A sequence that ends with the operation, or null if none was found. */
     Sequence endingWith(Operation operation) {
         Sequence sequence = new Sequence();
-        return append(sequence, operation, 0) && sequence.calls.size() <= maxCalls ? sequence : null;
+        return append(sequence, operation, 0) && sequence.calls.size() <= maxCalls
+                ? sequence
+                : null;
     }
 
     /** Offers the last call's result and inputs to later sequences. */
@@ -60,7 +66,9 @@ final class Composer {
         if (result == null || Source.isConstant(result) || sequence.calls.size() >= maxCalls) {
             return;
         }
-        List<Part> parts = (isNovel ? novel : usual).computeIfAbsent(result.getClass(), type -> new ArrayList<>());
+        List<Part> parts =
+                (isNovel ? novel : usual)
+                        .computeIfAbsent(result.getClass(), type -> new ArrayList<>());
         if (parts.size() < MOST_OF_A_TYPE) {
             parts.add(new Part(sequence, index));
         } else {
@@ -74,9 +82,13 @@ final class Composer {
         for (int i = 0; i < inputs.length; i++) {
             Class<?> type = operation.inputs.get(i);
             boolean isReceiver = i == 0 && operation.hasReceiver;
-            if (i > 0 && inputs[0] == null && type.isAssignableFrom(operation.inputs.get(0)) && random.nextInt(8) == 0) {
+            if (i > 0
+                    && inputs[0] == null
+                    && type.isAssignableFrom(operation.inputs.get(0))
+                    && random.nextInt(8) == 0) {
                 places[i] = places[0];
-            } else if ((inputs[i] = literal(type, operation.genericInputs.get(i), isReceiver)) == null
+            } else if ((inputs[i] = literal(type, operation.genericInputs.get(i), isReceiver))
+                            == null
                     && (places[i] = supply(sequence, type, depth)) < 0) {
                 inputs[i] = literals.draw(type, operation.genericInputs.get(i));
                 if (inputs[i] == null && isReceiver) {
@@ -86,7 +98,8 @@ final class Composer {
             }
         }
         for (int i = 0; i < inputs.length; i++) {
-            inputs[i] = inputs[i] == null ? new Value(sequence.calls.size() - places[i]) : inputs[i];
+            inputs[i] =
+                    inputs[i] == null ? new Value(sequence.calls.size() - places[i]) : inputs[i];
         }
         sequence.calls.add(new Sequence.Call(operation, inputs));
         return true;
@@ -97,28 +110,36 @@ final class Composer {
         if (!type.isPrimitive() && !isReceiver && random.nextInt(20) == 0) {
             return Value.of(null);
         }
-        return type.isPrimitive() || random.nextInt(type == Object.class ? 3 : 5) > 0 ? literals.draw(type, generic) : null;
+        return type.isPrimitive() || random.nextInt(type == Object.class ? 3 : 5) > 0
+                ? literals.draw(type, generic)
+                : null;
     }
 
     /** Appends calls that make an object of the type, and returns the index of its call, or -1. */
     private int supply(Sequence sequence, Class<?> type, int depth) {
         Part part = partOf(random.nextBoolean() ? novel : usual, type);
-        List<Operation> makers = type == Object.class || type.isArray() || depth >= DEEPEST ? new ArrayList<>() : api.makersOf(type);
+        List<Operation> makers =
+                type == Object.class || type.isArray() || depth >= DEEPEST
+                        ? new ArrayList<>()
+                        : api.makersOf(type);
         if (part != null && (makers.isEmpty() || random.nextInt(5) > 0)) {
             sequence.calls.addAll(part.sequence.calls);
             return sequence.calls.size() - part.sequence.calls.size() + part.index;
         }
         Operation maker = makers.isEmpty() ? null : literals.pick(makers);
-        return maker != null && maker.mishaps < 2 && append(sequence, maker, depth + 1) ? sequence.calls.size() - 1 : -1;
+        return maker != null && maker.mishaps < 2 && append(sequence, maker, depth + 1)
+                ? sequence.calls.size() - 1
+                : -1;
     }
 
     private Part partOf(Map<Class<?>, List<Part>> pool, Class<?> type) {
         List<List<Part>> fitting = new ArrayList<>();
-        pool.forEach((made, parts) -> {
-            if (type.isAssignableFrom(made)) {
-                fitting.add(parts);
-            }
-        });
+        pool.forEach(
+                (made, parts) -> {
+                    if (type.isAssignableFrom(made)) {
+                        fitting.add(parts);
+                    }
+                });
         return fitting.isEmpty() ? null : literals.pick(literals.pick(fitting));
     }
 }

@@ -21,6 +21,7 @@ final class Operation {
     final List<Type> genericInputs = new ArrayList<>();
     final Class<?> result;
     final boolean hasReceiver;
+
     /** How often it has hung or filled the memory. */
     int mishaps;
 
@@ -38,8 +39,10 @@ final class Operation {
             inputs.addAll(Arrays.asList(erased));
             genericInputs.addAll(Arrays.asList(generic.length == erased.length ? generic : erased));
         }
-        result = member instanceof Method ? ((Method) member).getReturnType()
-                : member instanceof Field ? ((Field) member).getType() : owner;
+        result =
+                member instanceof Method
+                        ? ((Method) member).getReturnType()
+                        : member instanceof Field ? ((Field) member).getType() : owner;
         if (!Modifier.isPublic(member.getModifiers() & member.getDeclaringClass().getModifiers())) {
             ((AccessibleObject) member).setAccessible(true);
         }
@@ -53,7 +56,9 @@ final class Operation {
             if (member instanceof Constructor) {
                 return ((Constructor<?>) member).newInstance(values);
             }
-            return hasReceiver ? ((Method) member).invoke(values[0], Arrays.copyOfRange(values, 1, values.length))
+            return hasReceiver
+                    ? ((Method) member)
+                            .invoke(values[0], Arrays.copyOfRange(values, 1, values.length))
                     : ((Method) member).invoke(null, values);
         } catch (InvocationTargetException thrown) {
             throw thrown.getCause();
@@ -63,11 +68,15 @@ final class Operation {
     }
 
     String code(List<String> values) {
-        String arguments = "(" + String.join(", ", values.subList(hasReceiver ? 1 : 0, values.size())) + ")";
+        String arguments =
+                "(" + String.join(", ", values.subList(hasReceiver ? 1 : 0, values.size())) + ")";
         if (member instanceof Constructor) {
             return "new " + Source.name(owner) + arguments;
         }
-        String receiver = !hasReceiver ? Source.name(owner) : values.get(0).matches("\\w+") ? values.get(0) : "(" + values.get(0) + ")";
+        String receiver =
+                !hasReceiver
+                        ? Source.name(owner)
+                        : values.get(0).matches("\\w+") ? values.get(0) : "(" + values.get(0) + ")";
         return receiver + "." + member.getName() + (member instanceof Field ? "" : arguments);
     }
 }

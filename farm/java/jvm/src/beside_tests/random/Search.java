@@ -47,24 +47,30 @@ final class Search {
     private final BitSet reached = new BitSet();
     private final Map<Operation, Set<Object>> sides = new HashMap<>();
 
-    Search(Class<?> target, Api api, Literals literals, Random random, int maxCalls) throws ReflectiveOperationException {
+    Search(Class<?> target, Api api, Literals literals, Random random, int maxCalls)
+            throws ReflectiveOperationException {
         this.target = target;
         this.random = random;
         this.literals = literals;
         composer = new Composer(random, literals, api, maxCalls);
         probes = probesOf(target);
-        for (Class<?> owner = target; owner != null && operations.isEmpty(); owner = owner.getEnclosingClass()) {
+        for (Class<?> owner = target;
+                owner != null && operations.isEmpty();
+                owner = owner.getEnclosingClass()) {
             operations.addAll(Source.canName(owner) ? api.of(owner) : new ArrayList<>());
         }
         for (Operation operation : new ArrayList<>(operations)) {
-            if (operation.hasReceiver && operation.inputs.size() == 1 && operation.member.getName().matches("(get|is|has[A-Z]|to|size|length).*")) {
+            if (operation.hasReceiver
+                    && operation.inputs.size() == 1
+                    && operation.member.getName().matches("(get|is|has[A-Z]|to|size|length).*")) {
                 observers.add(operation);
             }
         }
         Class<?>[] nested = target.getDeclaredClasses();
         Arrays.sort(nested, Comparator.comparing(Class::getName));
         for (Class<?> type : nested) {
-            operations.addAll(Source.canName(type) && !type.isEnum() ? api.of(type) : new ArrayList<>());
+            operations.addAll(
+                    Source.canName(type) && !type.isEnum() ? api.of(type) : new ArrayList<>());
         }
     }
 
@@ -75,7 +81,10 @@ final class Search {
     /** Tries one sequence. */
     void step() {
         Operation operation = literals.pick(operations);
-        Sequence sequence = random.nextInt(1 << Math.min(20, 3 * operation.mishaps)) == 0 ? composer.endingWith(operation) : null;
+        Sequence sequence =
+                random.nextInt(1 << Math.min(20, 3 * operation.mishaps)) == 0
+                        ? composer.endingWith(operation)
+                        : null;
         if (sequence == null) {
             return;
         }
@@ -90,12 +99,27 @@ final class Search {
         }
         BitSet fresh = (BitSet) path.clone();
         fresh.andNot(reached);
-        Object result = outcome.thrown != null ? outcome.thrown.getClass() : outcome.results.get(sequence.calls.size() - 1);
-        Object kind = result instanceof Number && Source.isConstant(result) ? (Object) Math.signum(((Number) result).doubleValue())
-                : result instanceof Boolean || result instanceof Class ? result : (Object) (result == null);
+        Object result =
+                outcome.thrown != null
+                        ? outcome.thrown.getClass()
+                        : outcome.results.get(sequence.calls.size() - 1);
+        Object kind =
+                result instanceof Number && Source.isConstant(result)
+                        ? (Object) Math.signum(((Number) result).doubleValue())
+                        : result instanceof Boolean || result instanceof Class
+                                ? result
+                                : (Object) (result == null);
         Set<Object> seen = sides.computeIfAbsent(operation, any -> new HashSet<>());
-        boolean hasRoom = seen.size() < Math.min(MOST_OF_AN_OPERATION, 1 + MOST_TESTS / operations.size()) && tests.size() < MOST_TESTS;
-        boolean isNewSide = hasRoom && seen.add(Arrays.asList(path, kind, outcome.thrown == null && random.nextBoolean()));
+        boolean hasRoom =
+                seen.size() < Math.min(MOST_OF_AN_OPERATION, 1 + MOST_TESTS / operations.size())
+                        && tests.size() < MOST_TESTS;
+        boolean isNewSide =
+                hasRoom
+                        && seen.add(
+                                Arrays.asList(
+                                        path,
+                                        kind,
+                                        outcome.thrown == null && random.nextBoolean()));
         if ((!fresh.isEmpty() || isNewSide) && keep(sequence, outcome)) {
             reached.or(path);
         }
@@ -107,14 +131,18 @@ final class Search {
         }
     }
 
-    /** Runs a test again, and drops the assertions that no longer hold. Returns whether it is still a test. */
+    /**
+     * Runs a test again, and drops the assertions that no longer hold. Returns whether it is still
+     * a test.
+     */
     boolean confirm(Test test) {
         Sequence.Outcome again = tryOut(test.sequence, true);
         if (again == null || !again.isLike(test.outcome)) {
             return false;
         }
         for (int i = 0; i < again.checks.size(); i++) {
-            if (again.checks.get(i) == null || !again.checks.get(i).equals(test.outcome.checks.get(i))) {
+            if (again.checks.get(i) == null
+                    || !again.checks.get(i).equals(test.outcome.checks.get(i))) {
                 test.outcome.checks.set(i, null);
             }
         }
@@ -136,19 +164,25 @@ final class Search {
     private Sequence withObservers(Sequence sequence, Sequence.Outcome outcome) {
         int last = sequence.calls.size() - 1;
         Sequence.Call call = sequence.calls.get(last);
-        int subject = target.isInstance(outcome.results.get(last)) || !call.operation.hasReceiver ? last : last - call.inputs[0].back;
+        int subject =
+                target.isInstance(outcome.results.get(last)) || !call.operation.hasReceiver
+                        ? last
+                        : last - call.inputs[0].back;
         Sequence observed = sequence.copy();
         List<Operation> chosen = new ArrayList<>(observers);
         Collections.shuffle(chosen, random);
         for (Operation observer : chosen.subList(0, Math.min(MOST_OBSERVERS, chosen.size()))) {
             if (observer.owner.isInstance(outcome.results.get(subject)) && observer.mishaps == 0) {
-                observed.calls.add(new Sequence.Call(observer, new Value(observed.calls.size() - subject)));
+                observed.calls.add(
+                        new Sequence.Call(observer, new Value(observed.calls.size() - subject)));
             }
         }
         return observed;
     }
 
-    /** Null if the sequence is unfit for a test: slow, refused by the guard, or ended by an Error. */
+    /**
+     * Null if the sequence is unfit for a test: slow, refused by the guard, or ended by an Error.
+     */
     private Sequence.Outcome tryOut(Sequence sequence, boolean withChecks) {
         long started = Watchdog.cpuNanos();
         Guard.refused = false;
@@ -159,7 +193,9 @@ final class Search {
         if (outcome.thrown instanceof OutOfMemoryError || isSlow && ++slowRuns > 20) {
             Sequence.running.mishaps = Math.min(2, Sequence.running.mishaps + 1);
         }
-        boolean isError = outcome.thrown instanceof VirtualMachineError || outcome.thrown instanceof LinkageError;
+        boolean isError =
+                outcome.thrown instanceof VirtualMachineError
+                        || outcome.thrown instanceof LinkageError;
         return isSlow || isError || Guard.refused ? null : outcome;
     }
 

@@ -23,12 +23,15 @@ final class Sequence {
         Throwable thrown;
 
         boolean isLike(Outcome other) {
-            return results.size() == other.results.size() && (thrown == null ? other.thrown == null
-                    : other.thrown != null && thrown.getClass() == other.thrown.getClass());
+            return results.size() == other.results.size()
+                    && (thrown == null
+                            ? other.thrown == null
+                            : other.thrown != null && thrown.getClass() == other.thrown.getClass());
         }
     }
 
     final List<Call> calls = new ArrayList<>();
+
     /** The call under way, to be blamed if it never ends. */
     static volatile Operation running;
 
@@ -40,7 +43,10 @@ final class Sequence {
                 Object[] values = new Object[call.inputs.length];
                 for (int i = 0; i < values.length; i++) {
                     Value input = call.inputs[i];
-                    values[i] = input.back == 0 ? input.maker.get() : outcome.results.get(outcome.results.size() - input.back);
+                    values[i] =
+                            input.back == 0
+                                    ? input.maker.get()
+                                    : outcome.results.get(outcome.results.size() - input.back);
                 }
                 running = call.operation;
                 Object result = call.operation.apply(values);

@@ -2,10 +2,14 @@ package sdcfarm.random;
 
 import java.util.function.Supplier;
 
-/** An argument of a call: a literal, which is made anew for each run, or the result of an earlier call. */
+/**
+ * An argument of a call: a literal, which is made anew for each run, or the result of an earlier
+ * call.
+ */
 final class Value {
     final String code;
     final Supplier<Object> maker;
+
     /** How many calls before this one the result was made; 0 for a literal. */
     final int back;
 

@@ -29,12 +29,16 @@ final class Watchdog {
     static void repeat(BooleanSupplier step, long deadlineMillis) throws InterruptedException {
         boolean[] isDone = {false};
         while (!isDone[0] && System.currentTimeMillis() < deadlineMillis) {
-            Thread thread = new Thread(() -> {
-                while (Thread.currentThread() == worker && !isDone[0]) {
-                    isDone[0] = System.currentTimeMillis() >= deadlineMillis || !step.getAsBoolean();
-                    steps++;
-                }
-            });
+            Thread thread =
+                    new Thread(
+                            () -> {
+                                while (Thread.currentThread() == worker && !isDone[0]) {
+                                    isDone[0] =
+                                            System.currentTimeMillis() >= deadlineMillis
+                                                    || !step.getAsBoolean();
+                                    steps++;
+                                }
+                            });
             thread.setDaemon(true);
             worker = thread;
             thread.start();
