@@ -71,9 +71,17 @@ class Program:
             pass
         return line.split("\t")[1:]
 
-    def has_left_files(self) -> bool:
-        """Whether anything was written where tests work."""
-        return any((self._folder / "work").glob("*")) or any((self._folder / "home").glob("*"))
+    def clear_files(self) -> bool:
+        """Delete what tests have written in their working and home folders. Returns whether that worked."""
+        try:
+            for path in (*(self._folder / "work").iterdir(), *(self._folder / "home").iterdir()):
+                if path.is_dir() and not path.is_symlink():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+        except OSError:
+            return False
+        return True
 
     def close(self) -> None:
         """End the JVM, and delete its folder."""

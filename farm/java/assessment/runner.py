@@ -108,7 +108,7 @@ class SuiteRunner:
                 if mode == "kill" and result.failures:
                     break
                 continue
-            if not (is_clean and self._reuse) or jvm.has_left_files():
+            if not (is_clean and self._reuse and jvm.clear_files()):
                 self._discard()
             break
         return result
