@@ -27,7 +27,7 @@ def recorded_roads(count: int, path: Path = RECORDED) -> list[Road]:
     return [road for entry in shuffled if (road := validate(entry.points).road)][:count]
 
 
-def main(count: int = 60, roads: Path = RECORDED) -> None:
+def main(count: int = 40, roads: Path = RECORDED) -> None:
     """Print a row for each driver and speed."""
     sample = recorded_roads(count, roads)
     print(f"Failures in {len(sample)} roads\n\n| driver | km/h | builtin | MetaDrive | both | same verdict |")
@@ -48,6 +48,6 @@ def main(count: int = 60, roads: Path = RECORDED) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=60)
+    parser.add_argument("--count", type=int, default=40)
     parser.add_argument("--roads", type=Path, default=RECORDED)
     main(**vars(parser.parse_args()))

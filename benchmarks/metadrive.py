@@ -84,7 +84,7 @@ def _drive_here(road: Road) -> Any:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tests", type=int, default=200)
+    parser.add_argument("--tests", type=int, default=160)
     parser.add_argument("--memory-tests", type=int, default=1000)
     asked = parser.parse_args()
     if asked.tests:
