@@ -5,6 +5,7 @@ import pytest
 
 from farm.core.errors import InputError
 from farm.java.assessment.bench import Bench
+from farm.java.assessment.compiling import compile_suite
 from farm.java.assessment.one_suite import assess
 from farm.java.assessment.stages import figures_of, mutate, rows_of
 from farm.java.campaign import Assessing
@@ -94,6 +95,12 @@ def test_a_bad_test_costs_only_itself_and_still_earns_coverage(jdk, classes, tmp
     }
     assert [figures[name] for name in ("tests", "broken", "uncompilable", "lines_covered")] == [14, 8, 1, 9]
     assert figures["mutants_killed"] == figures_of(good[1])["mutants_killed"]
+
+
+def test_jdk_8_gives_the_classes_of_every_file(jdk8, classes, tmp_path):
+    bench = Bench(find_target(CLASS, [classes / "subject"], jdk8), jdk8, [], Assessing(), tmp_path)
+    compiled = compile_suite(bench, {f"{name}.java": junit(name, sum=SUM).encode() for name in "AB"})
+    assert sorted(compiled.files) == ["org/example/A.class", "org/example/B.class"]
 
 
 def test_mockito_mocks_the_subjects_types_after_every_reload(jdk, classes, tmp_path):

@@ -1,14 +1,15 @@
 package sdcfarm;
 
+import java.io.File;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 
 import javax.tools.JavaCompiler;
 import javax.tools.StandardJavaFileManager;
+import javax.tools.StandardLocation;
 import javax.tools.ToolProvider;
 
 /**
@@ -22,8 +23,9 @@ public final class Compiler {
                 javac.getStandardFileManager(null, Locale.ROOT, StandardCharsets.UTF_8);
         Channel.send("ready");
         for (String[] request; (request = Channel.receive()) != null; ) {
-            List<String> options = new ArrayList<>(Arrays.asList(args));
-            options.addAll(Arrays.asList("-d", request[0]));
+            // Not by the option -d, whose first value JDK 8 would keep for all later requests.
+            files.setLocation(StandardLocation.CLASS_OUTPUT, Arrays.asList(new File(request[0])));
+            List<String> options = Arrays.asList(args);
             String[] sources = Arrays.copyOfRange(request, 1, request.length);
             StringWriter said = new StringWriter();
             boolean ok =

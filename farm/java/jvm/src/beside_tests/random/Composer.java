@@ -2,6 +2,7 @@ package sdcfarm.random;
 
 import java.lang.reflect.Type;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,9 +31,13 @@ final class Composer {
     private final Literals literals;
     private final Api api;
     private final int maxCalls;
-    private final Map<Class<?>, List<Part>> usual = new LinkedHashMap<>();
 
-    /** Parts from sequences that reached new code, which are drawn as often as all the others. */
+    /** Objects as they were made. They have a pool of their own, or used ones would crowd them out. */
+    private final Map<Class<?>, List<Part>> made = new LinkedHashMap<>();
+
+    private final Map<Class<?>, List<Part>> used = new LinkedHashMap<>();
+
+    /** Parts from sequences that reached new code. */
     private final Map<Class<?>, List<Part>> novel = new LinkedHashMap<>();
 
     Composer(Random random, Literals literals, Api api, int maxCalls) {
@@ -66,9 +71,9 @@ final class Composer {
         if (result == null || Source.isConstant(result) || sequence.calls.size() >= maxCalls) {
             return;
         }
-        List<Part> parts =
-                (isNovel ? novel : usual)
-                        .computeIfAbsent(result.getClass(), type -> new ArrayList<>());
+        Map<Class<?>, List<Part>> pool =
+                isNovel ? novel : index == sequence.calls.size() - 1 ? made : used;
+        List<Part> parts = pool.computeIfAbsent(result.getClass(), type -> new ArrayList<>());
         if (parts.size() < MOST_OF_A_TYPE) {
             parts.add(new Part(sequence, index));
         } else {
@@ -117,7 +122,7 @@ final class Composer {
 
     /** Appends calls that make an object of the type, and returns the index of its call, or -1. */
     private int supply(Sequence sequence, Class<?> type, int depth) {
-        Part part = partOf(random.nextBoolean() ? novel : usual, type);
+        Part part = partOf(literals.pick(Arrays.asList(novel, made, used)), type);
         List<Operation> makers =
                 type == Object.class || type.isArray() || depth >= DEEPEST
                         ? new ArrayList<>()
@@ -135,8 +140,8 @@ final class Composer {
     private Part partOf(Map<Class<?>, List<Part>> pool, Class<?> type) {
         List<List<Part>> fitting = new ArrayList<>();
         pool.forEach(
-                (made, parts) -> {
-                    if (type.isAssignableFrom(made)) {
+                (kind, parts) -> {
+                    if (type.isAssignableFrom(kind)) {
                         fitting.add(parts);
                     }
                 });

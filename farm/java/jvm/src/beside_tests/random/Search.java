@@ -175,6 +175,9 @@ final class Search {
             if (observer.owner.isInstance(outcome.results.get(subject)) && observer.mishaps == 0) {
                 observed.calls.add(
                         new Sequence.Call(observer, new Value(observed.calls.size() - subject)));
+                if (observed.run(false).thrown != null) {
+                    observed.calls.remove(observed.calls.size() - 1);
+                }
             }
         }
         return observed;
