@@ -1,15 +1,14 @@
 package sdcfarm;
 
-import java.io.File;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 
 import javax.tools.JavaCompiler;
 import javax.tools.StandardJavaFileManager;
-import javax.tools.StandardLocation;
 import javax.tools.ToolProvider;
 
 /**
@@ -19,13 +18,13 @@ import javax.tools.ToolProvider;
 public final class Compiler {
     public static void main(String[] args) throws Exception {
         JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
-        StandardJavaFileManager files =
-                javac.getStandardFileManager(null, Locale.ROOT, StandardCharsets.UTF_8);
         Channel.send("ready");
         for (String[] request; (request = Channel.receive()) != null; ) {
-            // Not by the option -d, whose first value JDK 8 would keep for all later requests.
-            files.setLocation(StandardLocation.CLASS_OUTPUT, Arrays.asList(new File(request[0])));
-            List<String> options = Arrays.asList(args);
+            // JDK 8's file manager keeps its first output folder, so each request has its own.
+            StandardJavaFileManager files =
+                    javac.getStandardFileManager(null, Locale.ROOT, StandardCharsets.UTF_8);
+            List<String> options = new ArrayList<>(Arrays.asList(args));
+            options.addAll(Arrays.asList("-d", request[0]));
             String[] sources = Arrays.copyOfRange(request, 1, request.length);
             StringWriter said = new StringWriter();
             boolean ok =
@@ -37,6 +36,7 @@ public final class Compiler {
                                     null,
                                     files.getJavaFileObjects(sources))
                             .call();
+            files.close();
             Channel.send(
                     ok ? "ok" : "failed",
                     said.toString().substring(0, Math.min(20_000, said.getBuffer().length())));
