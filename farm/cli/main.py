@@ -18,7 +18,7 @@ _GROUPS = {
     "Campaigns": ("run", "resume", "merge"),
     "Roads and generators": ("validate", "simulate", "generators", "check"),
     "Results": ("report", "show", "verify", "rescore", "import", "export"),
-    "A standing farm": ("serve", "submit", "status", "logs", "cancel", "fetch"),
+    "A standing farm": ("serve", "submit", "status", "logs", "cancel", "fetch", "token", "competition"),
     "Operations": ("node", "pause", "continue", "drain", "monitoring", "doctor", "calibrate"),
     "Regression testing": ("prioritize", "select", "evaluate", "tool"),
     "Java unit tests": ("assess",),

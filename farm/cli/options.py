@@ -79,6 +79,10 @@ FarmAddress = Annotated[
         help="A standing farm's URL, or a running campaign's folder. By default, this machine's farm.",
     ),
 ]
+State = Annotated[
+    Path | None,
+    Option(help="Where a standing farm keeps its jobs and people; by default in your data folder."),
+]
 TokenFile = Annotated[
     Path | None, Option(help="Holds the farm's token; by default, Ray's ~/.ray/auth_token.")
 ]

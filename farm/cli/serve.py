@@ -24,28 +24,37 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int | None, Option(min=0, max=65535, help="The port for jobs; 8470 by default.")] = None,
     token_file: flag.TokenFile = None,
-    state: Annotated[Path | None, Option(help="Where jobs are kept; by default in your data folder.")] = None,
+    state: flag.State = None,
     results: Annotated[
         str | None, Option(help="A folder or s3:// URI for results; by default in --state.")
     ] = None,
     max_budget: Annotated[str | None, Option(help="The most that a job's runs may have together.")] = None,
     max_share: Annotated[float, Option(min=0, max=1, help="The most of the pool that a job may use.")] = 1.0,
+    max_upload: Annotated[
+        int, Option(min=1, max=512, metavar="MB", help="The most that a job may bring.")
+    ] = 512,
+    sandbox: Annotated[
+        bool, Option(help="With --no-sandbox, authors' code runs with all the farm's rights.")
+    ] = True,
+    tls_cert: Annotated[Path | None, Option(help="A PEM certificate, to serve HTTPS.")] = None,
+    tls_key: Annotated[Path | None, Option(help="Its key, unless the same file holds it.")] = None,
     address: flag.RayAddress = None,
     metrics_port: flag.MetricsPort = None,
     metrics_host: flag.MetricsHost = "127.0.0.1",
     log_format: flag.Logging = flag.LogFormat.text,
 ) -> None:
-    """Keep one farm alive for everyone's jobs. Whoever has its token can run code on the cluster."""
-    from platformdirs import user_data_path
-
+    """Keep one farm alive for everyone's jobs, with a web portal. `farm token` lets people in."""
     from farm.core import logs
     from farm.driving.campaign.flags import simulator_from_flags
     from farm.driving.preflight import check_simulator
     from farm.driving.simulators.builtin.spec import BuiltinSpec
     from farm.engine.campaign.budget import Budget
     from farm.engine.results.store import Store
-    from farm.operations.service.jobs import FarmSettings
-    from farm.operations.service.server import DEFAULT_PORT, ControlServer
+    from farm.operations.portal.server import ControlServer
+    from farm.operations.service.client import DEFAULT_PORT
+    from farm.operations.service.database import Database
+    from farm.operations.service.intake import FarmSettings
+    from farm.operations.web import Tls
     from farm_actors.launch.one_off import Options
     from farm_actors.launch.standing import serve_until_stopped
 
@@ -54,12 +63,18 @@ def serve(
     for spec in specs:
         check_simulator(spec)
     cap = Budget.parse(max_budget) if max_budget else None
-    settings = FarmSettings(specs, Store(results).location if results else None, cap, max_share)
+    settings = FarmSettings(
+        specs, Store(results).location if results else None, cap, max_share, sandbox, max_upload * 2**20
+    )
+    if tls_key and not tls_cert:
+        raise InputError("--tls-key goes with --tls-cert.")
     token = _token(token_file, [host, metrics_host])
     serve_until_stopped(
         settings,
-        (state or user_data_path("sdc-farm", appauthor=False)).resolve(),
-        ControlServer(host, DEFAULT_PORT if port is None else port, token),
+        Database(state),
+        ControlServer(
+            host, DEFAULT_PORT if port is None else port, token, Tls(tls_cert, tls_key) if tls_cert else None
+        ),
         Options(address, metrics_host, metrics_port),
         # A cluster that is already up has settled its own authentication.
         token if token_file or not address else None,
@@ -67,9 +82,11 @@ def serve(
 
 
 def _token(token_file: Path | None, hosts: list[str]) -> str:
-    from farm.operations.service.token import create_token, default_path, find_token
+    from farm.operations.service.token import PERSONAL_PREFIX, create_token, default_path, find_token
 
     if token := find_token(token_file):
+        if token.startswith(PERSONAL_PREFIX):
+            raise InputError("A personal token can't be the farm's own, which is also Ray's. Give another.")
         return token
     if beyond := [host for host in hosts if host not in ("127.0.0.1", "::1", "localhost")]:
         raise InputError(

@@ -7,21 +7,18 @@ from contextlib import contextmanager
 from typing import Any
 
 import typer
-from rich import box
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from farm.cli.options import LogFormat
 from farm.core import logs
-from farm.core.wording import one_line, printable
+from farm.core.wording import printable
 from farm.engine.planning.plan import Plan
 from farm.engine.report.preload import preload
 from farm.engine.results.layout import MANIFEST, REPORT
 from farm.engine.results.manifest import read_manifest, track_of
 from farm.engine.results.store import Store, shown
 from farm.engine.track import Track, find_track
-from farm.operations.monitoring.terminal import ProgressDisplay
+from farm.operations.monitoring.terminal import ProgressDisplay, print_totals
 from farm_actors.launch.one_off import Options, run_campaign
 
 _log = logging.getLogger("farm")
@@ -84,14 +81,7 @@ def write_report(location: str) -> None:
 def print_summary(location: str) -> None:
     """Print a results folder's totals, and where it is."""
     console = Console(width=None if sys.stdout.isatty() else 500, highlight=False)
-    for totals in _track_at(location).totals(location):
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for number, heading in enumerate(totals.header):
-            table.add_column(heading, justify="left" if number < totals.names else "right", overflow="fold")
-        for row in totals.rows:
-            table.add_row(*(Text(one_line(cell)) for cell in row))
-        console.print(Text(totals.title))
-        console.print(table)
+    print_totals(_track_at(location).totals(location), console)
     store = Store(location)
     print(f"Results: {store}")
     if store.exists(REPORT):

@@ -22,6 +22,13 @@ def configure(as_json: bool, verbose: bool = False) -> None:
     logger.propagate = False
 
 
+def as_text(record: logging.LogRecord) -> str:
+    """A message, after the run that it concerns."""
+    run = getattr(record, "run", {})
+    where = "{campaign}: {tool}/{setup}/{repetition} on {node}: ".format(**run) if run else ""
+    return printable(where.replace(" on : ", ": ") + record.getMessage())
+
+
 class _Handler(logging.Handler):
     """Looks `sys.stderr` up each time, because the live progress table swaps it."""
 
@@ -30,11 +37,10 @@ class _Handler(logging.Handler):
         self._as_json = as_json
 
     def emit(self, record: logging.LogRecord) -> None:
-        run, message = getattr(record, "run", {}), record.getMessage()
         if self._as_json:
+            run, message = getattr(record, "run", {}), record.getMessage()
             time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
             line = json.dumps({"time": time, "level": record.levelname.lower(), **run, "message": message})
         else:
-            where = "{campaign}: {tool}/{setup}/{repetition} on {node}: ".format(**run) if run else ""
-            line = printable(where.replace(" on : ", ": ") + message)
+            line = as_text(record)
         print(line, file=sys.stderr, flush=True)

@@ -101,6 +101,10 @@ def test_two_authors_jobs_survive_a_lost_node_and_a_restart_of_the_farm(tmp_path
         doomed = join("two")
         wait_until(lambda: working_nodes() == {"one", "two"}, every=1)
 
+        fetch = "import urllib.request as r; print(r.urlopen('http://127.0.0.1:9464/status.json').read().decode())"
+        page = subprocess.run([*head.prefix, sys.executable, "-c", fetch], capture_output=True, check=True)
+        assert {"one", "two"} <= {node["name"] for node in json.loads(page.stdout)["nodes"]}
+
         endless = laptop("submit", "--generator", "random", "--budget", "100h").strip()
         wait_until(lambda: re.search(r"'CPU': 1\S*: \d+ from request_resources", autoscaler_status()))
         flags = [write_author(tmp_path / f"author{shape}", shape, gate) for shape in (50, 70)]

@@ -1,62 +1,66 @@
-"""A standing farm's jobs end even while Ray's Jobs API is down."""
+"""A standing farm's jobs on real actors: how they end, and what the page says while the farm stops."""
 
-import os
-from types import SimpleNamespace
-from unittest.mock import Mock
+import json
+from contextlib import contextmanager
+from urllib.request import urlopen
 
-import psutil
 import pytest
 
-from farm.operations.service.jobs import JobFolder
-from farm_actors.launch import job_launcher
+from farm.driving.campaign.loading import load_campaign
+from farm.driving.simulators.builtin.spec import BuiltinSpec
+from farm.operations.service.database import Database
+from farm.operations.service.intake import FarmSettings, Intake
+from farm.operations.service.jobs import JobStore
+from farm.operations.service.submission import pack
+from farm_actors.launch.job_launcher import JobLauncher
+from farm_actors.launch.supervisor import Listening, Supervisor
+from tests.support.farms import wait_until
+
+GATED = """
+import os, time
+
+def search(run, gate):
+    run.execute([(20, 20), (90, 90)])
+    while not os.path.exists(gate):
+        time.sleep(0.1)
+"""
+SETTINGS = FarmSettings([BuiltinSpec(instances=1)])
 
 
-@pytest.fixture
-def farm(tmp_path, monkeypatch):
-    api, job = Mock(), JobFolder(tmp_path / "job")
-    api.get_job_status.side_effect = api.get_job_info.side_effect = ConnectionError("refused")
-    monkeypatch.setattr(job_launcher, "JobSubmissionClient", lambda address: api)
-    monkeypatch.setattr(job_launcher.ray, "get_runtime_context", lambda: SimpleNamespace(gcs_address="none"))
-    monkeypatch.setattr(job_launcher, "nodes", Mock(on=lambda node: {"label_selector": {}}))
-    monkeypatch.setattr(job_launcher, "_ASK_RAY_EVERY_S", -1)
-    monkeypatch.setattr(job_launcher, "API_PATIENCE_S", 0)
-    monkeypatch.setattr(job_launcher.time, "sleep", lambda seconds: None)
-    monkeypatch.setattr(job_launcher, "pools_of", lambda campaign, simulators: {})
-    monkeypatch.setattr(job, "plan", Mock())
-    launcher = job_launcher.JobLauncher(Mock(all=list), Mock(max_share=1), Mock(id="farm"))
-    job.write("job", {"campaign": "trial", "status": "queued"})
-    launcher.take(job)
-    return SimpleNamespace(api=api, job=job, tend=launcher.tend)
+@contextmanager
+def standing(store):
+    with Supervisor(SETTINGS.simulators, Listening(port=0, expire_after_s=900)) as supervisor:
+
+        def page():
+            with urlopen(f"{supervisor.page_url}status.json") as answer:
+                return {job["id"]: job for job in json.load(answer)["jobs"]}
+
+        yield JobLauncher(store, SETTINGS, supervisor), page
 
 
-def begin_driver(farm, started_at):
-    farm.tend()
-    submission = {"submission": farm.job.read()["submission"]}
-    farm.job.write("driver", submission | {"pid": os.getpid(), "started_at": started_at})
-    farm.tend()
-    return submission
+@pytest.mark.usefixtures("ray_cluster")
+def test_jobs_fail_alone_and_a_stop_is_no_cancellation(tmp_path, write):
+    store = JobStore(Database(tmp_path / "state"))
+    tool = {
+        "generator": f"{write({'gated.py': GATED})}/gated.py:search",
+        "params": {"gate": str(tmp_path / "gate")},
+    }
+    gated, broken = (
+        Intake(store, SETTINGS).accept(pack(load_campaign({"tools": {"t": tool}}))) for _ in "12"
+    )
+    store.database.query("UPDATE plans SET manifest = '{}' WHERE job = ?", broken.id)
 
+    with standing(store) as (launcher, page):
+        wait_until(lambda: launcher.tend() or sum(page().get(gated.id, {"tests": {}})["tests"].values()))
+        launcher.stop_all()
+        assert wait_until(lambda: page()[gated.id]["status"] == "interrupted")
+    assert (gated.record()["status"], broken.record()["status"]) == ("running", "failed")
+    assert "KeyError" in broken.log_path.read_text()
 
-def test_job_goes_on_and_its_end_is_noticed(farm):
-    submission = begin_driver(farm, psutil.Process().create_time())
-    assert farm.job.read()["status"] == "running"
-
-    farm.job.write("end", submission | {"status": "done", "error": None})
-    farm.tend()
-
-    assert farm.job.read()["status"] == "done"
-
-
-def test_driver_that_keeps_dying_fails_its_job(farm):
-    for _ in range(3):
-        begin_driver(farm, started_at=0)
-
-    assert "lost 3 times" in farm.job.read()["error"]
-
-
-def test_job_that_cannot_be_started_fails(farm):
-    farm.api.submit_job.side_effect = RuntimeError("500")
-
-    farm.tend()
-
-    assert farm.job.read()["error"].endswith("Ray's Jobs API fails: 500")
+    (tmp_path / "gate").touch()
+    with standing(store) as (launcher, page):
+        assert [job["status"] for job in wait_until(page).values()] == ["resuming", "failed"]
+        wait_until(lambda: launcher.tend() or gated.record()["status"] == "done")
+        assert page()[gated.id]["elapsed_s"] >= gated.record()["last_seen"]["elapsed_s"] > 0
+        launcher.stop_all()
+    assert "The job ended as done." in gated.log_path.read_text()

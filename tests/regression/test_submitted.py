@@ -6,15 +6,15 @@ from tests.regression.test_commands import farm
 from tests.release.standing_farm import TOKEN, serving, wait_until
 
 
-@pytest.mark.starts_ray
-def test_an_evaluation_runs_on_a_standing_farm_and_shows_on_its_page(tmp_path, monkeypatch):
+@pytest.mark.usefixtures("ray_cluster")
+def test_an_evaluation_runs_and_shows_on_a_standing_farm_beside_another_ray(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_AUTH_TOKEN", TOKEN)
     source = write_cases(tmp_path / "labelled.jsonl", random_cases(40))
     with serving(tmp_path / "state", tmp_path / "hold") as standing:
         there = ["--address", standing.url]
         job = farm("evaluate", source, "--tool", "random", "--repetitions", 2, *there).stdout.strip()
         source.unlink()
-        (shown,) = wait_until(lambda: standing.call("/status.json")["jobs"])
+        (shown,) = wait_until(lambda: [one for one in standing.call("/status.json")["jobs"] if one["tools"]])
         fetched = farm("fetch", job, "--wait", "--out", tmp_path / "out", *there)
 
     assert (shown["id"], shown["track"], [tool["tool"] for tool in shown["tools"]]) == (

@@ -70,14 +70,14 @@ class StandingFarm:
 
 
 @contextmanager
-def serving(state, hold_file):
+def serving(state, hold_file, *flags):
     """The farm is stopped as an operator would stop it."""
     log = state.with_name("serve.log")
     command = [sys.executable, "-P", "-m", "farm", "serve", "--state", state, "--port=0", "--instances=1"]
     env = os.environ | {"RAY_AUTH_TOKEN": TOKEN, "HOLD_FILE": str(hold_file)}
     with (
         log.open("w") as output,
-        subprocess.Popen(command, env=env, stdout=output, stderr=output) as process,
+        subprocess.Popen([*command, *flags], env=env, stdout=output, stderr=output) as process,
     ):
         try:
             wait_until(lambda: "Live page" in log.read_text() or process.poll() is not None)

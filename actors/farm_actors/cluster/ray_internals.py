@@ -40,14 +40,14 @@ def local_options(folder: Path, cpus: int) -> dict[str, Any]:
 
 
 @contextmanager
-def lean_local_start(jobs_api: bool) -> Iterator[None]:
+def lean_local_start() -> Iterator[None]:
     """Hold this around `ray.init`, so that it starts only the processes that a local farm needs."""
     from ray._private import parameter, services
     from ray._private.node import Node
 
-    # One node has nothing to autoscale, the farm collects its tools' output itself, and the API server
-    # only takes jobs. Each of these processes costs a second or two of every start.
-    unneeded = ["start_monitor", "start_log_monitor", *([] if jobs_api else ["start_api_server"])]
+    # One node has nothing to autoscale, the farm collects its tools' output itself, and it needs no
+    # dashboard. Each of these processes costs a second or two of every start.
+    unneeded = ["start_monitor", "start_log_monitor", "start_api_server"]
     with ExitStack() as undo:
 
         def replace(owner: object, name: str, value: object) -> None:

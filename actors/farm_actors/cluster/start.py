@@ -55,7 +55,6 @@ def connect(
     cpus: int | None = None,
     gpus: int | None = None,
     token: str | None = None,
-    jobs_api: bool = False,
 ) -> Iterator[None]:
     """Join the cluster at `address`, or start a one-node cluster on loopback and end it afterwards.
 
@@ -75,7 +74,7 @@ def connect(
             stack.enter_context(environment.variables(environment.token_settings(folder, token)))
         ray_internals.reload_settings(several_nodes)
         if address is None:
-            _start(stack, folder, cleanup, cpus or allotted_cpus(), gpus, jobs_api)
+            _start(stack, folder, cleanup, cpus or allotted_cpus(), gpus)
         else:
             _join(stack, address)
         yield
@@ -105,9 +104,7 @@ def on_every_node(function: Callable[..., Any], *args: Any) -> dict[str, Any]:
     return nodes.call_everywhere(function, *args)
 
 
-def _start(
-    stack: ExitStack, folder: Path, cleanup: CleanupProcess, cpus: int, gpus: int | None, jobs_api: bool
-) -> None:
+def _start(stack: ExitStack, folder: Path, cleanup: CleanupProcess, cpus: int, gpus: int | None) -> None:
     global _local
     others = set(psutil.Process().children(recursive=True))
     stack.callback(_shut_down)
@@ -116,7 +113,7 @@ def _start(
         with (
             environment.variables(environment.private_home(folder) | _OPEN_METRICS | _FEWER_STATISTICS),
             chdir(folder),
-            ray_internals.lean_local_start(jobs_api),
+            ray_internals.lean_local_start(),
         ):
             _init(
                 address="local",
@@ -125,8 +122,7 @@ def _start(
                 # A simulator may ask for nodes that advertise its name. Here there is only this one.
                 resources=dict.fromkeys(entry_points(group="sdc_farm.simulators").names, 1),
                 object_store_memory=min(_OBJECT_STORE_BYTES, psutil.virtual_memory().available // 8),
-                include_dashboard=jobs_api,
-                dashboard_port=_free_port() if jobs_api else None,
+                include_dashboard=False,
                 **ray_internals.local_options(folder, cpus),
             )
     except Exception as error:
@@ -175,8 +171,3 @@ def _shut_down() -> None:
 
     _local = False
     ray.shutdown()
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]

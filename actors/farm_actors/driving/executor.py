@@ -68,7 +68,7 @@ class DrivingExecutor:
             # A scheduler outlives its metrics actor by a moment.
             if self._ask(scheduler.metrics_actor.remote()) != self._metrics.actor:
                 raise ActorsLost("The scheduler is being replaced.")
-            self._ask(scheduler.open_job.remote(job.id, job.max_share, self._agents))
+            self._ask(scheduler.open_job.remote(job.id, job.owner, job.max_share, self._agents))
             if self._campaign.reuse_drives:
                 stored = job.plan.manifest["identities"]
                 identities = {name: key_of(stored[name]) for name, own in job.pools.items() if own == pool}

@@ -99,10 +99,10 @@ class SchedulerActor:
             share.hold("paused", paused)
         self._changed()
 
-    async def open_job(self, job: str, max_share: float, agents: ShippedFiles) -> None:
+    async def open_job(self, job: str, owner: str, max_share: float, agents: ShippedFiles) -> None:
         """Admit a job. Runs that an earlier driver of it left are dropped."""
         await self._close_runs_of(job)
-        self._policy.shares.jobs.setdefault(job, JobShare()).max_share = max_share
+        self._policy.shares.jobs.setdefault(job, JobShare(owner=owner)).max_share = max_share
         if agents.entries:
             self._agents[job] = agents
         await self.set_paused(job, job in self._paused)

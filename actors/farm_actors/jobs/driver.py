@@ -34,6 +34,7 @@ class Job:
     pools: dict[str, int]
     max_share: float = 1.0
     patient: bool = False
+    owner: str = ""
 
 
 class MetricsClient:

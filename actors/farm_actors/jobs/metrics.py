@@ -25,6 +25,7 @@ from farm_actors.cluster.environment import restore_user_home
 if TYPE_CHECKING:
     from farm.driving.records import TestRecord
     from farm.engine.results.stages import StageRecord
+    from farm.operations.monitoring.submitted import SubmittedJob
 
 # With its way here and the writing itself, a test is stored within 2 s.
 _FLUSH_EVERY_S = 1.5
@@ -34,14 +35,20 @@ class MetricsActor:
     """Has a `Recorder` for each job. While it writes, calls wait, which pushes back on their senders."""
 
     def __init__(
-        self, simulator: str | None, expire_after_s: float | None, storage_variables: dict[str, str]
+        self,
+        simulator: str | None,
+        expire_after_s: float | None,
+        storage_variables: dict[str, str],
+        expected_drive_s: float,
     ) -> None:
         # Imported here, so that the processes which only call this actor don't load Arrow.
         from farm.operations.monitoring.monitor import Monitor
 
         restore_user_home()
         os.environ.update(storage_variables)
-        self._monitor = Monitor(simulator or "none", expire_after_s=expire_after_s)
+        self._monitor = Monitor(
+            simulator or "none", expire_after_s=expire_after_s, expected_drive_s=expected_drive_s
+        )
         self._jobs: dict[str, Any] = {}
         self._attempts = count(1)
         self._has_scheduler = simulator is not None
@@ -145,6 +152,10 @@ class MetricsActor:
     def add_stage(self, attempt_id: AttemptId, record: "StageRecord") -> None:
         """Store a stage of a run."""
         self._store(attempt_id, record)
+
+    def list_jobs(self, submitted: list["SubmittedJob"]) -> None:
+        """Take a standing farm's list of jobs, for the live page."""
+        self._monitor.jobs_listed(submitted)
 
     def set_paused(self, jobs: set[str]) -> None:
         """Name the jobs that begin no more runs for now."""

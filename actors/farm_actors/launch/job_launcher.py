@@ -1,242 +1,229 @@
-"""Starts each job's driver as a Ray job, and starts it again if it is lost."""
+"""Carries out a standing farm's jobs, each with a driver in a thread of this process.
+
+A process for each would cost more than a small job's work: Python, the libraries and a link to Ray.
+"""
 
 import logging
-import shlex
-import sys
 import threading
 import time
+import traceback
 import uuid
-from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TextIO
 
 import ray
-from ray.job_submission import JobSubmissionClient
 
 from farm.core.errors import FarmError, InputError
-from farm.core.processes.killing import find_process, kill_tree
 from farm.driving.campaign.pools import pools_of
-from farm.engine.recovery.losses import QUICK_S, LossStreak
-from farm.operations.service.jobs import ENDED, FarmSettings, JobFolder, JobStatus, JobStore
+from farm.engine.campaign.budget import TYPICAL_TEST_S
+from farm.engine.results.store import storage_variables
+from farm.operations.monitoring.submitted import SubmittedJob
+from farm.operations.monitoring.terminal import ProgressDisplay
+from farm.operations.service.admission import RunningJob, next_to_start
+from farm.operations.service.intake import FarmSettings
+from farm.operations.service.job_log import job_log
+from farm.operations.service.jobs import ENDED, JobStatus, JobStore, Record, StoredJob, recent
 from farm_actors.cluster import nodes
+from farm_actors.cluster.ray_internals import free_memory_share
+from farm_actors.cluster.start import allotted_cpus
+from farm_actors.jobs.driver import Job
+from farm_actors.launch.executors import run_job
+from farm_actors.launch.reporter import remote_reporter
 from farm_actors.launch.supervisor import Supervisor
 
 _log = logging.getLogger("farm")
-_MAX_RUNNING = 16
-_ASK_RAY_EVERY_S = 2.0
 _STOP_PATIENCE_S = 15.0
-_MAX_DRIVER_LOSSES = 3
-_ANSWER_WITHIN_S = 15.0
-# A job whose driver hasn't begun fails once Ray's Jobs API has failed for this long.
-API_PATIENCE_S = 60.0
-_DRIVER_PROGRAM = "farm.cli._job_driver"
+_SAVE_EVERY_S = 10.0
 
 
 @dataclass
 class _OpenJob:
-    """A job that has not ended. `submission` is Ray's id for its present driver."""
+    """A job that has not ended. It waits in the queue until it has a thread."""
 
-    folder: JobFolder
-    losses: LossStreak
-    submission: str | None = None
-    asked_at: float = 0.0
-    cancelled_at: float | None = None
-    api_failing_since: float | None = None
-
-
-class _ApiFailure(FarmError):
-    """Ray's Jobs API refused, or didn't answer."""
+    stored: StoredJob
+    owner: str
+    paused: bool
+    cancelled: bool
+    stop: threading.Event = field(default_factory=threading.Event)
+    thread: threading.Thread | None = None
+    started_at: float = 0.0
+    last_seen: dict[str, Any] = field(default_factory=dict)
+    # Set by the thread, last of all. A job that was only stopped has none.
+    ending: tuple[JobStatus, str | None] | None = None
 
 
 class JobLauncher:
-    """Runs a standing farm's jobs. `tend` is for one thread; the other methods answer requests on any."""
+    """Queues, starts and ends jobs. `tend` is for one thread; the other methods answer requests on any."""
 
     def __init__(self, store: JobStore, settings: FarmSettings, supervisor: Supervisor) -> None:
         self._store, self._settings, self._supervisor = store, settings, supervisor
         self.status, self.drain = supervisor.status, supervisor.drain
+        self._reporter = remote_reporter.options(**nodes.on(nodes.own_id())).remote(storage_variables())
+        self._cpus = allotted_cpus()
         self._open: dict[str, _OpenJob] = {}
-        self._lock = threading.Lock()
-        try:
-            self._ray = JobSubmissionClient(ray.get_runtime_context().gcs_address)
-        except (OSError, RuntimeError, ValueError) as error:
-            raise FarmError(
-                f"Ray's Jobs API does not answer; the head needs its dashboard on. {error}"
-            ) from None
-        for job in store.all():
-            if job.read()["status"] not in ENDED:
-                self._take_again(job)
+        self._lock = threading.RLock()
+        self._stopping = False
+        self._saved_at = time.monotonic()
+        for record in store.records():
+            if record["status"] not in ENDED:
+                self._queue(store.find(record["id"]))
+        self._publish()
 
-    def take(self, job: JobFolder) -> None:
-        """Queue a job."""
-        with self._lock:
-            self._open[job.id] = _OpenJob(job, LossStreak(_MAX_DRIVER_LOSSES, time.monotonic, QUICK_S))
-        _log.info("Job %s (%s) is queued.", job.id, job.read()["campaign"])
+    def take(self, job: StoredJob) -> None:
+        """Queue a job that has just been submitted."""
+        self._queue(job)
+        self._publish()
 
-    def cancel(self, job: JobFolder) -> None:
+    def cancel(self, job: StoredJob) -> None:
         """Have a job stop, unless it has ended."""
         with self._lock:
-            if job.id in self._open:
+            if open_job := self._open.get(job.id):
                 job.update(cancelled=True)
-                job.stop_path.touch()
-                self._open[job.id].cancelled_at = time.monotonic()
+                open_job.cancelled = True
+                open_job.stop.set()
 
     def pause(self, job: str, paused: bool) -> None:
-        """Hold a job back, also across a restart, or let it go on."""
+        """Hold a job back, or let it go on."""
         with self._lock:
-            self._store.find(job).update(paused=paused)
+            if job in self._open:
+                self._open[job].paused = paused
         self._supervisor.pause(job, paused)
 
-    def progress_of(self, job: str) -> dict[str, Any]:
-        """What the live page shows of a job, if anything."""
-        with suppress(FarmError):
-            return next((shown for shown in self.status()["jobs"] if shown["id"] == job), {})
-        return {}
-
     def tend(self) -> None:
-        """Start, watch and end drivers. Call a few times a second."""
-        with self._lock:
-            jobs = list(self._open.values())
-        for job in jobs:
-            try:
-                if job.submission:
-                    self._watch(job, job.submission)
-                elif job.cancelled_at:
-                    self._end(job, "cancelled")
-                elif sum(other.submission is not None for other in jobs) < _MAX_RUNNING:
-                    self._start(job)
-            except (OSError, RuntimeError, FarmError) as error:
-                _log.warning("Job %s: %s", job.folder.id, error)
-                if isinstance(error, _ApiFailure):
-                    with suppress(OSError, FarmError):
-                        self._give_up_in_time(job, error)
-                time.sleep(1.0)
+        """End the jobs that are over, and start the next if there is room. Call a few times a second."""
+        try:
+            with self._lock:
+                self._end_finished()
+                self._start_next()
+                if time.monotonic() - self._saved_at > _SAVE_EVERY_S:
+                    self._save_progress()
+        except (OSError, FarmError) as error:
+            _log.warning("The jobs' state can't be kept up to date; trying again: %s", error)
+            time.sleep(1.0)
 
     def stop_all(self) -> None:
         """Have every driver flush and end. Their jobs stay unfinished."""
-        running = [job for job in self._open.values() if job.submission]
-        for job in running:
-            with suppress(OSError):
-                job.folder.stop_path.touch()
+        with self._lock:
+            self._stopping = True
+            self._publish()
+            jobs = list(self._open.values())
+        for job in jobs:
+            job.stop.set()
         deadline = time.monotonic() + _STOP_PATIENCE_S
-        for job in running:
-            while not self._reported_end(job) and time.monotonic() < deadline:
-                time.sleep(0.1)
-            self._kill(job.folder, job.submission)
+        for job in jobs:
+            if job.thread:
+                job.thread.join(max(0.0, deadline - time.monotonic()))
+        with self._lock, suppress(OSError, FarmError):
+            self._end_finished()
+            self._save_progress()
+        ray.kill(self._reporter)
 
-    def _take_again(self, job: JobFolder) -> None:
-        record = job.read()
-        self._kill(job, record.get("submission"))
-        self.take(job)
-        if record.get("cancelled"):
-            self.cancel(job)
-        elif record.get("paused"):
+    def _queue(self, job: StoredJob) -> None:
+        record = job.record()
+        with self._lock:
+            self._open[job.id] = _OpenJob(job, record["owner"], record["paused"], record["cancelled"])
+        if record["paused"]:
             self._supervisor.pause(job.id, True)
+        _log.info("Job %s (%s) of %s is queued.", job.id, record["campaign"], record["owner"])
 
-    def _start(self, job: _OpenJob) -> None:
-        folder, submission = job.folder, f"farm-{job.folder.id}-{uuid.uuid4().hex[:8]}"
-        try:
-            pools = pools_of(folder.plan().campaign, self._settings.simulators)
-        except InputError:
-            self._end(job, "failed", "The farm was restarted with another simulator.")
-            return
-        instructions = {
-            "submission": submission,
-            "farm": self._supervisor.id,
-            "address": ray.get_runtime_context().gcs_address,
-            "pools": pools,
-            "max_share": self._settings.max_share,
-        }
-        with self._lock:
-            if job.cancelled_at:
-                return
-            folder.stop_path.unlink(missing_ok=True)
-            folder.write("order", instructions)
-            folder.update(status="running", submission=submission)
-        _ask(
-            self._ray.submit_job,
-            entrypoint=shlex.join([sys.executable, "-P", "-m", _DRIVER_PROGRAM, str(folder.path)]),
-            submission_id=submission,
-            entrypoint_label_selector=nodes.on(nodes.own_id())["label_selector"],
+    def _start_next(self) -> None:
+        queued = [job for job in self._open.values() if not job.thread and not job.cancelled]
+        running = [
+            RunningJob(job.owner, time.monotonic() - job.started_at, job.paused)
+            for job in self._open.values()
+            if job.thread
+        ]
+        place = (
+            next_to_start([job.owner for job in queued], running, self._cpus, free_memory_share())
+            if queued
+            else None
         )
-        job.submission, job.api_failing_since = submission, None
+        if place is not None:
+            job = queued[place]
+            job.stored.update(status="running", submission=f"farm-{job.stored.id}-{uuid.uuid4().hex[:8]}")
+            job.thread = threading.Thread(target=self._carry_out, args=(job,), name="farm-job", daemon=True)
+            job.started_at = time.monotonic()
+            self._publish()
+            job.thread.start()
 
-    def _watch(self, job: _OpenJob, submission: str) -> None:
-        now, gone = time.monotonic(), False
-        if now - job.asked_at > _ASK_RAY_EVERY_S:
-            job.asked_at = now
-            gone = self._is_gone(job, submission)
-        end = self._reported_end(job)
-        if end and (end["status"] != "cancelled" or job.cancelled_at):
-            self._end(job, end["status"], end["error"])
-        elif job.cancelled_at and (gone or now - job.cancelled_at > _STOP_PATIENCE_S):
-            self._kill(job.folder, submission)
-            self._end(job, "cancelled")
-        elif gone:
-            job.submission = None
-            job.losses.note_loss()
-            _log.warning("The driver of job %s was lost.", job.folder.id)
-            if job.losses.is_hopeless:
-                cause = ""
-                with suppress(_ApiFailure):
-                    cause = _ask(self._ray.get_job_info, submission).message
-                self._end(job, "failed", f"The job's driver was lost {job.losses.count} times. {cause}")
+    def _end_finished(self) -> None:
+        for job in list(self._open.values()):
+            if job.thread and job.thread.is_alive():
+                continue
+            if ending := job.ending or (job.cancelled and ("cancelled", None)):
+                status, error = ending
+                if status != "done":
+                    with suppress(FarmError):
+                        self._supervisor.end_job(
+                            job.stored.id, "failed" if status == "failed" else "cancelled"
+                        )
+                job.stored.update(status=status, error=error, **_progress_of(job))
+                del self._open[job.stored.id]
+                self._publish()
+                _log.info("Job %s ended as %s. %s", job.stored.id, status, error or "")
 
-    def _end(self, job: _OpenJob, status: JobStatus, error: str | None = None) -> None:
-        if status != "done":
-            self._supervisor.end_job(job.folder.id, "failed" if status == "failed" else "cancelled")
+    def _save_progress(self) -> None:
+        """So that the pages of a farm that was killed go on from about where they were."""
+        self._saved_at = time.monotonic()
+        for job in self._open.values():
+            if progress := _progress_of(job):
+                job.stored.update(**progress)
+
+    def _publish(self) -> None:
+        """Tell the live page of the jobs that send it no events."""
         with self._lock:
-            job.folder.update(status=status, error=error)
-            del self._open[job.folder.id]
-        _log.info("Job %s ended as %s. %s", job.folder.id, status, error or "")
+            self._supervisor.list_jobs([self._listed(record) for record in recent(self._store.records())])
 
-    def _is_gone(self, job: _OpenJob, submission: str) -> bool:
-        """A driver runs on this node, so once it has begun Ray need not be asked."""
-        if process := _process_of(job.folder, submission):
-            return not find_process(*process)
-        is_gone = _ask(self._ray.get_job_status, submission).is_terminal()
-        job.api_failing_since = None
-        return is_gone
+    def _listed(self, record: Record) -> SubmittedJob:
+        status = record["status"]
+        if self._stopping and status not in ENDED and not record["cancelled"]:
+            status = "interrupted"
+        known = {name: record[name] for name in ("id", "campaign", "track", "submitted_at", "last_seen")}
+        private = record["role"] == "author"
+        return SubmittedJob(status=status, private=private, size=record["budget_s"] / TYPICAL_TEST_S, **known)
 
-    def _give_up_in_time(self, job: _OpenJob, error: FarmError) -> None:
-        job.api_failing_since = job.api_failing_since or time.monotonic()
-        if time.monotonic() - job.api_failing_since >= API_PATIENCE_S:
-            job.folder.stop_path.touch()
-            self._end(job, "failed", f"The job's driver could not be started. {error}")
+    def _carry_out(self, job: _OpenJob) -> None:
+        ending: tuple[JobStatus, str | None] | None = "failed", "Its log can't be written."
+        with suppress(OSError), job_log(job.stored.log_path) as log:
+            try:
+                ending = ("done", None) if self._drive(job, log) else None
+            except FarmError as error:
+                ending = "failed", str(error)
+            except Exception as error:
+                traceback.print_exc(file=log)
+                ending = (
+                    "failed",
+                    f"The job's driver raised {type(error).__name__}; its log has the traceback.",
+                )
+            print(
+                f"The job ended as {ending[0]}. {ending[1] or ''}" if ending else "The job was stopped.",
+                file=log,
+            )
+        job.ending = ending
 
-    def _kill(self, folder: JobFolder, submission: str | None) -> None:
-        if process := _process_of(folder, submission):
-            kill_tree(*process)
-        elif submission:
-            # Ray may have been restarted, and not know the job.
-            with suppress(_ApiFailure):
-                _ask(self._ray.stop_job, submission)
-
-    @staticmethod
-    def _reported_end(job: _OpenJob) -> dict[str, Any] | None:
-        end = job.folder.read("end")
-        return end if end.get("submission") == job.submission else None
-
-
-def _process_of(folder: JobFolder, submission: str | None) -> tuple[int, float] | None:
-    """The id and start time of a driver that has begun."""
-    driver = folder.read("driver")
-    return (driver["pid"], driver["started_at"]) if driver and driver["submission"] == submission else None
-
-
-def _ask(method: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-    """Call the Jobs API, whose client has no deadline of its own."""
-    answer: Future[Any] = Future()
-
-    def call() -> None:
+    def _drive(self, job: _OpenJob, log: TextIO) -> bool:
+        """See the job through, and write its report. False if it was stopped first."""
+        stored, plan, record = job.stored, job.stored.plan(), job.stored.record()
         try:
-            answer.set_result(method(*args, **keywords))
-        except Exception as error:
-            answer.set_exception(error)
+            pools = pools_of(plan.campaign, self._settings.simulators)
+        except InputError:
+            raise FarmError("The farm was restarted with another simulator.") from None
+        display = ProgressDisplay(stored.id, log)
 
-    threading.Thread(target=call, daemon=True).start()
-    try:
-        return answer.result(_ANSWER_WITHIN_S)
-    except Exception as error:
-        raise _ApiFailure(f"Ray's Jobs API fails: {str(error) or 'it does not answer.'}") from None
+        def show(status: dict[str, Any]) -> None:
+            display.update(status)
+            job.last_seen = next((one for one in status["jobs"] if one["id"] == stored.id), job.last_seen)
+
+        work = Job(stored.id, self._supervisor.id, plan, pools, self._settings.max_share, True, job.owner)
+        if run_job(work, job.stop, show) != "done":
+            return False
+        is_entry = record["competition"] is not None
+        lines, scores = ray.get(self._reporter.finish.remote(plan.campaign.track, plan.location, is_entry))
+        log.write(lines)
+        stored.update(scores=scores)
+        return True
+
+
+def _progress_of(job: _OpenJob) -> dict[str, Any]:
+    return {"last_seen": job.last_seen} if job.last_seen else {}

@@ -1,6 +1,7 @@
 """One campaign on a farm of its own: what `farm run` and `farm.run` do."""
 
 import logging
+import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.pools import pools_of
 from farm.engine.planning.plan import Plan
 from farm.operations.monitoring import discovery
-from farm.operations.service.server import ControlServer
+from farm.operations.portal.server import ControlServer
 from farm_actors.cluster.signals import StopRequest, stop_on_signal
 from farm_actors.cluster.start import connect
 
@@ -62,7 +63,7 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
         job_id = plan.manifest["id"][:8]
         with (
             Supervisor(simulators, listening) as supervisor,
-            ControlServer.for_one_job(supervisor, job_id, plan.location),
+            _control_port(supervisor, job_id, plan.location),
         ):
             observer.started(supervisor.page_url)
             with observer.progress(job_id) as show, _hurry_unless_done(supervisor, stop):
@@ -90,6 +91,18 @@ def warm_cluster(address: str | None, stop: StopRequest, **settings: Any) -> Ite
         while compiling.is_alive() and not stop.is_set():
             compiling.join(0.2)
         yield
+
+
+def _control_port(supervisor: "Supervisor", job: str, location: str) -> AbstractContextManager[None]:
+    """On loopback, with a token that only this user's directory of farms has."""
+    server = ControlServer("127.0.0.1", 0, secrets.token_hex(32))
+
+    def make_app() -> Any:
+        from farm.operations.portal.app import one_job_app
+
+        return one_job_app(supervisor, job, server.token)
+
+    return server.serving(make_app, location)
 
 
 def _compile() -> None:

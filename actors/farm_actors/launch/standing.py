@@ -1,13 +1,16 @@
 """`farm serve`: keeps the actors alive and takes jobs until it is told to stop."""
 
 import logging
-from pathlib import Path
+from functools import partial
 
 from farm.engine.results.lock import FolderLock
 from farm.engine.results.store import Store
-from farm.operations.service.jobs import FarmSettings, JobStore
-from farm.operations.service.routes import job_routes
-from farm.operations.service.server import ControlServer
+from farm.operations.portal.app import standing_app
+from farm.operations.portal.server import ControlServer
+from farm.operations.portal.standing import StandingFarm
+from farm.operations.service.database import Database
+from farm.operations.service.intake import FarmSettings
+from farm.operations.service.jobs import JobStore
 from farm_actors.cluster.signals import stop_on_signal
 from farm_actors.launch.one_off import Options, warm_cluster
 
@@ -17,13 +20,14 @@ _EXPIRE_AFTER_S = 900.0
 
 
 def serve_until_stopped(
-    settings: FarmSettings, state: Path, server: ControlServer, options: Options, token: str | None
+    settings: FarmSettings, database: Database, server: ControlServer, options: Options, token: str | None
 ) -> None:
-    """Jobs that are unfinished at the end resume at the next start with the same `state`."""
-    store = JobStore(state / "jobs", settings)
+    """Jobs that are unfinished at the end resume at the next start with the same database."""
+    state = database.folder
     lock = FolderLock(Store(state), "another standing farm is using this folder")
     lock.acquire()
-    with stop_on_signal() as stop, warm_cluster(options.address, stop, token=token, jobs_api=True):
+    store = JobStore(database)
+    with stop_on_signal() as stop, warm_cluster(options.address, stop, token=token):
         from farm_actors.launch.job_launcher import JobLauncher
         from farm_actors.launch.supervisor import Listening, Supervisor
 
@@ -31,8 +35,7 @@ def serve_until_stopped(
         with Supervisor(settings.simulators, listening) as supervisor:
             supervisor.patience_s = 2.0
             launcher = JobLauncher(store, settings, supervisor)
-            server.routes |= job_routes(store, launcher)
-            with server:
+            with server.serving(partial(standing_app, StandingFarm(settings, store, launcher), server.token)):
                 _log.info(
                     "Taking jobs at %s on simulator %s; kept in %s",
                     server.url,
@@ -42,5 +45,5 @@ def serve_until_stopped(
                 _log.info("Live page: %s (metrics at %smetrics)", supervisor.page_url, supervisor.page_url)
                 while not stop.wait(0.25):
                     launcher.tend()
-            launcher.stop_all()
+                launcher.stop_all()
     lock.release()

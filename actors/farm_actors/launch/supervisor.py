@@ -1,7 +1,6 @@
 """The launcher's side of the farm: it owns the actors, and replaces those that die."""
 
 import logging
-import os
 import threading
 import uuid
 from collections.abc import Sequence
@@ -15,8 +14,9 @@ from ray.exceptions import RayError
 
 from farm.core.errors import FarmError, InputError
 from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.results.store import storage_variables
 from farm.operations.monitoring import discovery
-from farm.operations.monitoring.server import DEFAULT_PORT
+from farm.operations.monitoring.submitted import SubmittedJob
 from farm_actors.cluster import nodes
 from farm_actors.cluster.heartbeat import Heartbeat
 from farm_actors.driving.scheduler_keeper import SchedulerKeeper
@@ -47,6 +47,8 @@ class Supervisor:
         self._listening = listening
         self._pools = [SchedulerKeeper(self.id, specs, number) for number in range(len(specs))]
         self._paused: set[str] = set()
+        self._submitted: list[SubmittedJob] = []
+        self._drive_s = max((spec.typical_test_s for spec in specs), default=0.0)
         self._port = 0
         self._announced: object = None
         self._lock = threading.Lock()
@@ -82,6 +84,12 @@ class Supervisor:
     def scrape_age_s(self) -> float | None:
         """How long ago `/metrics` was last fetched."""
         return answer_to(self._metrics.actor.scrape_age_s.remote())
+
+    def list_jobs(self, submitted: list[SubmittedJob]) -> None:
+        """Show a standing farm's jobs on the live page, also those that send it no events."""
+        with self._lock:
+            self._submitted = submitted
+            self._metrics.actor.list_jobs.remote(submitted)
 
     def end_job(self, job: str, status: Literal["cancelled", "failed"]) -> None:
         """Close a job whose driver can't."""
@@ -154,15 +162,17 @@ class Supervisor:
             self._listen()
 
     def _new_metrics(self) -> Heartbeat:
-        storage = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
         options = remote_metrics.options(**options_for(self.id, "metrics"))
-        actor = options.remote(self._label, self._listening.expire_after_s, storage)
+        actor = options.remote(
+            self._label, self._listening.expire_after_s, storage_variables(), self._drive_s
+        )
         actor.set_paused.remote(self._paused)
+        actor.list_jobs.remote(self._submitted)
         return Heartbeat(actor)
 
     def _listen(self) -> None:
         host, wanted = self._listening.host, self._listening.port
-        ports = [self._port, 0] if self._port else [DEFAULT_PORT, 0] if wanted is None else [wanted]
+        ports = [self._port, 0] if self._port else [discovery.DEFAULT_PORT, 0] if wanted is None else [wanted]
         port = answer_to(self._metrics.actor.listen.remote(host, ports), _START_TIMEOUT_S)
         if isinstance(port, OSError):
             raise InputError(f"The metrics can't be served on {host}:{wanted}: {port.strerror}.")

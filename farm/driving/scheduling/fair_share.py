@@ -1,6 +1,7 @@
 """Whose road a free simulator drives next."""
 
 from collections import OrderedDict, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from farm.driving.scheduling.reuse import KnownDrives
@@ -12,6 +13,7 @@ class JobShare:
     """One job's claim on the pool. It gets nothing while `holds` names a reason."""
 
     max_share: float = 1.0
+    owner: str = ""
     holds: set[str] = field(default_factory=set)
     driving: int = 0
     last_turn: int = 0
@@ -53,17 +55,27 @@ class JobShare:
 
 
 class FairShare:
-    """Max-min fairness at two levels, so that a job can't gain by having more runs, nor a run by batching."""
+    """Max-min fairness between owners, then jobs, then runs, so that none gains by splitting up."""
 
     def __init__(self) -> None:
         self.jobs: dict[str, JobShare] = {}
         self._turn = 0
 
     def next_run(self, pool_size: int) -> ActiveRun | None:
-        """Take a turn: the neediest run of the job that has the fewest simulators."""
-        for job in sorted(self.jobs.values(), key=lambda job: (job.driving, job.last_turn)):
+        """Take a turn: the neediest run of the neediest job of the owner that has the fewest simulators."""
+        for job in self._neediest_first():
             if job.may_drive(pool_size) and (run := job.neediest_run()):
                 self._turn += 1
                 job.last_turn = self._turn
                 return run
         return None
+
+    def _neediest_first(self) -> Iterable[JobShare]:
+        jobs = self.jobs.values()
+        if len(jobs) == 1:
+            return jobs
+        owners: dict[str, tuple[int, int]] = {}
+        for job in jobs:
+            driving, last_turn = owners.get(job.owner, (0, 0))
+            owners[job.owner] = driving + job.driving, max(last_turn, job.last_turn)
+        return sorted(jobs, key=lambda job: (owners[job.owner], job.driving, job.last_turn))

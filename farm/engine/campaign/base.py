@@ -60,6 +60,10 @@ class BaseCampaign(Section):
         """Further columns for the stored tests and runs, each with its value under every setup."""
         return {}
 
+    def addresses(self) -> list[str]:
+        """The servers that the farm would call on the campaign's word."""
+        return []
+
     def anchored(self, folder: Path) -> Self:
         """The campaign with its relative paths taken from a folder."""
         return self.with_paths(relative_to(folder))

@@ -27,6 +27,11 @@ def shown(location: str) -> str:
     return re.sub(r"(?<=://)[^/@]*@", "", location)
 
 
+def storage_variables() -> dict[str, str]:
+    """This process's settings for S3, which an actor needs to reach the same results."""
+    return {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
+
+
 class Store:
     """Names are relative to the folder and use `/`."""
 

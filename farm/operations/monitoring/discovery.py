@@ -16,6 +16,8 @@ from platformdirs import user_state_path
 _FOLLOWED = "followed-by-prometheus"
 _PROMETHEUS = ("prometheus", "prometheus.exe")
 
+DEFAULT_PORT = 9464
+
 
 def default_folder() -> Path:
     """Holds a file for each of this user's farms, named after the process that launched it."""

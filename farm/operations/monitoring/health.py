@@ -13,6 +13,8 @@ STARVED_AFTER_S = 300
 UNWRITTEN_AFTER_S = 60
 SILENT_AFTER_S = 60
 CRASH_LOOP_RESTARTS = 3
+HANGING_AFTER_S = 30
+HANGING_FACTOR = 10
 MAX_ERROR_RATIO = 0.1
 MIN_ERRORS = 3
 MIN_DISK_RATIO = 0.05
@@ -58,6 +60,9 @@ def _of_pool(pool: PoolTally, now: float) -> Iterator[Problem]:
     if now - pool.observed_at > SILENT_AFTER_S:
         silence = duration(now - pool.observed_at)
         yield Problem("critical", "FarmSchedulerSilent", f"The scheduler has been silent for {silence}")
+    elif hanging_s := _all_hanging_s(pool):
+        message = f"Every busy simulator has been on one drive for {duration(hanging_s)} or more"
+        yield Problem("critical", "FarmCampaignStalled", message)
     elif pool.starved_since is None:
         return
     elif out_of_service and out_of_service == states.total():
@@ -65,6 +70,12 @@ def _of_pool(pool: PoolTally, now: float) -> Iterator[Problem]:
     elif now - pool.starved_since > STARVED_AFTER_S:
         wait = duration(now - pool.starved_since)
         yield Problem("critical", "FarmPoolIdle", f"Roads are queued, and nothing was driven for {wait}")
+
+
+def _all_hanging_s(pool: PoolTally) -> float | None:
+    """The age of the youngest drive, if even that is far older than drives here get."""
+    youngest_s = min((one.state_age_s for one in pool.simulators if one.state == "busy"), default=0.0)
+    return youngest_s if youngest_s > max(HANGING_AFTER_S, HANGING_FACTOR * pool.usual_drive_s()) else None
 
 
 def _of_node(node: NodeTally, now: float) -> Iterator[Problem]:
@@ -83,9 +94,11 @@ def _of_node(node: NodeTally, now: float) -> Iterator[Problem]:
 
 
 def _of_job(job: JobTally, now: float) -> Iterator[Problem]:
-    name = job.campaign.name
+    name = job.label
     if job.end == "failed":
         yield Problem("warning", "FarmJobFailed", f"{name}: the job failed", job=job.id)
+    elif job.trouble:
+        yield Problem("warning", "FarmJobFailed", f"{name}: {job.trouble}", job=job.id)
     if job.end:
         return
     if not job.paused and now - job.advanced_at > STALLED_AFTER_S:
@@ -100,7 +113,7 @@ def _of_job(job: JobTally, now: float) -> Iterator[Problem]:
 def _of_storage(job: JobTally, now: float) -> Iterator[Problem]:
     if job.end:
         return
-    name = job.campaign.name
+    name = job.label
     if job.flush_error or now - job.flushed_at > UNWRITTEN_AFTER_S:
         cause = job.flush_error or f"nothing for {duration(now - job.flushed_at)}"
         message = f"{name}: results are not being written ({cause})"

@@ -100,8 +100,11 @@ class JobTally:
     ) -> None:
         self.id, self.campaign, self.location = job, campaign, location
         self.opened_at = self.advanced_at = self.flushed_at = self._ticked_at = now
+        # The time that it ran before the farm was restarted.
+        self.earlier_s = 0.0
         self.closed_at: float | None = None
         self.end: JobEnd | None = None
+        self.label = campaign.name
         self.paused = False
         self.queued = 0
         self.flush_error: str | None = None
@@ -183,9 +186,26 @@ class JobTally:
             if run.status == "running":
                 run.set_state("cancelled", run.budget_used_ratio)
 
+    @property
+    def size(self) -> float:
+        """Roughly how many tests the whole job takes."""
+        return sum(tool.run_size * tool.runs.total() for tool in self.tools.values())
+
+    @property
+    def trouble(self) -> str | None:
+        """Why a job's results are worthless, however far it has come."""
+        runs = sum((tool.runs for tool in self.tools.values()), Counter())
+        tests = sum((Counter(tool.tests) for tool in self.tools.values()), Counter())
+        if runs.total() and runs["crashed"] + runs["timeout"] == runs.total():
+            return "every run crashed" if not runs["timeout"] else "no run finished"
+        return (
+            "every drive was an error"
+            if self.end and tests["error"] and not tests["pass"] + tests["fail"]
+            else None
+        )
+
     def progress(self) -> float:
-        size = sum(tool.run_size * tool.runs.total() for tool in self.tools.values())
-        return 1 - self._work_left() / size if size else 1.0
+        return 1 - self._work_left() / self.size if self.size else 1.0
 
     def time_left_s(self) -> float | None:
         """None unless the job runs and has shown its pace."""

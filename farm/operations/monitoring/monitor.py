@@ -1,8 +1,9 @@
 """Turns the farm's events into its status and its metrics."""
 
+import re
 import threading
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from prometheus_client.core import Metric
 from farm.driving.records import TestRecord
 from farm.driving.scheduling.snapshot import RunView, Snapshot, merged
 from farm.engine.campaign.base import BaseCampaign
+from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord
 from farm.operations.monitoring.drawing import SeenObe
@@ -25,10 +27,12 @@ from farm.operations.monitoring.status import (
     describe_nodes,
     describe_simulators,
 )
+from farm.operations.monitoring.submitted import SubmittedJob, with_submitted
 
 _KEPT_OBES = 6
 _KEPT_ERRORS = 30
 _MAX_MESSAGE = 400
+_PRIVATE = "Something went wrong in this run. Its owner finds the cause in the job's log."
 
 
 class Monitor:
@@ -38,13 +42,19 @@ class Monitor:
     """
 
     def __init__(
-        self, simulator: str, clock: Callable[[], float] = time.time, expire_after_s: float | None = None
+        self,
+        simulator: str,
+        clock: Callable[[], float] = time.time,
+        expire_after_s: float | None = None,
+        expected_drive_s: float = TYPICAL_TEST_S,
     ) -> None:
         self._simulator, self._clock, self._expire_after_s = simulator, clock, expire_after_s
         self._lock = threading.Lock()
         self.paused_jobs: set[str] = set()
         self._jobs: dict[str, JobTally] = {}
-        self._pool = PoolTally(clock())
+        self._pool = PoolTally(clock(), expected_drive_s)
+        self._submitted: list[SubmittedJob] = []
+        self._private: set[str] = set()
         self._snapshots: dict[int, Snapshot] = {}
         self._throughput = Throughput(clock())
         self._obes: deque[SeenObe] = deque(maxlen=_KEPT_OBES)
@@ -53,7 +63,19 @@ class Monitor:
     def job_opened(self, job: str, campaign: BaseCampaign, runs: list[RunKey], location: str) -> None:
         tally = JobTally(job, campaign, runs, location, self._clock())
         with self._lock:
+            seen = next((one.last_seen for one in self._submitted if one.id == job), {})
+            tally.earlier_s = seen.get("elapsed_s", 0.0)
             self._jobs[job] = tally
+            names = Counter(other.campaign.name for other in self._jobs.values())
+            for other in self._jobs.values():
+                if names[other.campaign.name] > 1:
+                    other.label = f"{other.campaign.name} ({other.id})"
+
+    def jobs_listed(self, submitted: list[SubmittedJob]) -> None:
+        """Take a standing farm's list of jobs. A job is listed before it is opened."""
+        with self._lock:
+            self._submitted = submitted
+            self._private |= {job.id for job in submitted if job.private}
 
     def job_closed(self, job: str, status: JobEnd) -> None:
         with self._lock:
@@ -99,7 +121,7 @@ class Monitor:
             self._throughput.add(now, finding.obe is not None)
             if finding.outcome != "invalid":
                 self._pool.record(finding, now)
-            if finding.obe is not None:
+            if finding.obe is not None and job not in self._private:
                 lane_width_m = tally.campaign.setups[key.setup].lane_width_m
                 self._obes.appendleft(SeenObe(now, job, key, record, lane_width_m))
             elif finding.outcome == "error":
@@ -154,7 +176,10 @@ class Monitor:
                 "simulator": self._simulator,
                 "finished": self._finished(),
                 "health": describe_health(find_problems(self._jobs.values(), self._pool, now)),
-                "jobs": [describe_job(job, now) for job in self._jobs.values()],
+                "stopping": any(job.status == "interrupted" for job in self._submitted),
+                "jobs": with_submitted(
+                    [describe_job(job, now) for job in self._jobs.values()], self._submitted
+                ),
                 "nodes": describe_nodes(self._pool, now),
                 "simulators": describe_simulators(self._pool),
                 "throughput": self._throughput.describe(now),
@@ -182,7 +207,8 @@ class Monitor:
     def _note_error(
         self, message: str, job: str | None, key: RunKey | None, node: str | None, at: float | None = None
     ) -> None:
-        error = {"message": message.strip()[:_MAX_MESSAGE], "job": job, "run": key and str(key), "node": node}
+        message = _PRIVATE if job in self._private and key else _without_traceback(message)
+        error = {"message": message[:_MAX_MESSAGE], "job": job, "run": key and str(key), "node": node}
         # Repeats are counted, so that one noisy fault can't push the others off the list.
         earlier = next((seen for seen in self._errors if error.items() <= seen.items()), None)
         if earlier:
@@ -198,3 +224,10 @@ class Monitor:
             self._jobs = {j: t for j, t in self._jobs.items() if t.closed_at is None or t.closed_at >= before}
             self._pool.forget(before)
         return now
+
+
+def _without_traceback(message: str) -> str:
+    """The first line says what happened and the last why. The run's log has those between."""
+    lines = re.sub(r"\x1b\[[\d;]*m", "", message).strip().splitlines() or [""]
+    is_exception = re.match(r"[\w.]+(Error|Exception|Exit)\b", lines[-1]) and lines[-1] not in lines[0]
+    return f"{lines[0]} {lines[-1]}" if is_exception else lines[0]

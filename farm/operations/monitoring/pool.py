@@ -30,7 +30,8 @@ class NodeTally:
 class PoolTally:
     """The simulators of the latest snapshot, and what each node has been through."""
 
-    def __init__(self, now: float) -> None:
+    def __init__(self, now: float, expected_drive_s: float) -> None:
+        self._expected_drive_s = expected_drive_s
         self.simulators: list[SimulatorView] = []
         self.nodes: dict[str, NodeTally] = {}
         self.observed_at = now
@@ -39,6 +40,15 @@ class PoolTally:
 
     def states(self) -> Counter[str]:
         return sum((node.states for node in self.nodes.values()), Counter())
+
+    def usual_drive_s(self) -> float:
+        """The mean clock time of the drives so far, or before the first what the simulators expect."""
+        drives = sum(node.simulation.buckets()[-1][1] for node in self.nodes.values())
+        return (
+            sum(node.simulation.sum_s for node in self.nodes.values()) / drives
+            if drives
+            else self._expected_drive_s
+        )
 
     def record(self, finding: Finding, now: float) -> None:
         self.starved_since = None

@@ -1,107 +1,53 @@
 """The metrics port: `/metrics`, `/status.json` and the live page. Nothing here changes the farm."""
 
-import gzip
 import json
-import os
-import socket
-import socketserver
-import sys
-import threading
 import time
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
-from importlib.resources import files
-from typing import Any
+from pathlib import Path
 
 from prometheus_client import CollectorRegistry
-from prometheus_client.exposition import choose_encoder, gzip_accepted
+from prometheus_client.exposition import choose_encoder
+from starlette.applications import Starlette
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from farm.operations.monitoring.monitor import Monitor
 from farm.operations.monitoring.runbook import runbook_html
+from farm.operations.web import PAGE_HEADERS, WebServer
 
-DEFAULT_PORT = 9464
-
-_PAGE = files("farm.operations.monitoring") / "page"
-_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'"
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+PAGE_FOLDER = Path(__file__).with_name("page")
 
 
 class MonitorServer:
-    """Serves in a daemon thread from construction. Port 0 picks one; a taken port raises OSError."""
+    """Serves in a daemon thread from construction. Port 0 picks one; a taken port raises OSError.
+
+    `last_scrape_at` is the monotonic time at which the latest answered `GET /metrics` began.
+    """
 
     def __init__(self, monitor: Monitor, host: str, port: int) -> None:
-        self._server = _Server(monitor, host, port)
-        self.port: int = self._server.socket.getsockname()[1]
-        threading.Thread(target=self._server.serve_forever, args=(0.1,), name="monitor", daemon=True).start()
-
-    @property
-    def last_scrape_at(self) -> float | None:
-        """The monotonic time at which the latest answered `GET /metrics` began."""
-        return self._server.last_scrape_at
-
-    def close(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
-
-
-# Not `http.server.HTTPServer`, which asks DNS for the machine's name when it binds.
-class _Server(socketserver.ThreadingTCPServer):
-    daemon_threads = True
-    request_queue_size = 64
-    # On Windows this option would let two farms share a port.
-    allow_reuse_address = os.name != "nt"
-
-    def __init__(self, monitor: Monitor, host: str, port: int) -> None:
-        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.monitor = monitor
-        self.registry = CollectorRegistry()
-        self.registry.register(monitor)
+        self._monitor, self._registry = monitor, CollectorRegistry()
+        self._registry.register(monitor)
         self.last_scrape_at: float | None = None
-        self.page = {f"/{file.name}": file for file in _PAGE.iterdir()} | {"/": _PAGE / "index.html"}
-        super().__init__((host, port), _Handler)
+        server = WebServer(host, port)
+        self.port, self.close = server.port, server.close
+        routes = [
+            Route("/metrics", self._metrics),
+            Route("/status.json", self._status),
+            Route("/runbook.html", lambda request: HTMLResponse(runbook_html())),
+            Mount("/", StaticFiles(directory=PAGE_FOLDER, html=True, follow_symlink=True)),
+        ]
+        server.start(GZipMiddleware(Starlette(routes=routes), compresslevel=1), PAGE_HEADERS)
 
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError | TimeoutError):
-            super().handle_error(request, client_address)
+    def _metrics(self, request: Request) -> Response:
+        began = time.monotonic()
+        encode, content_type = choose_encoder(request.headers.get("Accept", ""))
+        body = encode(self._registry)
+        if request.method == "GET":
+            self.last_scrape_at = began
+        return Response(body, headers={"Content-Type": content_type})
 
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-    timeout = 10
-
-    def do_GET(self) -> None:
-        path = self.path.partition("?")[0]
-        if path == "/metrics":
-            began = time.monotonic()
-            encode, content_type = choose_encoder(self.headers.get("Accept", ""))
-            self._send(encode(self.server.registry), content_type)
-            if self.command == "GET":
-                self.server.last_scrape_at = began
-        elif path == "/status.json":
-            status = self.server.monitor.status(drawings=True)
-            self._send(json.dumps(status, separators=(",", ":")).encode(), "application/json")
-        elif path == "/runbook.html":
-            self._send(runbook_html().encode(), "text/html; charset=utf-8")
-        elif file := self.server.page.get(path):
-            self._send(file.read_bytes(), f"{_TYPES[file.name.rpartition('.')[2]]}; charset=utf-8")
-        else:
-            self.send_error(HTTPStatus.NOT_FOUND, explain="This port serves /, /status.json and /metrics")
-
-    do_HEAD = do_GET
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Requests arrive every second, and would drown the farm's log."""
-
-    def _send(self, body: bytes, content_type: str) -> None:
-        self.send_response(HTTPStatus.OK)
-        if gzip_accepted(self.headers.get("Accept-Encoding", "")):
-            body = gzip.compress(body, compresslevel=1)
-            self.send_header("Content-Encoding", "gzip")
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", "no-store")
-        self.send_header("Content-Security-Policy", _POLICY)
-        self.send_header("X-Content-Type-Options", "nosniff")
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
+    def _status(self, request: Request) -> Response:
+        status = self._monitor.status(drawings=True)
+        return Response(json.dumps(status, separators=(",", ":")), media_type="application/json")

@@ -2,15 +2,20 @@
 
 import time
 from collections import Counter
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self, TextIO
 
+from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from farm.core.wording import count_of, duration
+from farm.core.wording import count_of, duration, one_line
+
+if TYPE_CHECKING:
+    from farm.engine.track import TextTable
 
 Status = dict[str, Any]
 
@@ -23,9 +28,9 @@ _VERDICTS = {"ok": "Healthy", "warning": "Needs attention", "critical": "In trou
 class ProgressDisplay:
     """One job's progress on standard error. Off a terminal: plain lines, ever more rarely."""
 
-    def __init__(self, job: str) -> None:
+    def __init__(self, job: str, file: TextIO | None = None) -> None:
         self._job = job
-        self._console = Console(stderr=True)
+        self._console = Console(file=file, stderr=True)
         self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
         self._gap_s = _FIRST_GAP_S
         self._due_at = time.monotonic() + _FIRST_GAP_S
@@ -80,7 +85,8 @@ def print_status(status: Status) -> None:
     for job in status["jobs"]:
         console.print()
         console.print(_text(f"[{job['id']}] {_job_line(job)}", "bold"), soft_wrap=True)
-        console.print(_tool_table(job, len(job["tools"])))
+        if job["tools"]:
+            console.print(_tool_table(job, len(job["tools"])))
     if not status["jobs"]:
         console.print("\nNo jobs.")
     if status["nodes"]:
@@ -91,6 +97,18 @@ def print_status(status: Status) -> None:
         where = "".join(f", {part}" for part in (error["node"], error["run"]) if part)
         age = duration(status["time"] - error["at"])
         console.print(_text(f"{age} ago{where}: {error['message']}"), soft_wrap=True)
+
+
+def print_totals(tables: Iterable["TextTable"], console: Console) -> None:
+    """Print the tables that a campaign ends with."""
+    for totals in tables:
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for number, heading in enumerate(totals.header):
+            table.add_column(heading, justify="left" if number < totals.names else "right", overflow="fold")
+        for row in totals.rows:
+            table.add_row(*(Text(one_line(cell)) for cell in row))
+        console.print(Text(totals.title))
+        console.print(table)
 
 
 def _text(words: str, style: str = "") -> Text:
@@ -123,7 +141,7 @@ def _runs(runs: dict[str, int]) -> str:
 
 def _job_line(job: Status) -> str:
     figures = f"{_percent(job)}, {_totals(job, job)} in {duration(job['elapsed_s'])}"
-    line = f"{job['campaign']}: {job['status']}, {figures}"
+    line = f"{job['campaign']}: {job.get('trouble') or job['status']}, {figures}"
     return line if job["time_left_s"] is None else f"{line}, about {duration(job['time_left_s'])} left"
 
 

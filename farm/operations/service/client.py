@@ -1,6 +1,7 @@
 """Calls to a running farm's control port."""
 
 import json
+import os
 import shutil
 import tempfile
 import time
@@ -14,9 +15,11 @@ from urllib.parse import urlencode, urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 from farm.core.errors import FarmError, InputError
+from farm.core.wording import size
 from farm.operations.service import directory
-from farm.operations.service.server import DEFAULT_PORT
-from farm.operations.service.token import find_token
+from farm.operations.service.token import PERSONAL_PREFIX, find_token
+
+DEFAULT_PORT = 8470
 
 _TIMEOUT_S = 300.0
 _POLL_S = 0.5
@@ -49,7 +52,11 @@ class Client:
                 if address
                 else f"No {kind} of yours is running on this machine. Give --address, or set FARM_ADDRESS."
             )
-        return cls(farms[0].url, find_token(token_file) if token_file else farms[0].token)
+        # Whoever gives a personal token means to act as that person, also on the farm's own account.
+        is_personal = (
+            os.environ.get("RAY_AUTH_TOKEN", "").startswith(PERSONAL_PREFIX) and not farms[0].location
+        )
+        return cls(farms[0].url, find_token(token_file) if token_file or is_personal else farms[0].token)
 
     def get(self, path: str, **query: Any) -> Any:
         """Read JSON."""
@@ -111,7 +118,12 @@ class Client:
         except HTTPError as error:
             raise self._refusal(error) from None
         except (OSError, HTTPException) as error:
-            raise FarmError(f"No farm answers at {self.url}: {getattr(error, 'reason', error)}") from None
+            cause = getattr(error, "reason", error)
+            if body and isinstance(cause, BrokenPipeError | ConnectionResetError):
+                raise FarmError(
+                    f"{self.url} broke off the upload of {size(len(body))}; is it over its limit?"
+                ) from None
+            raise FarmError(f"No farm answers at {self.url}: {cause}") from None
 
     def _refusal(self, error: HTTPError) -> FarmError:
         try:

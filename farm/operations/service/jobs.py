@@ -1,60 +1,52 @@
-"""A standing farm's jobs, kept on disk so that they outlive the farm."""
+"""A standing farm's jobs, kept so that they outlive the farm: a row in its database, and a folder."""
 
 import json
-import math
-import re
-import secrets
-import shutil
 import tempfile
-import time
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any, Literal
 
 from farm.core.errors import FarmError, InputError
-from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.base import BaseCampaign
-from farm.engine.campaign.budget import TYPICAL_TEST_S, Budget
-from farm.engine.planning.plan import Plan, plan_campaign
+from farm.engine.planning.plan import Plan
 from farm.engine.results.layout import MANIFEST
 from farm.engine.results.store import Store, shown
-from farm.operations.service import submission
+from farm.operations.service.database import Database, insert
+from farm.operations.service.people import FARM_OWNER, Person
 
 JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 ENDED = ("done", "failed", "cancelled")
 
+Record = dict[str, Any]
+"""A row of the table `jobs`. `paused_by` is a role; `last_seen` and `scores` are parsed from JSON."""
+
+_LISTED_ENDED_JOBS = 50
 _LOG_CHUNK = 1_000_000
 
 
-class JobFolder:
-    """One job: its record, plan, files and log. The farm and the job's driver talk through it."""
+class StoredJob:
+    """One job: its record, its plan, and the folder with its files and log."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.id = path.name
-        self.log_path = path / "log"
-        # While this file exists, the job's driver stops in good order.
-        self.stop_path = path / "stop"
-        self._store = Store(path)
+    def __init__(self, database: Database, job_id: str) -> None:
+        self._database, self.id = database, job_id
+        self.path = database.folder / "jobs" / job_id
+        self.log_path = self.path / "log"
 
-    def read(self, name: str = "job") -> dict[str, Any]:
-        """One of the job's JSON files; empty if it isn't there."""
-        return json.loads(self._store.read(f"{name}.json")) if self._store.exists(f"{name}.json") else {}
-
-    def write(self, name: str, values: dict[str, Any]) -> None:
-        """Replace one of the job's JSON files."""
-        self._store.write(f"{name}.json", json.dumps(values).encode())
+    def record(self) -> Record:
+        """The job's state as it is now."""
+        return _parsed(self._database.query("SELECT * FROM jobs WHERE id = ?", self.id)[0])
 
     def update(self, **changes: Any) -> None:
-        """Change the job's record. Only the farm does."""
-        self.write("job", self.read() | changes)
+        """Change the job's record."""
+        values = [json.dumps(value) if isinstance(value, dict) else value for value in changes.values()]
+        columns = ", ".join(f"{name} = ?" for name in changes)
+        self._database.query(f"UPDATE jobs SET {columns} WHERE id = ?", *values, self.id)
 
     def plan(self) -> Plan:
         """What the job is to do."""
-        return Plan.from_manifest(**self.read("plan"))
+        (row,) = self._database.query("SELECT * FROM plans WHERE job = ?", self.id)
+        return Plan.from_manifest(row["location"], json.loads(row["manifest"]))
 
     def log_from(self, offset: int) -> tuple[str, int]:
         """Whole lines of the log, and the offset of the next."""
@@ -69,7 +61,7 @@ class JobFolder:
         """The results as they stand, in a temporary file."""
         results = Store(self.plan().location)
         if not results.exists(MANIFEST):
-            raise FarmError(f"Job {self.id} has no results: it is {self.read()['status']}.")
+            raise FarmError(f"Job {self.id} has no results: it is {self.record()['status']}.")
         with ExitStack() as on_failure:
             file = on_failure.enter_context(tempfile.TemporaryFile(dir=self.path))
             with zipfile.ZipFile(file, "w") as archive:
@@ -80,65 +72,82 @@ class JobFolder:
         return file
 
 
-@dataclass(frozen=True)
-class FarmSettings:
-    """What the operator allows. `max_budget` caps the sum over a job's runs."""
-
-    simulators: Sequence[SimulatorSpec]
-    results: str | None = None
-    max_budget: Budget | None = None
-    max_share: float = 1.0
-
-
 class JobStore:
-    """All jobs, each in a folder of its own."""
+    """All jobs. One whose folder was deleted isn't listed, but still counts against its owner's quota."""
 
-    def __init__(self, path: Path, settings: FarmSettings) -> None:
-        self._path, self._settings = path, settings
-        path.mkdir(parents=True, exist_ok=True)
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.path = database.folder / "jobs"
+        self.path.mkdir(exist_ok=True)
+        self._take_over_format_1()
 
-    def all(self) -> list[JobFolder]:
-        """The jobs, oldest first."""
-        jobs = [JobFolder(record.parent) for record in self._path.glob("*/job.json")]
-        return sorted(jobs, key=lambda job: job.read()["submitted_at"])
+    def records(self, owner: str | None = None, deleted_too: bool = False) -> list[Record]:
+        """One owner's jobs, or everybody's, oldest first."""
+        rows = self.database.query(
+            "SELECT * FROM jobs WHERE owner = coalesce(?, owner) ORDER BY submitted_at", owner
+        )
+        return [_parsed(row) for row in rows if deleted_too or (self.path / row["id"]).is_dir()]
 
-    def find(self, job_id: str | None) -> JobFolder:
-        """Raises `InputError` for an unknown id."""
-        if (
-            not job_id
-            or not re.fullmatch("[0-9a-f]{8}", job_id)
-            or not (self._path / job_id / "job.json").is_file()
-        ):
-            raise InputError(f"The farm has no job '{job_id}'. `farm status` lists its jobs.")
-        return JobFolder(self._path / job_id)
+    def find(self, job_id: str | None, owner: str | None = None) -> StoredJob:
+        """Raises `InputError` for an unknown id, and just the same for a job that isn't this owner's."""
+        wanted = "SELECT id FROM jobs WHERE id = ? AND owner = coalesce(?, owner)"
+        if not job_id or not self.database.query(wanted, job_id, owner) or not (self.path / job_id).is_dir():
+            raise NoSuchJob(f"The farm has no job {job_id!r:.40}. `farm status` lists its jobs.")
+        return StoredJob(self.database, job_id)
 
-    def accept(self, data: bytes) -> JobFolder:
-        """Check a submission and queue it. A refused one leaves nothing behind."""
-        job = JobFolder(self._path / secrets.token_hex(4))
-        job.path.mkdir()
-        try:
-            campaign = submission.unpack(data, job.path / "files", self._settings.simulators)
-            self._require_within_budget(campaign)
-            results = self._settings.results
-            plan = plan_campaign(campaign, _below(results, job.id) if results else job.path / "results")
-            job.write("plan", {"location": plan.location, "manifest": plan.manifest})
-            job.log_path.touch()
-            record = {"id": job.id, "campaign": campaign.name, "location": shown(plan.location)}
-            job.write("job", record | {"status": "queued", "error": None, "submitted_at": time.time()})
-        except BaseException:
-            shutil.rmtree(job.path, ignore_errors=True)
-            raise
-        return job
-
-    def _require_within_budget(self, campaign: BaseCampaign) -> None:
-        cap = self._settings.max_budget
-        asked_s = sum(campaign.budget_of(key.setup).typical_s for key in campaign.runs())
-        if cap and asked_s > cap.typical_s:
-            asked = Budget(cap.kind, math.ceil(asked_s / cap.typical_s * cap.amount - 1e-6))
-            raise InputError(
-                f"The job's runs have a budget of {asked} together, counting {TYPICAL_TEST_S:g} s a test, "
-                f"and this farm allows {cap}. Lower --budget or --repetitions."
+    def add(self, job_id: str, plan: Plan, owner: Person, submitted_at: float, **more: Any) -> None:
+        """Queue a job whose folder is ready."""
+        campaign = plan.campaign
+        record = {"id": job_id, "owner": owner.name, "role": owner.role, "campaign": campaign.name}
+        record |= {"track": campaign.track, "location": shown(plan.location), "status": "queued"}
+        with self.database.transaction() as connection:
+            insert(
+                connection,
+                "plans",
+                {"job": job_id, "location": plan.location, "manifest": json.dumps(plan.manifest)},
             )
+            insert(
+                connection,
+                "jobs",
+                record | {"submitted_at": submitted_at, "budget_s": budget_s(campaign), **more},
+            )
+
+    def _take_over_format_1(self) -> None:
+        """Enter the jobs that format 1 kept as JSON files. The files stay, and are read no more."""
+        known = {row["id"] for row in self.database.query("SELECT id FROM jobs")}
+        for file in (file for file in self.path.glob("*/job.json") if file.parent.name not in known):
+            old = json.loads(file.read_bytes())
+            self.add(
+                file.parent.name,
+                Plan.from_manifest(**json.loads(file.with_name("plan.json").read_bytes())),
+                FARM_OWNER,
+                old["submitted_at"],
+                **{name: old.get(name) for name in ("status", "error", "submission")},
+                cancelled=bool(old.get("cancelled")),
+                paused_by="operator" if old.get("paused") else None,
+            )
+
+
+class NoSuchJob(InputError):
+    """The id is unknown, or not the asker's."""
+
+
+def budget_s(campaign: BaseCampaign) -> float:
+    """The budget of all a campaign's runs together, in typical seconds."""
+    return sum(campaign.budget_of(key.setup).typical_s for key in campaign.runs())
+
+
+def recent(records: list[Record]) -> list[Record]:
+    """Without the jobs that ended long ago."""
+    old = {
+        record["id"] for record in [one for one in records if one["status"] in ENDED][:-_LISTED_ENDED_JOBS]
+    }
+    return [record for record in records if record["id"] not in old]
+
+
+def _parsed(row: dict[str, Any]) -> Record:
+    documents = {name: json.loads(row[name] or "{}") for name in ("last_seen", "scores")}
+    return row | documents | {"paused": bool(row["paused_by"]), "cancelled": bool(row["cancelled"])}
 
 
 def _in_reading_order(results: Store) -> Iterator[str]:
@@ -146,8 +155,3 @@ def _in_reading_order(results: Store) -> Iterator[str]:
     yield from results.names("runs")
     yield from results.names("tests")
     yield from (name for name in results.names() if not name.startswith(("runs/", "tests/")))
-
-
-def _below(location: str, name: str) -> str:
-    base, mark, query = location.partition("?") if "://" in location else (location, "", "")
-    return f"{base.rstrip('/')}/{name}{mark}{query}"

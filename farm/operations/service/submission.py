@@ -14,7 +14,8 @@ from farm.engine.bundle import bundle, unbundle
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.paths import moved
 from farm.engine.planning.loading import campaign_from
-from farm.operations.service.server import MAX_BODY_BYTES
+
+MAX_BYTES = 512 * 2**20
 
 _INDEX = "submission.json"
 
@@ -43,10 +44,8 @@ def pack(campaign: BaseCampaign) -> bytes:
         archive.writestr(_INDEX, json.dumps(index))
         for path, place in places.items():
             archive.writestr(place, bundle(path) if Path(path).is_dir() else Path(path).read_bytes())
-            if buffer.tell() > MAX_BODY_BYTES:
-                raise InputError(
-                    f"{path}: with this the job has over {MAX_BODY_BYTES // 2**20} MB, its limit."
-                )
+            if buffer.tell() > MAX_BYTES:
+                raise InputError(f"{path}: with this the job has over {MAX_BYTES // 2**20} MB, its limit.")
     return buffer.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""The token that a farm asks for. It is Ray's own, so that one secret guards the whole cluster."""
+"""Where a user keeps a token: the farm's own, which is Ray's too, or a personal one from `farm token`."""
 
 import os
 import secrets
@@ -7,6 +7,7 @@ from pathlib import Path
 from farm.core.errors import InputError
 from farm.core.text import read_text
 
+PERSONAL_PREFIX = "sdcf_"
 _SHORTEST = 16
 
 

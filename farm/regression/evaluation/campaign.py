@@ -118,6 +118,10 @@ class RegressionCampaign(BaseCampaign):
     def needed_files(self) -> list[str]:
         return [path for path in self.source if not is_uri(path)]
 
+    def addresses(self) -> list[str]:
+        servers = [target for name, target in self.tools.items() if Entrant(name, target).is_remote]
+        return [*filter(is_uri, self.source), *servers]
+
     def with_paths(self, convert: Convert) -> Self:
         return self.replacing(source=[path if is_uri(path) else convert(path) for path in self.source])
 

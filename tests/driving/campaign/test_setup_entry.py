@@ -8,7 +8,9 @@ from farm.driving.measures.summary import Summary
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.registry import parse_simulator
 from farm.engine.planning.plan import plan_campaign
-from farm.operations.service.jobs import FarmSettings, JobStore
+from farm.operations.service.database import Database
+from farm.operations.service.intake import FarmSettings, Intake
+from farm.operations.service.jobs import JobStore
 from farm.operations.service.submission import pack
 from tests.support.farms import farm_here
 
@@ -69,7 +71,7 @@ def test_setups_share_a_pool_only_if_they_share_a_simulator(tmp_path):
 
 
 def test_a_standing_farm_gives_a_setup_its_own_simulator_or_refuses(tmp_path):
-    store = JobStore(tmp_path / "jobs", FarmSettings([BuiltinSpec(instances=4)]))
+    store = Intake(JobStore(Database(tmp_path)), FarmSettings([BuiltinSpec(instances=4)]))
 
     accepted = store.accept(pack(campaign(a={"simulator": "builtin"}))).plan().campaign
 

@@ -44,7 +44,7 @@ def test_only_metrics_count_as_a_scrape(pretend, server):
 
 
 @pytest.mark.parametrize(
-    ("path", "data", "code"), [("/../server.py", None, 404), ("/status.json", b"{}", 501)]
+    ("path", "data", "code"), [("/../server.py", None, 404), ("/status.json", b"{}", 405)]
 )
 def test_nothing_else_is_served_or_accepted(server, path, data, code):
     with pytest.raises(HTTPError) as refusal:

@@ -1,17 +1,17 @@
 // What happened lately: errors, and OBEs drawn as road and trajectory.
 
 import { h } from "./dom.js";
-import { duration, heading, nothing, whole } from "./format.js";
+import { duration, countOf, heading, nameOf, nothing, sum, whole } from "./format.js";
 
 export function errors({ errors, jobs, time }) {
   const items = errors.map(({ at, message, count, node, run, job }) => {
-    const place = [`${duration(time - at)} ago`, node, jobs.length > 1 && job, run, count > 1 && `${whole(count)} times`];
+    const place = [`${duration(time - at)} ago`, node, jobs.length > 1 && job && nameOf(job, jobs), run, count > 1 && `${whole(count)} times`];
     return h("li", {}, h("span", { class: "muted" }, place.filter(Boolean).join(" · ")), h("p", {}, message));
   });
   return [heading("Recent errors"), items.length ? h("ul", { class: "errors scroll" }, items) : nothing("None.")];
 }
 
-export function obes({ obes, time }) {
+export function obes({ obes, jobs, time }) {
   const figures = obes.map((obe) =>
     h(
       "figure",
@@ -21,13 +21,18 @@ export function obes({ obes, time }) {
         "figcaption",
         {},
         h("span", { class: "strong" }, obe.tool),
+        jobs.length > 1 && h("span", {}, nameOf(obe.job, jobs)),
         h("span", { class: "muted" }, `test ${obe.index} · off to the ${obe.side} · ${duration(time - obe.at)} ago`),
       ),
     ),
   );
+  const found = sum(jobs.map((job) => job.obes));
+  const none = found
+    ? `${countOf(found, "OBE")} so far. Those from before the farm's last start, and authors' own, are not drawn here.`
+    : "No car has left its lane yet.";
   return [
     heading("Latest OBEs", "The car's path, up to where it left its lane"),
-    figures.length ? h("div", { class: "figures" }, figures) : nothing("No car has left its lane yet."),
+    figures.length ? h("div", { class: "figures" }, figures) : nothing(none),
   ];
 }
 

@@ -10,7 +10,7 @@ export const rough = (value) => ROUGH.format(value);
 export const sum = (values) => Object.values(values).reduce((total, value) => total + value, 0);
 export const countOf = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const percent = (ratio) => `${Math.floor(ratio * 100 + 1e-6)}%`;
-export const isOpen = (job) => job.status === "running" || job.status === "paused";
+export const isOpen = (job) => !["done", "failed", "cancelled"].includes(job.status);
 
 export function duration(seconds) {
   if (seconds < 90) return `${Math.max(0, Math.round(seconds))} s`;
@@ -43,3 +43,15 @@ export function heading(title, ...aside) {
 export const nothing = (words) => h("p", { class: "nothing" }, words);
 
 export const isDriving = (job) => job.track === "driving";
+
+const STATUS_WORDS = { interrupted: "will resume" };
+
+/** A job that ended with nothing to show for it is not green. */
+export const statusBadge = ({ status, trouble }) =>
+  h("span", { class: `badge ${trouble ? "failed" : status}` }, trouble ?? STATUS_WORDS[status] ?? status);
+
+/** A job's name, with its id where another job has the same. */
+export function nameOf(id, jobs) {
+  const name = jobs.find((job) => job.id === id)?.campaign ?? id;
+  return jobs.some((job) => job.id !== id && job.campaign === name) ? `${name} (${id})` : name;
+}

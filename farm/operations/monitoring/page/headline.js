@@ -1,7 +1,7 @@
 // The three answers that someone on call needs first: is it healthy, when will it end, which machine.
 
 import { h } from "./dom.js";
-import { bar, clock, countOf, counts, duration, isOpen, percent, sum, whole } from "./format.js";
+import { bar, clock, countOf, counts, duration, isOpen, nameOf, percent, sum, whole } from "./format.js";
 
 export const VERDICTS = { ok: "Healthy", warning: "Needs attention", critical: "In trouble" };
 const STANDSTILLS = ["FarmPoolIdle", "FarmCampaignStalled", "FarmSchedulerSilent"];
@@ -13,11 +13,12 @@ function tile(level, question, answer, ...details) {
 
 const detail = (words) => h("p", { class: "detail" }, words);
 
-export function health({ health: { level, problems }, jobs }) {
+export function health({ health: { level, problems }, jobs, stopping }) {
+  if (stopping) return tile("warning", "Farm", "Stopping", detail("Unfinished jobs resume when it starts again."));
   const answer = [h("span", { class: "sign", "aria-hidden": "true" }, SIGNS[level]), VERDICTS[level]];
   if (!problems.length) {
     const running = jobs.filter((job) => job.status === "running");
-    if (!running.length) return tile(level, "Farm", answer, detail("No job is running."));
+    if (!running.length) return tile(level, "Farm", answer, detail(jobs.some(isOpen) ? "Its jobs are waiting." : "No job is running."));
     const written = duration(Math.max(...running.map((job) => job.flush_age_s)));
     const queued = countOf(sum(running.map((job) => job.queued)), "road");
     return tile(level, "Farm", answer, detail(`${queued} queued · results written ${written} ago`));
@@ -33,18 +34,19 @@ export function finish({ jobs, time, health }) {
   const running = open.filter((job) => job.status === "running");
   if (!jobs.length) return tile("", "Time left", "No jobs", detail("The farm is waiting for work."));
   if (!open.length) {
-    const { status, campaign, progress, elapsed_s } = jobs.at(-1);
-    const answer = { done: "Finished", cancelled: "Cancelled", failed: "Failed" }[status];
-    return tile("", "Time left", answer, bar(progress), detail(`${campaign} ran for ${duration(elapsed_s)}`));
+    const { id, status, trouble, progress, elapsed_s } = jobs.at(-1);
+    const answer = trouble ? "Failed" : { done: "Finished", cancelled: "Cancelled", failed: "Failed" }[status];
+    return tile("", "Time left", answer, bar(progress), detail(`${nameOf(id, jobs)} ran for ${duration(elapsed_s)}`));
   }
-  const progress = sum(open.map((job) => job.progress)) / open.length;
-  const done = `${percent(progress)} of ${open.length === 1 ? open[0].campaign : `${open.length} jobs`}`;
+  const progress = sum(open.map((job) => job.progress * job.size)) / (sum(open.map((job) => job.size)) || 1);
+  const done = `${percent(progress)} of ${open.length === 1 ? nameOf(open[0].id, jobs) : `${open.length} jobs`}`;
   const estimates = running.map((job) => job.time_left_s).filter((seconds) => seconds !== null);
   if (health.problems.some((problem) => STANDSTILLS.includes(problem.name))) {
     return tile("", "Time left", "Held up", bar(progress), detail(done));
   }
   if (!estimates.length) {
-    return tile("", "Time left", running.length ? "Estimating…" : "Paused", bar(progress), detail(done));
+    const idle = open.some((job) => job.status === "paused") ? "Paused" : "Waiting";
+    return tile("", "Time left", running.length ? "Estimating…" : idle, bar(progress), detail(done));
   }
   const left = Math.max(...estimates);
   const partial = estimates.length < open.length;

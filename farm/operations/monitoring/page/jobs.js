@@ -1,31 +1,48 @@
 // Each job's progress and leaderboard.
 
 import { h } from "./dom.js";
-import { bar, countOf, counts, duration, heading, isDriving, isOpen, nothing, percent, sum, whole } from "./format.js";
+import { bar, countOf, counts, duration, heading, isDriving, isOpen, nothing, percent, statusBadge, sum, whole } from "./format.js";
 
 const MAX_ROWS = 100;
+
+// What the reader has folded or unfolded, by job.
+const unfolded = new Map();
+
+export function rememberFolding(event) {
+  const details = event.target.closest("summary")?.parentElement;
+  if (!details?.dataset.job) return false;
+  event.preventDefault();
+  unfolded.set(details.dataset.job, !details.open);
+  return true;
+}
 
 export function jobs(status) {
   if (!status.jobs.length) return h("div", { class: "card" }, heading("Jobs"), nothing("No jobs yet."));
   const ordered = [...status.jobs.filter(isOpen), ...status.jobs.filter((job) => !isOpen(job)).reverse()];
-  return ordered.map((job, i) =>
-    h("details", { class: "card", open: i === 0 || (i < 3 && isOpen(job)) ? "" : null }, summary(job), isDriving(job) ? leaderboard(job) : runTable(job)),
-  );
+  return ordered.map((job, i) => {
+    const isUnfolded = unfolded.get(job.id) ?? (i === 0 || (i < 3 && isOpen(job)));
+    const body = job.tools.length ? toolTable(job) : nothing(isOpen(job) ? "It has not started yet." : "No figures were kept.");
+    return h("details", { class: "card", "data-job": job.id, open: isUnfolded ? "" : null }, summary(job), body);
+  });
+}
+
+export const toolTable = (job) => (isDriving(job) ? leaderboard(job) : runTable(job));
+
+export function facts(job) {
+  if (!job.tools.length) return "";
+  const found = isDriving(job) ? [countOf(sum(job.tests), "test"), countOf(job.obes, "OBE")] : [countOf(sum(job.runs), "run")];
+  const elapsed = `${job.status === "running" ? "running" : "ran"} for ${duration(job.elapsed_s)}`;
+  return [percent(job.progress), ...found, job.time_left_s === null ? elapsed : `${duration(job.time_left_s)} left`].join(" · ");
 }
 
 function summary(job) {
-  const facts = [
-    percent(job.progress),
-    ...(isDriving(job) ? [countOf(sum(job.tests), "test"), countOf(job.obes, "OBE")] : [countOf(sum(job.runs), "run")]),
-    job.time_left_s === null ? `in ${duration(job.elapsed_s)}` : `${duration(job.time_left_s)} left`,
-  ];
   return h(
     "summary",
-    { class: "heading", title: `Job ${job.id}, with results in ${job.location}` },
+    { class: "heading", title: `Job ${job.id}${job.location && `, with results in ${job.location}`}` },
     h("h2", {}, job.campaign),
-    h("span", { class: `badge ${job.status}` }, job.status),
+    statusBadge(job),
     job.id !== job.campaign && h("span", { class: "muted" }, job.id),
-    h("span", { class: "aside totals" }, facts.join(" · ")),
+    h("span", { class: "aside totals" }, facts(job)),
   );
 }
 
@@ -38,9 +55,10 @@ function leaderboard({ tools }) {
     h("th", {}, "#"),
     h("th", {}, "Tool"),
     setups.length > 1 && h("th", {}, "Setup"),
-    h("th", { colspan: 2 }, "OBEs"),
-    ["Tests", "Invalid", "Errors", "Runs ended"].map((title) => h("th", { class: "number" }, title)),
-    h("th", { colspan: 2, class: "budget" }, "Budget used"),
+    h("th", { class: "number" }, "OBEs"),
+    h("th", { class: "minor" }),
+    ["Tests", "Invalid", "Errors", "Runs ended"].map((title, i) => h("th", { class: i === 0 || i === 2 ? "number" : "number minor" }, title)),
+    h("th", { colspan: 2, class: "budget minor" }, "Budget used"),
   );
   const rows = ranked.slice(0, MAX_ROWS).map((tool) => row(tool, setups.length > 1));
   return table(head, rows, ranked.length);
@@ -55,7 +73,7 @@ function runTable({ tools }) {
       "tr",
       {},
       nameCell(tool),
-      withSetup && h("td", {}, tool.setup),
+      withSetup && h("td", { class: "setup" }, tool.setup),
       h("td", {}, counts(tool.runs)),
       h("td", { class: "gauge" }, bar(tool.progress)),
       h("td", { class: "number" }, percent(tool.progress)),
@@ -100,14 +118,14 @@ function row(tool, withSetup) {
     {},
     h("td", { class: "muted" }, tool.place),
     nameCell(tool),
-    withSetup && h("td", {}, tool.setup),
+    withSetup && h("td", { class: "setup" }, tool.setup),
     h("td", { class: "number strong" }, whole(tool.obes)),
-    h("td", { class: "gauge" }, bar(tool.share, "obe")),
+    h("td", { class: "gauge minor" }, bar(tool.share, "obe")),
     h("td", { class: "number" }, whole(sum(tool.tests))),
-    h("td", { class: "number" }, whole(tool.tests.invalid)),
+    h("td", { class: "number minor" }, whole(tool.tests.invalid)),
     h("td", { class: `number ${tool.tests.error ? "bad" : "muted"}` }, whole(tool.tests.error)),
-    h("td", { class: "number", title: counts(tool.runs) }, `${runs - pending - running} / ${runs}`),
-    h("td", { class: "gauge budget", title: `${tool.budget} a run` }, bar(tool.budget_used_ratio)),
-    h("td", { class: "number" }, percent(tool.budget_used_ratio)),
+    h("td", { class: "number minor", title: counts(tool.runs) }, `${runs - pending - running} / ${runs}`),
+    h("td", { class: "gauge budget minor", title: `${tool.budget} a run` }, bar(tool.budget_used_ratio)),
+    h("td", { class: "number minor" }, percent(tool.budget_used_ratio)),
   );
 }

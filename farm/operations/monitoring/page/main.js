@@ -4,7 +4,7 @@ import { h, render } from "./dom.js";
 import { errors, obes } from "./events.js";
 import { duration, isDriving, isOpen } from "./format.js";
 import { VERDICTS, finish, health, machines } from "./headline.js";
-import { jobs } from "./jobs.js";
+import { jobs, rememberFolding } from "./jobs.js";
 import { pool } from "./pool.js";
 import { throughput } from "./throughput.js";
 
@@ -16,6 +16,8 @@ const OBE_HOLD_MS = 4000;
 let latest = null;
 let heardAt = Date.now();
 let obesDrawnAt = 0;
+// The runbook is needed most when the farm is down, so the page keeps a copy.
+let runbookCopy = null;
 
 function show(status) {
   document.body.dataset.roads = !status.jobs.length || status.simulators.length > 0 || status.jobs.some(isDriving);
@@ -40,6 +42,10 @@ function showSilence() {
     showContact("ended", "Stopped", "Stopped", `The campaign has ended, and its farm stopped ${silence} ago.`);
     return;
   }
+  if (latest?.stopping) {
+    showContact("ended", "Stopped", "Stopped", `The farm was stopped ${silence} ago. Its unfinished jobs resume when it starts again.`);
+    return;
+  }
   const cause = latest?.jobs.some(isOpen) ? "The farm has ended, stopped or become unreachable. " : "";
   const words = `Lost contact ${silence} ago. ${cause}What follows is out of date. Still trying.`;
   showContact("lost", "No contact", "No contact", words);
@@ -59,11 +65,21 @@ async function poll() {
     latest = await response.json();
     heardAt = Date.now();
     show(latest);
+    runbookCopy ??= URL.createObjectURL(await (await fetch("runbook.html")).blob());
   } catch (error) {
     console.warn(error);
     showSilence();
   }
   setTimeout(poll, POLL_MS);
 }
+
+document.addEventListener("click", (event) => {
+  if (rememberFolding(event)) render("jobs", jobs(latest));
+  const link = event.target.closest('a[href^="runbook.html"]');
+  if (link && runbookCopy && document.body.dataset.contact !== "live") {
+    event.preventDefault();
+    open(runbookCopy + link.hash);
+  }
+});
 
 poll();

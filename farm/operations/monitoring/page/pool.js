@@ -1,7 +1,7 @@
 // Every simulator, by node, with the nodes in trouble first.
 
 import { h } from "./dom.js";
-import { countOf, counts, duration, heading, nothing, whole } from "./format.js";
+import { countOf, counts, duration, heading, nameOf, nothing, whole } from "./format.js";
 import { stateCounts, troubledNodes } from "./headline.js";
 
 // Up to this many simulators are spelt out; more become squares with tooltips.
@@ -15,7 +15,10 @@ export function pool(status) {
     .filter(([, count]) => count)
     .map(([state, count]) => h("span", { class: "key" }, square(state), `${whole(count)} ${state}`));
   const byNode = new Map(status.nodes.map((node) => [node.name, []]));
-  for (const simulator of status.simulators) byNode.get(simulator.node).push(simulator);
+  for (const { run, ...simulator } of status.simulators) {
+    const job = run && status.jobs.length > 1 ? `${nameOf(simulator.job, status.jobs)}: ` : "";
+    byNode.get(simulator.node).push({ ...simulator, run: run && job + run });
+  }
   const troubled = troubledNodes(status);
   const place = ({ name }) => (troubled.includes(name) ? troubled.indexOf(name) : troubled.length);
   const nodes = [...status.nodes].sort((a, b) => place(a) - place(b) || natural(a.name, b.name));

@@ -1,0 +1,26 @@
+// Calls to the farm, with the token of whoever has signed in. It is kept for this tab alone.
+
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const hasToken = () => sessionStorage.getItem("token") !== null;
+export const keepToken = (token) => sessionStorage.setItem("token", token.trim());
+export const forgetToken = () => sessionStorage.removeItem("token");
+
+export const get = (path, query) => call("GET", path, query);
+export const post = (path, query, body) => call("POST", path, query, body);
+
+async function call(method, path, query = {}, body = undefined) {
+  const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
+  const response = await fetch(`${path}?${given}`, { method, headers, body, cache: "no-store" }).catch(() => {
+    throw new Refusal("The farm doesn't answer. Still trying.", 0);
+  });
+  const answer = await response.json().catch(() => ({ error: `The farm answered ${response.status}.` }));
+  if (!response.ok) throw new Refusal(answer.error, response.status);
+  return answer;
+}
