@@ -72,15 +72,13 @@ def speed(*class_names: str) -> None:
 
 
 def tools(*class_names: str) -> None:
-    """`random` beside EvoSuite, with 30 s for each class, once."""
+    """The coverage of `random` beside EvoSuite's, with 30 s for each class, once."""
     for class_name in class_names or list(CLASSES)[1:]:
         for tool in ("random", "evosuite"):
             with generated(tool, class_name, 30, 8) as (bench, rows):
-                figures = figures_of(assess(bench, rows)) | {"budget_s": 30}
+                figures = figures_of(assess(bench, rows, ("compilation", "stability", "coverage")))
             took = f"{figures['generation']} in {figures['generation_s']:.0f} s"
-            print(
-                f"{class_name}, {tool} ({took}): {summary(figures | {'score': score(figures)})}", flush=True
-            )
+            print(f"{class_name}, {tool} ({took}): {summary(figures)}", flush=True)
 
 
 def record(clone: str) -> None:
