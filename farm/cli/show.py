@@ -18,23 +18,23 @@ def show(
     out: Annotated[
         Path | None,
         Option(
-            metavar="FILE", help="A .svg, .pdf or .png file; by default an SVG here.", rich_help_panel="Files"
+            metavar="FILE",
+            help="A .html or .gif file to play, or a .svg, .pdf or .png; by default an SVG here.",
+            rich_help_panel="Files",
         ),
     ] = None,
     force: flag.Force = False,
 ) -> None:
-    """Draw one test: its road, the car's trajectory, and its trace against time."""
+    """Draw or play one test: its road, the car's trajectory, and its trace against time."""
     from farm.driving.measures.runs import read_runs
-    from farm.driving.report.show import draw_test, pick
+    from farm.driving.report.show import PLAYBACK_FORMATS, draw_test, file_of_test, pick
     from farm.driving.results.folder import ResultsFolder
     from farm.engine.report.export import FIGURE_FORMATS, save
-    from farm.engine.report.figure import figure_file
 
     ending = out.suffix.lower().lstrip(".") if out else "svg"
-    if ending not in FIGURE_FORMATS:
-        raise InputError(f"--out {out}: the name must end in .svg, .pdf or .png.")
+    if ending not in (*FIGURE_FORMATS, *PLAYBACK_FORMATS):
+        raise InputError(f"--out {out}: the name must end in .html, .gif, .svg, .pdf or .png.")
     run, position = pick(read_runs(ResultsFolder.open(folder)), tool, setup, repetition, index)
-    figure = draw_test(run, position)
-    path = out or Path(f"{figure.name}.svg")
-    save({path: figure_file(figure, run.simulator, ending)}, force)
+    path = out or Path(f"{draw_test(run, position).name}.svg")
+    save({path: file_of_test(run, position, ending)}, force)
     print(path)

@@ -34,7 +34,7 @@ _LEADS = {
     "Significance": "Whether the differences between tools are more than the luck of the seeds.",
     "Failures": (
         "Each tool's most varied OBEs. The car's lane is white, its path has the tool's colour, and the "
-        "red ring marks the exit. The inset shows the whole road. farm show draws any test in full."
+        "red ring marks the exit. The inset shows the whole road. farm show draws or plays any test."
     ),
     "Time": "Where the time went. Waiting and retries are never charged to a tool.",
     "Runs": "Every planned run, however it ended.",

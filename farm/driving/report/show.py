@@ -13,12 +13,18 @@ from farm.core.errors import InputError
 from farm.driving.measures.runs import StoredRun, matching
 from farm.driving.oracle.trace import Samples, Trace
 from farm.driving.report.drives import EXIT, VERGE, Drive, draw_drive, draw_scale_bar, look_at, read_drive
+from farm.driving.report.playback.gif import to_gif
+from farm.driving.report.playback.player import player_page
+from farm.driving.report.playback.scene import scene_of
 from farm.driving.setup import Setup
 from farm.engine.report.charts import number_axis
-from farm.engine.report.figure import Figure, add_axes
+from farm.engine.report.figure import Figure, add_axes, figure_file
 from farm.engine.report.labels import printable, shortened
+from farm.engine.report.page import to_html
 from farm.engine.report.palette import GRID, INK, MUTED, PAPER, colours_for
 from farm.engine.results.layout import safe_name
+
+PLAYBACK_FORMATS = ("html", "gif")
 
 _WIDTH, _TOP, _MAP = 1060, 62, 520
 _PLOTS_LEFT = _MAP + 90
@@ -44,6 +50,20 @@ def pick(
     if most:
         raise InputError(f"{where}: there is no test {index}; the chosen runs have tests 1 to {most}.")
     raise InputError(f"{where}: the chosen runs have no tests yet.")
+
+
+def file_of_test(run: StoredRun, position: int, ending: str) -> bytes:
+    """The test in a row of a run's tests, as a figure or, with one of `PLAYBACK_FORMATS`, in motion."""
+    if ending not in PLAYBACK_FORMATS:
+        return figure_file(draw_test(run, position), run.simulator, ending)
+    scene, colour = scene_of(run, position), colours_for(run.folder.campaign.tools)[run.key.tool]
+    if scene is None:
+        raise InputError(
+            f"{run.folder.store}: test {run.column('index')[position]} of run {run.key} has no trace to play "
+            f"(its outcome is {run.column('outcome')[position]}, and keep_traces is "
+            f"{run.folder.campaign.keep_traces}). An .svg file shows its road."
+        )
+    return to_gif(scene, colour) if ending == "gif" else to_html(player_page(scene, colour))
 
 
 def draw_test(run: StoredRun, position: int) -> Figure:

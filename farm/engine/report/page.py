@@ -1,6 +1,7 @@
 """A report as sections of tables, figures and text, and that as one self-contained HTML file."""
 
 import base64
+import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -31,7 +32,21 @@ class Listing(NamedTuple):
     folded: bool = False
 
 
-Item = Table | Figure | Listing | str
+class Widget(NamedTuple):
+    """A card that a script brings to life, and that still reads without it.
+
+    `html` goes into the page as it is, so users' text in it must be escaped. Each different `script` and
+    `style` goes in once; they hold no data, and the page lets no other script run.
+    """
+
+    title: str
+    html: str
+    script: str
+    style: str
+    folded: bool = False
+
+
+Item = Table | Figure | Listing | Widget | str
 """A string is a remark. Figures that follow each other stand side by side."""
 
 
@@ -80,7 +95,7 @@ class Page:
 
 
 def to_html(page: Page) -> bytes:
-    """The page. It runs no script and fetches nothing."""
+    """The page. It fetches nothing, and runs only the scripts whose digests its policy lists."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -95,10 +110,21 @@ def to_html(page: Page) -> bytes:
         "latex": to_latex,
         "uri": _data_uri,
         "kinds": _by_kind,
+        "digest": _script_digest,
     }
     templates.globals |= {"bar_percent": _bar_percent, "max_rows": _row_limit(page)}
     sections = [section for section in page.sections if any(part.items for part in section.parts)]
-    return templates.get_template("page.html").render(page=page, sections=sections).encode(errors="replace")
+    widgets = [item for item, *_ in page.items() if isinstance(item, Widget)]
+    scripts = dict.fromkeys(widget.script for widget in widgets)
+    styles = dict.fromkeys(widget.style for widget in widgets)
+    html = templates.get_template("page.html").render(
+        page=page, sections=sections, scripts=scripts, styles=styles
+    )
+    return html.encode(errors="replace")
+
+
+def _script_digest(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 def _row_limit(page: Page) -> int:

@@ -58,7 +58,7 @@ def test_page_in_chromium(contest, program):
         page.goto((contest / "report.html").as_uri())
         board = page.locator("table").first
 
-        assert events == [page.url] and page.locator("script, b").count() == 0
+        assert events == [page.url] and page.locator("b, main script").count() == 0
         assert "builtin" in page.locator("header").inner_text()
         assert board.bounding_box()["y"] < 500
         assert board.locator("td.tool").all_inner_texts() == NAMES[::-1]

@@ -1,0 +1,28 @@
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+QUIET = ["background-networking", "component-update", "sync", "quic"]
+
+
+@pytest.fixture
+def opened(program):
+    """Opens a file in Chromium, and fails if the page fetches, complains or raises."""
+    with sync_playwright() as playwright:
+        flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
+        browser = playwright.chromium.launch(
+            executable_path=program("chromium", "chromium-browser"), args=flags
+        )
+
+        @contextmanager
+        def open_page(file, **options):
+            page, events = browser.new_page(**options), []
+            for kind in ("request", "console", "dialog", "pageerror"):
+                page.on(kind, lambda event: events.append(getattr(event, "url", event)))
+            page.goto(file.as_uri())
+            yield page
+            assert [event for event in events if not str(event).startswith("data:")] == [file.as_uri()]
+
+        yield open_page
+        browser.close()
