@@ -33,12 +33,14 @@ def simulate(
     ] = None,
     friction: Annotated[float | None, typer.Option(help="1 is dry asphalt.", show_default="1")] = None,
     profile: flag.Profile = None,
+    place: flag.Place = False,
     traces: Annotated[Path | None, typer.Option(help="Write the drives to this new Parquet file.")] = None,
     as_json: flag.JsonLines = False,
 ) -> None:
     """Drive roads on a simulator, one after another."""
     from farm.driving.campaign.flags import agent_from_flag
     from farm.driving.exchange.simulated import TraceFile, simulate_entry, simulator_to_drive
+    from farm.driving.road_files import placing
     from farm.driving.road_files.roads import read_roads
     from farm.driving.simulators.builtin.named import described, profile_name
     from farm.driving.simulators.runner import SimulatorRunner
@@ -52,7 +54,8 @@ def simulate(
         friction=friction,
         agent=agent_from_flag(agent),
     )
-    entries, spec = read_roads(*files), simulator_to_drive(simulator, profile, setup)
+    entries = placing.place(read_roads(*files), setup) if place else read_roads(*files)
+    spec = simulator_to_drive(simulator, profile, setup)
     width, counts = id_width([entry.id for entry in entries]), Counter[str]()
     with (
         closing(SimulatorRunner(spec)) as runner,

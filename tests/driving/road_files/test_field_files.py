@@ -141,6 +141,8 @@ def test_place_moves_only_the_roads_that_are_off_the_map(tmp_path):
         ]
 
     assert (valid(), valid("--place")) == ([False, True], [True, True])
+    driven = farm_here("simulate", tmp_path, "--json", "--place").splitlines()
+    assert [json.loads(line)["outcome"] != "invalid" for line in driven] == [True, True]
     moved, kept = rehearse(partial(replay.search, path=tmp_path, place=True), farm.Setup(), 1)
     assert moved.finding.outcome != "invalid"
     assert kept.road_points == np.array(A).tobytes()
