@@ -4,6 +4,7 @@ import asyncio
 import pickle
 from collections.abc import Callable
 from functools import lru_cache
+from traceback import format_exc
 
 from ray.actor import ActorHandle
 from ray.exceptions import RayError, RayTaskError
@@ -61,6 +62,9 @@ class SimulatorConnection:
             self._lose(
                 f"Simulator {member.name} died.\n{error.cause if isinstance(error, RayTaskError) else error}"
             )
+        except Exception:
+            # Nobody awaits this task, so its lease would otherwise be held for ever, in silence.
+            self._lose(f"The farm failed in its dealings with simulator {member.name}.\n{format_exc()}")
 
     async def _start(self) -> None:
         member = self._member
