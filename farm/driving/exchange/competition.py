@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from farm.core.errors import InputError
 from farm.driving.exchange.drives import beyond_records, records_of_trace
@@ -18,7 +19,7 @@ from farm.driving.measures.sparseness import farthest_distances
 from farm.driving.oracle.features import whole_test_features
 from farm.driving.oracle.trace import unpack
 from farm.driving.records import Obe, TestRecord
-from farm.driving.roads.points import unpack_points
+from farm.driving.roads.points import Points, unpack_points
 from farm.driving.roads.road import Road
 from farm.driving.setup import Setup
 from farm.engine.campaign.runs import RunKey
@@ -38,7 +39,7 @@ def write_run(folder: Path, run: ExportedRun, records: Iterable[TestRecord]) -> 
     _write_row(folder / "oob_stats.csv", _oob_stats(list(obes.values())))
     _write_row(folder / "experiment_description.csv", _description(run.key, setup, run.simulator))
     _write_json(folder / DETAILS_FILE, [_detail(number, obe) for number, obe in obes.items()])
-    _write_json(folder / RUN_FILE, _strict(run.model_dump(mode="json") | {"ending": _ending(run)}))
+    _write_json(folder / RUN_FILE, run.model_dump(mode="json") | {"ending": _ending(run)})
     return len(written)
 
 
@@ -64,11 +65,7 @@ def _test(record: TestRecord, setup: Setup) -> dict[str, Any]:
     test: dict[str, Any] = {
         "is_valid": valid,
         "validation_message": "" if valid else finding.reason,
-        # Strict JSON has no NaN or Infinity, so an invalid road's go in as text.
-        "road_points": [
-            [value if math.isfinite(value) else json.dumps(value) for value in point]
-            for point in points.tolist()
-        ],
+        "road_points": _listed(points),
         "interpolated_points": road.spine.tolist()
         if road and (valid or len(road.spine) <= _MAX_INVALID_SPINE)
         else [],
@@ -79,11 +76,18 @@ def _test(record: TestRecord, setup: Setup) -> dict[str, Any]:
             records_of_trace(trace, obe.t if obe and math.isfinite(obe.t) else None) if trace else []
         )
         test |= {"test_outcome": finding.outcome.upper(), "description": finding.reason}
-        test["features"] = _strict(whole_test_features(road, trace)) if road else {}
+        test["features"] = whole_test_features(road, trace) if road else {}
     own = {name: getattr(finding, name) for name in OWN_FINDING_FIELDS}
     own |= {name: getattr(record, name) for name in OWN_RECORD_FIELDS}
     own["obe"] = obe and obe._asdict() | {"segment": unpack_points(obe.segment).tolist()}
-    return test | {OWN_KEY: _strict(own) | {"trace": beyond_records(trace) if trace else None}}
+    return test | {OWN_KEY: own | {"trace": beyond_records(trace) if trace else None}}
+
+
+def _listed(points: Points) -> list[list[float | str]]:
+    """An invalid road's NaN and Infinity go in as text, since null would lose which it was."""
+    if np.isfinite(points).all():
+        return list(points.tolist())
+    return [[value if math.isfinite(value) else json.dumps(value) for value in xy] for xy in points.tolist()]
 
 
 def _generation_stats(records: list[TestRecord]) -> dict[str, Any]:
@@ -129,17 +133,12 @@ def _detail(number: int, obe: Obe) -> Any:
         "oob_side": obe.side and obe.side.upper(),
     }
     features = {theirs: getattr(obe, ours) for ours, theirs in DETAIL_NAMES.items()}
-    return _strict(detail | {"interesting_segment": unpack_points(obe.segment).tolist()} | features)
-
-
-def _strict(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _strict(item) for name, item in value.items()}
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return detail | {"interesting_segment": unpack_points(obe.segment).tolist()} | features
 
 
 def _write_json(path: Path, value: Any) -> None:
-    path.write_text(json.dumps(value, allow_nan=False, separators=(",", ":")), encoding="utf-8")
+    # Strict JSON has no NaN. Other tools may read the file in any encoding.
+    path.write_bytes(to_json(value, inf_nan_mode="null", ensure_ascii=True))
 
 
 def _write_row(path: Path, row: dict[str, Any]) -> None:

@@ -43,8 +43,8 @@ def trace_of_positions(positions: Any) -> Trace | None:
     return Trace(t, x, y, np.arctan2(np.gradient(y), np.gradient(x)), np.full(len(t), np.nan))
 
 
-def records_of_trace(trace: Trace, obe_t: float | None) -> list[list[Any]]:
-    """A trace as `execution_data`, with null for what it lacks. `obe_t` is the time of its OBE."""
+def records_of_trace(trace: Trace, obe_t: float | None) -> list[tuple[Any, ...]]:
+    """A trace as `execution_data`, with NaN for what it lacks. `obe_t` is the time of its OBE."""
     given, zeros = trace.columns(), np.zeros(len(trace))
     cos, sin = np.cos(trace.heading_rad), np.sin(trace.heading_rad)
     along = (trace.speed_mps * cos, trace.speed_mps * sin, zeros)
@@ -63,25 +63,18 @@ def records_of_trace(trace: Trace, obe_t: float | None) -> list[list[Any]]:
             np.where(is_oob, given.get("oob_percentage", zeros), 0.0)
         ),
     }
-    listed = {name: strict_list(values) for name, values in fields.items()}
-    listed["vel_kmh"] = [
-        None if speed is None else round(speed * 3.6) for speed in strict_list(trace.speed_mps)
-    ]
-    return [list(record) for record in zip(*(listed[name] for name in RECORD_FIELDS), strict=True)]
+    listed = {name: values.tolist() for name, values in fields.items()}
+    kmh = np.rint(trace.speed_mps * 3.6)
+    listed["vel_kmh"] = (kmh.astype(int) if np.isfinite(kmh).all() else kmh).tolist()
+    return list(zip(*(listed[name] for name in RECORD_FIELDS), strict=True))
 
 
 def beyond_records(trace: Trace) -> dict[str, Any]:
     """What it takes, beside the records, to restore the trace exactly."""
     given = trace.columns()
     return {"columns": list(given)} | {
-        name: strict_list(given[name]) for name in _BEYOND_RECORDS if name in given
+        name: given[name].tolist() for name in _BEYOND_RECORDS if name in given
     }
-
-
-def strict_list(values: np.ndarray) -> list[Any]:
-    """Nested lists for JSON, which has null and no NaN."""
-    known = np.isfinite(values)
-    return list((values if known.all() else np.where(known, values.astype(object), np.array(None))).tolist())
 
 
 def _vectors(rows: list[Any], size: int) -> Samples:
