@@ -1,6 +1,8 @@
 """The package as users get it: from a wheel or a git URL, outside the checkout."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -54,8 +56,22 @@ def install(requirement, environment):
     return scripts
 
 
+def run_readme(scripts, folder, env):
+    """What each of the README's `farm` commands prints, with its budget cut short."""
+    readme = (ROOT / "README.md").read_text()
+    (folder / "mine.py").write_text(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1])
+    commands = [shlex.split(line, comments=True) for line in re.findall(r"^farm (.*)", readme, re.MULTILINE)]
+    short = ["--budget", "2 tests", "--repetitions", 1]
+    tables = [run(scripts / "farm", *command, *short, cwd=folder, env=env) for command in commands]
+    statuses = [pd.read_parquet(runs).status for runs in folder.glob("results/*/runs")]
+    assert [set(status) for status in statuses] == [{"done"}] * len(commands)
+    return tables
+
+
 @pytest.mark.starts_ray
-def test_installed_package_runs_in_an_empty_folder_and_beside_a_users_own_packages(tmp_path, source):
+def test_installed_package_runs_the_readme_in_an_empty_folder_and_beside_a_users_own_packages(
+    tmp_path, source
+):
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", source)
     scripts = install(next(tmp_path.glob("dist/*.whl")), tmp_path / "from-wheel")
     install(f"git+{source.as_uri()}", tmp_path / "from-git")
@@ -71,9 +87,7 @@ def test_installed_package_runs_in_an_empty_folder_and_beside_a_users_own_packag
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
     home = run(scripts / "python", "-c", "import farm; print(farm.__file__)", cwd=empty, env=env)
-    table = run(
-        scripts / "farm", "run", "demo", "--budget", "5 tests", "--repetitions", 1, cwd=empty, env=env
-    )
+    table, *_ = run_readme(scripts, empty, env)
     run(scripts / "farm", "monitoring", "--out", "ops", cwd=empty, env=env)
     run(
         scripts / "farm",
