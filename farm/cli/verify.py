@@ -1,9 +1,7 @@
 """`farm verify`."""
 
 import json
-import time
 from collections import Counter
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,21 +20,26 @@ def verify(
         str | None, Option(help="builtin, beamng, FILE.py:CLASS or YAML; by default the campaign's own.")
     ] = None,
     times: Annotated[int, Option(min=1, max=1000, help="How often each failure is driven.")] = 1,
+    perturb: Annotated[
+        int, Option(min=0, max=1000, metavar="N", help="Also drive N slightly different copies of each road.")
+    ] = 0,
     tool: Annotated[str | None, Option(help="Only this tool's failures.")] = None,
     setup: Annotated[str | None, Option(help="Only this setup's failures.")] = None,
     distinct: Annotated[bool, Option("--distinct", help="Skip OBEs that repeat one of their run.")] = False,
-    out: Annotated[Path | None, Option(help="A new folder; by default below results/.")] = None,
+    out: Annotated[
+        Path | None, Option(help="A new folder, or one to finish; by default below results/.")
+    ] = None,
     address: RayAddress = None,
     as_json: Annotated[bool, Option("--json", help="Print a JSON line per failure.")] = False,
 ) -> None:
     """Drive a campaign's failures again, and report which reproduce."""
-    from farm.cli.entry import run
+    from farm.cli.own_campaigns import own_campaigns
     from farm.driving.measures.runs import matching, read_runs
     from farm.driving.results.folder import ResultsFolder
     from farm.driving.verification.changes import changes_since
-    from farm.driving.verification.replaying import VERDICTS_FILE, drive_again, simulator_for, simulators_in
+    from farm.driving.verification.replaying import drive_again, simulator_for, simulators_in
     from farm.driving.verification.verdicts import failures_of
-    from farm_actors.cluster.start import connect
+    from farm_actors.launch.one_off import Options
 
     results = ResultsFolder.open(folder)
     spec = simulator_for(results, simulator)
@@ -49,28 +52,32 @@ def verify(
         return
     for line in changes_since(results, (failure.run.key.setup for failure in failures), spec):
         say(line)
-    out = out or Path("results", time.strftime("verify-%Y%m%d-%H%M%S"))
-    rows = drive_again(failures, spec, times, out, connect(address), partial(run, address=address))
+    with own_campaigns(Options(address), reports=True) as carry_out:
+        rows, file = drive_again(failures, spec, times, perturb, out, carry_out)
     if as_json:
         print(*map(json.dumps, rows), sep="\n")
     else:
         _print_totals(rows)
     count = sum(row["verdict"] == "reproduced" for row in rows)
-    say(f"{count} of {len(rows)} failures reproduce on {simulators_in(rows)}; see {out / VERDICTS_FILE}.")
+    say(f"{count} of {len(rows)} failures reproduce on {simulators_in(rows)}; see {file}.")
 
 
 def _print_totals(rows: list[dict[str, Any]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
+    from farm.driving.measures.robustness import ROBUST_FROM
     from farm.driving.verification.replaying import simulators_in
 
     totals: dict[tuple[str, str], Counter[str]] = {}
     for row in rows:
-        totals.setdefault((row["tool"], row["setup"]), Counter())[row["verdict"]] += 1
-    numbers = (Column(heading, justify="right") for heading in ("failures", *_VERDICTS))
+        is_robust = (row.get("robustness") or 0) >= ROBUST_FROM
+        counts = totals.setdefault((row["tool"], row["setup"]), Counter())
+        counts.update(["failures", row["verdict"], *["robust"] * is_robust])
+    words = ["failures", *_VERDICTS, *["robust"] * ("robustness" in rows[0])]
+    numbers = (Column(heading, justify="right") for heading in words)
     title = f"Found on {simulators_in(rows, 'found_on')}, driven again on {simulators_in(rows)}"
     table = Table("tool", "setup", *numbers, title=title, title_justify="left", box=None)
     for names, counts in totals.items():
-        table.add_row(*map(one_line, names), str(counts.total()), *(str(counts[word]) for word in _VERDICTS))
+        table.add_row(*map(one_line, names), *(str(counts[word]) for word in words))
     Console(markup=False, emoji=False, highlight=False).print(table)

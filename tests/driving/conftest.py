@@ -7,6 +7,7 @@ from farm.driving.checking.rehearsal import rehearse
 from farm.driving.generator.launch import launch
 from farm.driving.generator.tool import Tool
 from farm.driving.setup import Setup
+from tests.support.rehearsed import Rehearsals
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +26,13 @@ def play():
         return rehearse(lambda run: launch(tool, run), Setup(budget=budget), seed)
 
     return play_run
+
+
+@pytest.fixture
+def rehearsals(monkeypatch, tmp_path):
+    """Has `farm compare` and its kin drive in this process, with `tmp_path` as the working folder."""
+    monkeypatch.chdir(tmp_path)
+    return Rehearsals(monkeypatch)
 
 
 @pytest.fixture(scope="session")

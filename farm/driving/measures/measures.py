@@ -9,6 +9,7 @@ import numpy as np
 
 from farm.core.errors import InputError
 from farm.driving.measures.coverage import Axis, coverage
+from farm.driving.measures.robustness import robust_failures
 from farm.driving.measures.runs import StoredRun
 from farm.driving.roads.points import unpack_points
 
@@ -25,6 +26,10 @@ class Measure(NamedTuple):
     digits: int = 1
     higher_is_better: bool = True
     source: str = ""  # an organizer's FILE.py:FUNCTION
+
+
+# Taken only when it ranks, since it needs the drives of `farm verify --perturb`.
+ROBUST_FAILURES = Measure("robust_failures", "Robust failures", robust_failures)
 
 
 def built_in_measures(axes: Sequence[Axis]) -> list[Measure]:

@@ -10,7 +10,7 @@ from farm.core.errors import InputError, suggest
 from farm.driving.measures import scores
 from farm.driving.measures.contests import Contest
 from farm.driving.measures.coverage import DEFAULT_AXES, Axis, filled_cells
-from farm.driving.measures.measures import Measure, built_in_measures
+from farm.driving.measures.measures import ROBUST_FAILURES, Measure, built_in_measures
 from farm.driving.measures.runs import StoredRun
 from farm.engine.statistics import Scores
 from farm.engine.verdict import Verdict, verdict
@@ -47,14 +47,16 @@ class Scoring:
                 raise InputError(f"--measure: the name '{measure.key}' is taken; rename the function.")
             taken.append(measure.key.lower())
         if self.rank_by not in self.measures:
-            raise InputError(
-                f"--rank-by {self.rank_by}: there is no such measure. {suggest(self.rank_by, self.measures)}"
-            )
+            hint = suggest(self.rank_by, [*self.measures, ROBUST_FAILURES.key])
+            raise InputError(f"--rank-by {self.rank_by}: there is no such measure. {hint}")
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
         """The built-in measures and the organizer's, by key."""
-        return {measure.key: measure for measure in (*built_in_measures(self.axes), *self.own_measures)}
+        asked = [ROBUST_FAILURES] if self.rank_by == ROBUST_FAILURES.key else []
+        return {
+            measure.key: measure for measure in (*built_in_measures(self.axes), *asked, *self.own_measures)
+        }
 
     @property
     def main_keys(self) -> list[str]:

@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from farm.driving.measures.runs import StoredRun, polylines
+from farm.core.errors import InputError
+from farm.driving.follow_up.workspace import digest
+from farm.driving.measures.runs import StoredRun, matching, polylines, read_runs
 from farm.driving.records import Obe
+from farm.driving.results.folder import ResultsFolder
 from farm.driving.roads.points import Points
 
 SAME_PLACE_M = 10.0
@@ -39,6 +42,36 @@ def failures_of(runs: Sequence[StoredRun], distinct: bool = False) -> list[Failu
             for index, road, row in zip(indices, roads, rows.tolist(), strict=True)
         ]
     return failures
+
+
+def chosen_failures(
+    folder: ResultsFolder, tool: str | None, setup: str | None, repetition: int | None, index: int | None
+) -> list[Failure]:
+    """The failures that have a road and fit what is given. An `index` that names none is an error."""
+    runs = matching(
+        matching(matching(read_runs(folder), "tool", tool), "setup", setup), "repetition", repetition
+    )
+    failures = [failure for failure in failures_of(runs) if len(failure.road) > 1]
+    chosen = [failure for failure in failures if index in (None, failure.index)]
+    if index is not None and not chosen:
+        indices = ", ".join(map(str, sorted({failure.index for failure in failures})[:10]))
+        hint = f"The first that are: {indices}." if failures else "They have none."
+        raise InputError(f"{folder.store}: test {index} is no failure of the chosen runs. {hint}")
+    return chosen
+
+
+def by_setup(failures: Sequence[Failure]) -> dict[str, list[Failure]]:
+    """A campaign drives every tool under every setup, so each setup's failures need one of their own."""
+    groups: dict[str, list[Failure]] = {}
+    for failure in failures:
+        groups.setdefault(failure.run.key.setup, []).append(failure)
+    return groups
+
+
+def digest_of(failures: Sequence[Failure]) -> str:
+    """Equal for the same tests of the same campaign, wherever its folder lies."""
+    names = (f"{one.run.folder.manifest.get('id')} {one.run.key} {one.index}".encode() for one in failures)
+    return digest([*names, *(failure.road.tobytes() for failure in failures)])
 
 
 def different_roads(failures: Sequence[Failure]) -> list[Points]:

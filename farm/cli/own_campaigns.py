@@ -1,0 +1,35 @@
+"""The farm on which `farm compare`, `minimize`, `verify` and `rescore` run their campaigns."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import typer
+
+from farm.cli.printing import say
+from farm.cli.terminal import Terminal
+from farm.driving.follow_up.workspace import CarryOut
+from farm.engine.planning.plan import Plan
+from farm_actors.cluster.start import connect
+from farm_actors.launch.one_off import Options, run_campaign
+
+
+class _ProgressOnly(Terminal):
+    """The command has its own report and closing words."""
+
+    def ended(self, complete: bool) -> None:
+        if not complete:
+            say("Stopped. The same command carries on from here.")
+
+
+@contextmanager
+def own_campaigns(options: Options, reports: bool = False) -> Iterator[CarryOut]:
+    """Give a function that runs plans on one cluster, which starts only once there is something to drive."""
+    with ExitStack() as cluster:
+
+        def carry_out(plan: Plan) -> None:
+            cluster.enter_context(connect(options.address))
+            terminal = (Terminal if reports else _ProgressOnly)(plan, table=False)
+            if stopped_by := run_campaign(plan, options, terminal):
+                raise typer.Exit(128 + stopped_by)
+
+        yield carry_out
