@@ -10,7 +10,7 @@ _MAX_NAMED = 5
 
 
 def caveats(runs: Sequence[StoredRun]) -> list[str]:
-    """A sentence for each lost file, and one each for diverged runs, superseded ones and reused drives."""
+    """A sentence for each lost file, and for diverged, superseded and rescored runs and reused drives."""
     notes = [line for run in runs for line in describe(run.folder.store, run.damage)]
     if diverged := [run for run in runs if run.ending.get("diverged")]:
         notes.append(
@@ -25,6 +25,12 @@ def caveats(runs: Sequence[StoredRun]) -> list[str]:
     if reused := sum(int(run.column("reused").sum()) for run in runs):
         notes.append(
             f"Reused from an earlier drive of the same road, and charged as ever: {count_of(reused, 'test')}."
+        )
+    steered_by = (run.folder.manifest.get("steered_by", {}).get(run.key.setup) for run in runs)
+    if old := sorted({tolerance for tolerance in steered_by if tolerance is not None}):
+        notes.append(
+            f"Rescored: the search was steered by the old OOB tolerance of {' or '.join(map(str, old))}. "
+            "With the new one, a tool may have tried other roads."
         )
     return notes
 
