@@ -17,7 +17,8 @@ from farm.core.errors import FarmError, InputError
 _GROUPS = {
     "Campaigns": ("run", "resume", "merge"),
     "Roads and generators": ("validate", "simulate", "generators", "check"),
-    "Results": ("report", "show", "verify", "rescore", "import", "export"),
+    "Results": ("report", "show", "import", "export"),
+    "Failures": ("compare", "minimize", "verify", "rescore"),
     "A standing farm": ("serve", "submit", "status", "logs", "cancel", "fetch", "token", "competition"),
     "Operations": ("node", "pause", "continue", "drain", "monitoring", "doctor", "calibrate"),
     "Regression testing": ("prioritize", "select", "evaluate", "tool"),

@@ -1,0 +1,105 @@
+"""`farm compare`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from farm.cli import options as flag
+from farm.cli.printing import say
+from farm.core.errors import FarmError, InputError
+from farm.core.wording import count_of, printable
+
+_GATE, _SETUP = "A gate for CI", "Setup"
+
+
+def compare(
+    files: flag.RoadFiles,
+    agent: Annotated[
+        list[str],
+        Option(
+            metavar="NAME=AGENT",
+            help="Two or more, the baseline first. AGENT is as for `farm simulate`, or none for the "
+            "simulator's own driver.",
+        ),
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder, or that of a comparison to finish.")],
+    search: Annotated[
+        int, Option(min=0, max=100_000, metavar="N", help="Also try N new roads, bred to regress.")
+    ] = 0,
+    redrives: Annotated[
+        int, Option(min=0, max=100, help="Further drives of a disagreement, unless drives are repeatable.")
+    ] = 2,
+    max_regressions: Annotated[
+        int | None, Option(min=0, metavar="N", help="Exit with status 3 above this.", rich_help_panel=_GATE)
+    ] = None,
+    junit: Annotated[
+        Path | None, Option(metavar="FILE", help="Write JUnit XML here.", rich_help_panel=_GATE)
+    ] = None,
+    simulator: Annotated[
+        str | None, Option(metavar="SPEC", help="As for `farm run`.", rich_help_panel=_SETUP)
+    ] = None,
+    map_size: flag.RoadMapSize = None,
+    speed_limit: Annotated[
+        str | None, Option(metavar="KMH", help="0 or none for no limit.", rich_help_panel=_SETUP)
+    ] = None,
+    aggression: Annotated[float | None, Option(help="The driver's daring.", rich_help_panel=_SETUP)] = None,
+    oob_tolerance: Annotated[
+        float | None, Option(help="The share of the car that may leave the lane.", rich_help_panel=_SETUP)
+    ] = None,
+    friction: Annotated[float | None, Option(help="1 is dry asphalt.", rich_help_panel=_SETUP)] = None,
+    lane_width: flag.LaneWidth = None,
+    profile: flag.Profile = None,
+    place: flag.Place = False,
+    address: flag.RayAddress = None,
+    as_json: flag.JsonLines = False,
+) -> None:
+    """Drive the same roads with each agent, and tell which is safer."""
+    from farm.cli.own_campaigns import own_campaigns
+    from farm.driving.comparison import comparing
+    from farm.driving.comparison.junit import to_junit
+    from farm.driving.comparison.report import comparison_page
+    from farm.driving.exchange.simulated import simulator_to_drive
+    from farm.driving.follow_up.workspace import Conditions
+    from farm.driving.road_files import placing
+    from farm.driving.road_files.roads import read_roads
+    from farm.engine.report.export import save
+    from farm.engine.report.page import to_html
+    from farm.engine.results.layout import REPORT
+    from farm_actors.launch.one_off import Options
+
+    if junit and junit.is_dir():
+        raise InputError(f"--junit {junit}: this is a folder; name a file.")
+    agents = {}
+    for name, given in comparing.agents_from_flags(agent).items():
+        setup = flag.setup(
+            map_size=map_size,
+            speed_limit_kmh=speed_limit,
+            aggression=aggression,
+            oob_tolerance=oob_tolerance,
+            lane_width_m=lane_width,
+            friction=friction,
+            agent=given,
+        )
+        agents[name] = Conditions(setup, simulator_to_drive(simulator, profile, setup))
+    entries = placing.place(read_roads(*files), setup) if place else read_roads(*files)
+    with own_campaigns(Options(address)) as carry_out:
+        comparison = comparing.compare(entries, agents, out, carry_out, redrives, search)
+    report = comparison.workspace.write(REPORT, to_html(comparison_page(comparison)))
+    if junit:
+        save({junit: to_junit(comparison)}, force=True)
+    label = comparison.conditions.simulator.label
+    for pair in comparison.pairs:
+        found = f" The search found {count_of(len(pair.found), 'new regression')}." * bool(search)
+        line = pair.as_json() | {"invalid": list(comparison.invalid), "simulator": label}
+        print(json.dumps(line) if as_json else printable(pair.sentence() + found))
+    say(printable("\n".join([*comparison.warnings(), f"Driven on {label}; see {report}."])))
+    worst = max(comparison.pairs, key=lambda pair: len(pair.held_against))
+    if max_regressions is not None and (count := len(worst.held_against)) > max_regressions:
+        roads = count_of(count, "road")
+        say(printable(f"Gate failed: {roads} held against {worst.agent}, and {max_regressions} allowed."))
+        raise typer.Exit(3)
+    if not all(pair.compared for pair in comparison.pairs):
+        raise FarmError("An agent has no verdict on any road.")
