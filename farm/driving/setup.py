@@ -10,6 +10,8 @@ from farm.engine.campaign.paths import file_name
 from farm.engine.campaign.section import Deadline, Seconds, Section, normal_key
 
 MAX_REPETITIONS = 10_000
+# What a standing farm puts for `python` in the options of an author's agent.
+SANDBOX = "<sandbox>"
 
 Look = Literal["day", "dusk", "fog"]
 

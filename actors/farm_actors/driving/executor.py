@@ -9,6 +9,7 @@ from ray.exceptions import RayError
 
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.paths import needed_by
+from farm.driving.campaign.sandboxing import needs_sandbox, with_sandboxed_agents
 from farm.driving.scheduling.outage import stall_of
 from farm.driving.scheduling.slots import nodes_to_avoid
 from farm.engine.campaign.identity import key_of
@@ -46,10 +47,13 @@ class DrivingExecutor:
 
     def __init__(self, job: Job, metrics: MetricsClient) -> None:
         self._job, self._metrics, self._ask = job, metrics, metrics.ask
-        self._campaign = campaign = cast(Campaign, job.plan.campaign)
+        campaign = cast(Campaign, job.plan.campaign)
+        self._campaign = with_sandboxed_agents(campaign) if job.sandbox_agents else campaign
         tools = {name: tool for name, tool in campaign.tools.items() if name not in job.plan.finished_tools}
+        self._sandboxed = {name for name, tool in tools.items() if job.sandbox_tools and needs_sandbox(tool)}
         self._placements = {
-            name: placement_of(job.id, name, tool, campaign.simulators()) for name, tool in tools.items()
+            name: placement_of(job.id, name, tool, campaign.simulators(), name in self._sandboxed)
+            for name, tool in tools.items()
         }
         self._files = ship(path for tool in tools.values() for path in needed_by(tool))
         self._agents = ship(path for setup in campaign.setups.values() for path in needed_by(setup))
@@ -92,6 +96,7 @@ class DrivingExecutor:
             free_memory_share=0.0 if alone else FREE_MEMORY_SHARE,
             scheduler=self._schedulers[pool],
             metrics=self._metrics.actor,
+            sandboxed=key.tool in self._sandboxed,
         )
         call = placement.task.options(**placement.options, **nodes.off(self._avoid)).remote(request)
         self._tasks[call] = _Task(attempt.id, request.scratch_name, pool)

@@ -19,11 +19,12 @@ import psutil
 import ray
 from ray.exceptions import RayActorError, RayError
 
-from farm.core.errors import BudgetExhausted, InputError
+from farm.core.errors import BudgetExhausted, FarmError, InputError
 from farm.core.processes.killing import adopt_orphans, kill_descendants
-from farm.driving.campaign.paths import convert_tool
+from farm.driving.campaign.paths import convert_tool, needed_by
 from farm.driving.generator.launch import launch
 from farm.driving.generator.run import Run
+from farm.driving.generator.sandboxed import launch_in_sandbox
 from farm.driving.generator.stopwatch import Stopwatch
 from farm.driving.generator.working_copy import keep_output_now
 from farm.driving.scheduling.ledger import Ledger
@@ -103,13 +104,18 @@ class _Attempt:
         )
         before, tempfile.tempdir = tempfile.tempdir, str(self._scratch)
         try:
-            launch(convert_tool(request.tool, request.files.unpack()), run)
+            tool = convert_tool(request.tool, request.files.unpack())
+            if request.sandboxed:
+                launch_in_sandbox(tool, run, needed_by(tool))
+            else:
+                launch(tool, run)
         except BudgetExhausted:
             return RunRecord("done")
         except SystemExit as stop:
             return RunRecord("done") if stop.code in (0, None) else RunRecord("crashed", _traceback_of(stop))
         except BaseException as error:
-            return RunRecord("crashed", _traceback_of(error))
+            is_told = request.sandboxed and isinstance(error, FarmError)
+            return RunRecord("crashed", _storable(str(error)) if is_told else _traceback_of(error))
         finally:
             tempfile.tempdir = before
         return RunRecord("done")
@@ -202,7 +208,11 @@ def _traceback_of(error: BaseException) -> str:
         return str(error)
     report = traceback.TracebackException.from_exception(error)
     report.stack = _users_part(report.stack)
-    return "".join(report.format()).strip()[-_MAX_ERROR:].encode(errors="backslashreplace").decode()
+    return _storable("".join(report.format()))
+
+
+def _storable(error: str) -> str:
+    return error.strip()[-_MAX_ERROR:].encode(errors="backslashreplace").decode()
 
 
 def _users_part(stack: traceback.StackSummary) -> traceback.StackSummary:

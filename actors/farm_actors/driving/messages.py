@@ -51,6 +51,7 @@ class RunRequest(NamedTuple):
     free_memory_share: float
     scheduler: ActorHandle
     metrics: ActorHandle
+    sandboxed: bool
 
 
 def scratch_folder(name: str) -> Path:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.sandboxing import is_built_in
 from farm.driving.generator.inspection import is_old_style
 from farm.driving.generator.requirements import requirements_of
 from farm.driving.generator.tool import Tool
 from farm.driving.simulators.spec import MAX_INSTANCES, SimulatorSpec
-from farm.driving.user_code.installed import installed_generators
 from farm_actors.cluster import nodes
 from farm_actors.cluster.start import is_local
 from farm_actors.driving.generator_task import generate, generate_in_fresh_process
@@ -27,7 +27,9 @@ class Placement(NamedTuple):
     group: str
 
 
-def placement_of(job: str, name: str, tool: Tool, simulators: list[SimulatorSpec]) -> Placement:
+def placement_of(
+    job: str, name: str, tool: Tool, simulators: list[SimulatorSpec], sandboxed: bool
+) -> Placement:
     """Raises `InputError` for needs that a local farm can never meet."""
     needs = {"CPU": tool.cpus, "GPU": tool.gpus, "memory": float(tool.memory or 0)}
     needs = {resource: amount for resource, amount in needs.items() if amount}
@@ -41,7 +43,9 @@ def placement_of(job: str, name: str, tool: Tool, simulators: list[SimulatorSpec
             "Tool %s asks for %s, which no node has beside its simulators; its runs wait.", name, asked
         )
     options = nodes.reserving(needs)
-    group = "" if _is_built_in(tool) else hashlib.sha256(f"{job}\0{name}".encode()).hexdigest()[:16]
+    if sandboxed:  # It leaves nothing in its worker, and Ray must not install its packages.
+        return Placement(generate, options, "")
+    group = "" if is_built_in(tool) else hashlib.sha256(f"{job}\0{name}".encode()).hexdigest()[:16]
     if group:
         # Ray reuses a worker only within one runtime environment.
         packages = requirements_of(tool)
@@ -55,14 +59,9 @@ def is_only_computing(campaign: Campaign) -> bool:
     """Whether the campaign is known to wait for nothing but CPUs: no user's code, and no clock."""
     return (
         all(spec.only_computes for spec in campaign.simulators())
-        and all(map(_is_built_in, campaign.tools.values()))
+        and all(map(is_built_in, campaign.tools.values()))
         and all(setup.budget.kind != "wall" for setup in campaign.setups.values())
     )
-
-
-def _is_built_in(tool: Tool) -> bool:
-    entry = installed_generators().get(tool.generator)
-    return bool(entry and entry.module.startswith("farm_generators.") and not tool.pip)
 
 
 def _beside(node: nodes.Node, simulator: SimulatorSpec) -> nodes.Node:

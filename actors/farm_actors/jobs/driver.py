@@ -35,6 +35,9 @@ class Job:
     max_share: float = 1.0
     patient: bool = False
     owner: str = ""
+    # Set for an author's job. In a competition the agents are the operator's.
+    sandbox_tools: bool = False
+    sandbox_agents: bool = False
 
 
 class MetricsClient:

@@ -9,7 +9,7 @@ import time
 import traceback
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TextIO
 
 import ray
@@ -21,6 +21,7 @@ from farm.engine.results.store import storage_variables
 from farm.operations.monitoring.submitted import SubmittedJob
 from farm.operations.monitoring.terminal import ProgressDisplay
 from farm.operations.service.admission import RunningJob, next_to_start
+from farm.operations.service.confinement import require_fit_for_sandbox, require_sandbox
 from farm.operations.service.intake import FarmSettings
 from farm.operations.service.job_log import job_log
 from farm.operations.service.jobs import ENDED, JobStatus, JobStore, Record, StoredJob, recent
@@ -216,9 +217,14 @@ class JobLauncher:
             job.last_seen = next((one for one in status["jobs"] if one["id"] == stored.id), job.last_seen)
 
         work = Job(stored.id, self._supervisor.id, plan, pools, self._settings.max_share, True, job.owner)
+        is_entry = record["competition"] is not None
+        if self._settings.sandboxes(record["role"]):
+            # It may have been accepted before a restart, by a farm without a sandbox.
+            require_sandbox(self._store.database.folder, self._settings.results)
+            require_fit_for_sandbox(plan.campaign, stored.path / "files", agents_too=not is_entry)
+            work = replace(work, sandbox_tools=True, sandbox_agents=not is_entry)
         if run_job(work, job.stop, show) != "done":
             return False
-        is_entry = record["competition"] is not None
         lines, scores = ray.get(self._reporter.finish.remote(plan.campaign.track, plan.location, is_entry))
         log.write(lines)
         stored.update(scores=scores)

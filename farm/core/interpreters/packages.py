@@ -1,6 +1,7 @@
 """Makes the interpreter for a `pip:` key: the farm's own Python, with more packages in front of its own."""
 
 import hashlib
+import os
 import re
 import shutil
 import site
@@ -11,55 +12,107 @@ import tempfile
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_config_path
 
 from farm.core.errors import InputError
 from farm.core.interpreters.finding import find_python, variables_for
 from farm.core.processes.tree import ProcessTree
+from farm.core.sandbox.tree import Sandbox, SandboxedTree
 from farm.core.text import read_text
 
 _MAX_INCLUDE_DEPTH = 8
 _INSTALL_TIMEOUT_S = 1800
+# A name, with extras, versions and a marker. It leaves no room for an option, a path or an address.
+_PLAIN = re.compile(
+    r"(?!.* -)[a-z0-9][\w.-]* *(\[[\w., -]*\])? *([<>=!~][\w.*+!<>=~, ]*)?(;[\w.*<>=!~()'\" -]*)?",
+    re.ASCII | re.IGNORECASE,
+)
+_ARCHIVE = re.compile(r"\.(whl|zip|tar|t[gbxl]z|gz|bz2|xz|lz|lzma)\b", re.IGNORECASE)
+_NETWORK_SETTINGS = ("hosts", "nsswitch.conf", "pip.conf", "pki/ca-trust", "resolv.conf", "ssl/certs")
+_PIP_VARIABLES = ("PIP_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
 
-def requirements(pip: list[str] | str | None) -> list[str]:
-    """The lines for pip: a list as it is, or a requirements file with the files that it includes."""
-    return _lines(Path(pip), 0) if isinstance(pip, str) else list(pip or ())
+def requirements(pip: list[str] | str | None, within: Path | None = None) -> list[str]:
+    """The lines for pip: a list as it is, or a requirements file with the files that it includes.
+
+    With `within`, no file outside that folder is read.
+    """
+    return _lines(Path(pip), 0, within) if isinstance(pip, str) else list(pip or ())
 
 
-def python_with(lines: list[str]) -> Path:
+def require_plain(lines: list[str]) -> None:
+    """Raise `InputError` for a line that is more than a package of the index."""
+    for line in lines:
+        if len(line) > 500 or not _PLAIN.fullmatch(line) or _ARCHIVE.search(line):
+            raise InputError(
+                f"pip: {line!r:.100} can't be installed in a sandbox. "
+                "Name packages and versions, such as shapely>=2, without options, paths or addresses."
+            )
+
+
+def sandboxed_python(lines: list[str]) -> tuple[Path, list[Path]]:
+    """An interpreter with these requirements for a sandbox alone, and what that must be able to read."""
+    if not lines:
+        return Path(sys.executable), []
+    require_plain(lines)
+    python = python_with(lines, sandboxed=True)
+    return python, [python.parents[1]]
+
+
+def python_with(lines: list[str], sandboxed: bool = False) -> Path:
     """An interpreter that has these requirements. Each machine installs them once, into the user's cache."""
     digest = hashlib.sha256("\n".join([sys.executable, sys.version, *lines]).encode()).hexdigest()[:16]
-    folder = user_cache_path("sdc-farm") / "environments" / digest
+    folder = user_cache_path("sdc-farm") / ("sandboxed" if sandboxed else "environments") / digest
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not (folder / "complete").exists():
             shutil.rmtree(folder, ignore_errors=True)
-            _install(folder, lines)
+            _install(folder, lines, sandboxed)
             (folder / "complete").touch()
     return find_python(folder)
 
 
-def _install(folder: Path, lines: list[str]) -> None:
+def _install(folder: Path, lines: list[str], sandboxed: bool) -> None:
     _run(Path(sys.executable), "-m", "venv", folder)
     libraries = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
     (libraries / "farm.pth").write_text("\n".join(site.getsitepackages()), encoding="utf-8")
     (folder / "requirements.txt").write_text("\n".join(lines), encoding="utf-8")
     pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    _run(find_python(folder), *pip, "--requirement", folder / "requirements.txt")
+    pip += ["--requirement", str(folder / "requirements.txt")]
+    if sandboxed:
+        # Building a package would run its code while there is a network.
+        _run(find_python(folder), *pip, "--only-binary", ":all:", sandbox=_pip_sandbox(folder))
+    else:
+        _run(find_python(folder), *pip)
 
 
-def _run(python: Path, *arguments: str | Path) -> None:
+def _pip_sandbox(folder: Path) -> Sandbox:
+    """With the network, and the operator's settings for pip."""
+    variables = {name: value for name, value in os.environ.items() if name.upper().startswith(_PIP_VARIABLES)}
+    variables.setdefault("PIP_CONFIG_FILE", str(user_config_path("pip") / "pip.conf"))
+    named = [Path(word) for value in variables.values() for word in value.split() if word.startswith("/")]
+    paths = [*(Path("/etc", name) for name in _NETWORK_SETTINGS), *named]
+    readable = [path for path in paths if path.exists() and not any(map(path.parents.__contains__, paths))]
+    return Sandbox(list(dict.fromkeys(readable)), {folder: folder}, variables, network=True)
+
+
+def _run(python: Path, *arguments: str | Path, sandbox: Sandbox | None = None) -> None:
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
-        command, variables = [python, *arguments], variables_for(python)
-        with ProcessTree(command, stdout=log, stderr=subprocess.STDOUT, env=variables) as tree:
+        command = [python, *arguments]
+        with (
+            SandboxedTree(command, sandbox, stdout=log, stderr=subprocess.STDOUT)
+            if sandbox
+            else ProcessTree(command, stdout=log, stderr=subprocess.STDOUT, env=variables_for(python))
+        ) as tree:
             tree.wait(_INSTALL_TIMEOUT_S)
         if tree.returncode != 0:
             log.seek(0)
             raise InputError(f"pip: the packages could not be installed.\n{log.read()[-1000:].strip()}")
 
 
-def _lines(path: Path, depth: int) -> list[str]:
+def _lines(path: Path, depth: int, within: Path | None) -> list[str]:
+    if within and not path.resolve().is_relative_to(within):
+        raise InputError(f"pip: {path} is not among the job's files.")
     if not path.is_file():
         raise InputError(f"{path}: no such requirements file. For packages, write a list: pip: [{path.name}]")
     if depth > _MAX_INCLUDE_DEPTH:
@@ -68,7 +121,7 @@ def _lines(path: Path, depth: int) -> list[str]:
     for written in read_text(path).replace("\\\n", " ").splitlines():
         line = re.sub(r"(^|\s)#.*", "", written).strip()
         if included := re.fullmatch(r"(?:-r|--requirement)[=\s]*(.+)", line):
-            lines += _lines(path.parent / included[1], depth + 1)
+            lines += _lines(path.parent / included[1], depth + 1, within)
         elif line:
             lines.append(line)
     return lines

@@ -1,10 +1,12 @@
 """An object that lives in another Python."""
 
+import json
 import pickle
 import subprocess
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,11 @@ from farm.core.errors import InputError, SimulatorFault
 from farm.core.interpreters import wire
 from farm.core.interpreters.finding import find_python, variables_for
 from farm.core.processes.tree import ProcessTree, Stream
+from farm.core.sandbox.tree import Sandbox, SandboxedTree
 
 _SERVING = Path(__file__).with_name("serving.py")
 _EXIT_GRACE_S = 1.0
+_MAX_SANDBOXED_BYTES = 2**20
 
 
 class RemoteError(SimulatorFault):
@@ -36,6 +40,8 @@ class RemoteObject:
     The farm's own errors arrive as they were raised, and others as a `RemoteError`. If the process dies or
     misses a deadline, it is killed with all its descendants, and the call raises `SimulatorFault`.
     Whatever it prints goes to `output`.
+
+    From a `sandbox`, answers come as JSON, since unpickling runs code, and what it prints is dropped.
     """
 
     def __init__(
@@ -47,12 +53,18 @@ class RemoteObject:
         seconds: float | None,
         variables: Mapping[str, str] | None = None,
         output: Stream = None,
+        sandbox: Sandbox | None = None,
     ) -> None:
         self.python, self._label = find_python(python), label
+        self._is_sandboxed = sandbox is not None
         environment = variables_for(self.python) | dict(variables or {})
         pipe, command = subprocess.PIPE, [self.python, _SERVING]
         try:
-            self.process = ProcessTree(command, stdin=pipe, stdout=pipe, stderr=output, env=environment)
+            self.process = (
+                SandboxedTree([*command, "--json"], sandbox, stdin=pipe, stdout=pipe)
+                if sandbox
+                else ProcessTree(command, stdin=pipe, stdout=pipe, stderr=output, env=environment)
+            )
         except OSError as error:
             raise InputError(f"python: {self.python} can't be started: {error.strerror}.") from None
         try:
@@ -69,10 +81,12 @@ class RemoteObject:
         with self._deadline(seconds):
             self.process.stdin.write(request)
             self.process.stdin.flush()
-            answer = wire.receive(self.process.stdout)
-        value, error = pickle.loads(answer)
+            answer = wire.receive(self.process.stdout, _MAX_SANDBOXED_BYTES if self._is_sandboxed else None)
+        value, error = json.loads(answer) if self._is_sandboxed else pickle.loads(answer)
         if error is None:
             return value
+        if self._is_sandboxed and error[:1] == [InputError.__name__]:
+            raise InputError(*error[1:2])
         raise error if isinstance(error, Exception) else RemoteError(self._label, *error)
 
     def close(self) -> None:
@@ -84,7 +98,8 @@ class RemoteObject:
     def _await_greeting(self, seconds: float | None) -> None:
         assert self.process.stdout
         with self._deadline(seconds):
-            if not any(line.endswith(wire.GREETING) for line in self.process.stdout):
+            lines = iter(partial(self.process.stdout.readline, _MAX_SANDBOXED_BYTES), b"")
+            if not any(line.endswith(wire.GREETING) for line in lines):
                 if self.process.wait(_EXIT_GRACE_S) and self.process.returncode is not None:
                     raise InputError(
                         f"python: {self.python} {self.process.ending}. Name Python 3.7 or later."

@@ -21,6 +21,8 @@ def main() -> None:
     _import_farm()
     from farm.core.interpreters import wire
 
+    as_json = sys.argv[1:] == ["--json"]
+    encode = wire.encode_json if as_json else wire.encode
     served, answer = None, wire.GREETING
     while True:
         answers.write(answer)
@@ -37,9 +39,9 @@ def main() -> None:
             else:
                 member = getattr(served, name)
                 value = member(*arguments) if callable(member) else member
-            answer = wire.encode((value, None))
+            answer = encode((value, None))
         except (Exception, SystemExit) as error:
-            answer = wire.encode((None, _portable(error)))
+            answer = encode((None, _portable(error, as_json)))
 
 
 def _import_farm() -> None:
@@ -51,9 +53,9 @@ def _import_farm() -> None:
     spec.loader.exec_module(sys.modules["farm"])
 
 
-def _portable(error: BaseException) -> Any:
+def _portable(error: BaseException, as_text: bool) -> Any:
     """One of the farm's own errors as it is, and any other as text."""
-    if type(error).__module__ == "farm.core.errors":
+    if type(error).__module__ == "farm.core.errors" and not as_text:
         return type(error)(str(error))
     return type(error).__name__, str(error), traceback.format_exc()
 

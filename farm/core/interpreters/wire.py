@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import pickle
 import struct
 import sys
@@ -26,9 +27,18 @@ def encode(value: Any) -> bytes:
     return _LENGTH.pack(buffer.tell()) + buffer.getvalue()
 
 
-def receive(stream: IO[bytes]) -> bytes:
-    """The next message, for `pickle.loads`. Raises `EOFError` if the other side is gone."""
-    return _read(stream, _LENGTH.unpack(_read(stream, _LENGTH.size))[0])
+def encode_json(value: Any) -> bytes:
+    """A value as one message for a side that must not unpickle it. An object goes as its attributes."""
+    data = json.dumps(value, default=lambda other: other.item() if hasattr(other, "item") else vars(other))
+    return _LENGTH.pack(len(data)) + data.encode()
+
+
+def receive(stream: IO[bytes], max_bytes: int | None = None) -> bytes:
+    """The next message. Raises `EOFError` if the other side is gone, and `ValueError` for one too long."""
+    (length,) = _LENGTH.unpack(_read(stream, _LENGTH.size))
+    if max_bytes is not None and length > max_bytes:
+        raise ValueError(f"The message has {length} bytes.")
+    return _read(stream, length)
 
 
 def _read(stream: IO[bytes], count: int) -> bytes:

@@ -3,16 +3,20 @@
 import atexit
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from farm.core.errors import InputError
-from farm.core.interpreters.packages import python_with, requirements
+from farm.core.errors import FarmError, InputError
+from farm.core.interpreters.packages import python_with, requirements, sandboxed_python
 from farm.core.interpreters.remote import RemoteObject
+from farm.core.sandbox.tree import Sandbox
+from farm.driving.agents.files import shipped_with
 from farm.driving.agents.interface import Camera, Controls
 from farm.driving.agents.loaded import LoadedAgent
 from farm.driving.agents.naming import check_name
-from farm.driving.setup import Setup
+from farm.driving.agents.sandboxed import SandboxedAgent
+from farm.driving.setup import SANDBOX, Setup
 from farm.driving.user_code.reference import split_reference
 
 if TYPE_CHECKING:
@@ -26,7 +30,7 @@ _ANSWER_TIMEOUT_S = 300.0
 _MAX_PROCESSES = 4
 
 # Kept from test to test, the most recently used last.
-_processes: dict[tuple[str, str], RemoteObject] = {}
+_processes: dict[tuple[str, str, bool], RemoteObject] = {}
 
 
 class Agent:
@@ -38,7 +42,13 @@ class Agent:
         self.name, options = setup.agent, setup.agent_options
         self._act: Callable[..., Controls]
         self.camera: Camera | None
-        if python := options.python or (options.pip and str(python_with(requirements(options.pip)))):
+        if options.python == SANDBOX:
+            agent = SandboxedAgent(
+                self.name, partial(_call_in_sandbox(self.name, setup), seconds=_ANSWER_TIMEOUT_S)
+            )
+            self.camera = agent.begin(options.params, road and _plain_road(road), _plain_setup(setup))
+            self._act = agent.act
+        elif python := options.python or (options.pip and str(python_with(requirements(options.pip)))):
             call = partial(_process(self.name, python).call, seconds=_ANSWER_TIMEOUT_S)
             if not call("has_numpy"):
                 raise InputError(f"python: {python} needs NumPy to run the agent {self.name}.")
@@ -77,16 +87,27 @@ def check_agent(setup: Setup, runs_here: bool = True) -> None:
         Agent(None, setup)
 
 
-def _process(name: str, python: str) -> RemoteObject:
-    remote = _processes.pop((name, python), None)
+def _call_in_sandbox(name: str, setup: Setup) -> Callable[..., Any]:
+    try:
+        python, environment = sandboxed_python(requirements(setup.agent_options.pip))
+        return _process(name, str(python), Sandbox([*environment, *map(Path, shipped_with(setup))])).call
+    except (FarmError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"The agent {name} can't start in its sandbox. {error}") from None
+
+
+def _process(name: str, python: str, sandbox: Sandbox | None = None) -> RemoteObject:
+    key = name, python, sandbox is not None
+    remote = _processes.pop(key, None)
     if remote and not remote.process.is_running():
         remote.close()
         remote = None
     if len(_processes) >= _MAX_PROCESSES:
         _processes.pop(next(iter(_processes))).close()
     factory, label = f"{LoadedAgent.__module__}:{LoadedAgent.__name__}", f"The Python of the agent {name}"
-    remote = remote or RemoteObject(python, factory, name, label=label, seconds=_ANSWER_TIMEOUT_S)
-    return _processes.setdefault((name, python), remote)
+    remote = remote or RemoteObject(
+        python, factory, name, label=label, seconds=_ANSWER_TIMEOUT_S, sandbox=sandbox
+    )
+    return _processes.setdefault(key, remote)
 
 
 @atexit.register

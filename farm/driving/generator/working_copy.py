@@ -26,14 +26,22 @@ def working_copy(folder: Path | None, make_dir: Callable[[], Path]) -> Iterator[
         if folder:
             copy_folder(folder, copy)
         (copy / _SIMULATION_FOLDER).mkdir(parents=True, exist_ok=True)
-        _in_use.append(partial(_keep_output, copy, _stamps(copy), make_dir))
-        try:
-            yield copy
-        except Exception:
-            _remember_sources(copy)
-            raise
-        finally:
-            _in_use.pop()()
+        with keeping(partial(_keep_output, copy, _stamps(copy), make_dir)):
+            try:
+                yield copy
+            except Exception:
+                _remember_sources(copy)
+                raise
+
+
+@contextmanager
+def keeping(keep: Callable[[], None]) -> Iterator[None]:
+    """Call what keeps a tool's output after the block, and on `keep_output_now`."""
+    _in_use.append(keep)
+    try:
+        yield
+    finally:
+        _in_use.pop()()
 
 
 def keep_output_now() -> None:

@@ -22,7 +22,7 @@ from .seeding import seed_globals, seeded
 MARK = b"\x1esdc-farm "
 
 
-class _Channel:
+class Channel:
     """Takes over standard input and output, so that whatever the tool prints goes to its log."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class _Channel:
 
 def main() -> None:
     """Run the tool that the task names, and report how it ended."""
-    channel = _Channel()
+    channel = Channel()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     ending: Dict[str, Any] = {}
     try:

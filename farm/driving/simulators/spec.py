@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from farm.core.errors import InputError
-from farm.driving.setup import Setup
+from farm.driving.setup import SANDBOX, Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.campaign.section import Deadline, Section
@@ -86,7 +86,8 @@ class SimulatorSpec(Section):
     def check_setup(self, setup: Setup) -> None:
         """Raise `InputError` for a setup that this simulator can't drive."""
         self._check_keys_of(setup, self.abilities())
-        if setup.agent and "camera" not in self.abilities():
+        # An author's agent is not loaded until it drives.
+        if setup.agent and "camera" not in self.abilities() and setup.agent_options.python != SANDBOX:
             from farm.driving.agents.agent import camera_of
 
             if camera_of(setup):

@@ -6,16 +6,18 @@ import shutil
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from farm.core.errors import InputError
 from farm.core.wording import count_of
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.sandboxing import with_sandboxed_agents
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S, Budget
-from farm.engine.planning.plan import plan_campaign
-from farm.operations.service import submission
+from farm.engine.planning.plan import Plan, plan_campaign
+from farm.operations.service import confinement, submission
 from farm.operations.service.competitions import Competition
 from farm.operations.service.jobs import ENDED, JobStore, Record, StoredJob, budget_s
 from farm.operations.service.people import FARM_OWNER, Person
@@ -35,6 +37,10 @@ class FarmSettings:
     sandbox: bool = True
     max_upload_bytes: int = submission.MAX_BYTES
 
+    def sandboxes(self, role: str) -> bool:
+        """Whether the code of a job goes into a sandbox. Nothing but its owner's role decides that."""
+        return self.sandbox and role != "operator"
+
 
 class Intake:
     """Checks submissions, and queues those that pass. A refused one leaves nothing behind."""
@@ -50,15 +56,15 @@ class Intake:
         job = StoredJob(self._store.database, secrets.token_hex(4))
         job.path.mkdir()
         try:
-            campaign = submission.unpack(data, job.path / "files", self._settings.simulators)
-            if not owner.is_operator:
-                self._require_confined(campaign, job.path / "files")
+            campaign = self._unpack(data, job.path / "files", owner)
             if competition:
                 campaign = competition.entry(campaign, self._settings.simulators)
             if cap := self._settings.max_budget:
                 _require_within(cap, budget_s(campaign), "The job's runs", "this farm allows")
             results = self._settings.results
-            plan = plan_campaign(campaign, _below(results, job.id) if results else job.path / "results")
+            location = _below(results, job.id) if results else job.path / "results"
+            has_authors_agents = self._settings.sandboxes(owner.role) and not competition
+            plan = (_plan_without_loading_agents if has_authors_agents else plan_campaign)(campaign, location)
             job.log_path.touch()
             with self._counting:
                 self._require_within_quota(owner, budget_s(campaign))
@@ -70,23 +76,20 @@ class Intake:
             raise
         return job
 
-    def _require_confined(self, campaign: BaseCampaign, files: Path) -> None:
-        if self._settings.sandbox:
-            raise InputError(
-                "This farm has no sandbox for authors' code, so it takes no job of theirs. "
-                "Its operator can allow them with `farm serve --no-sandbox`."
+    def _unpack(self, data: bytes, files: Path, owner: Person) -> BaseCampaign:
+        settings = self._settings
+        if settings.sandboxes(owner.role):
+            confinement.require_sandbox(self._store.database.folder, settings.results)
+            campaign = submission.unpack(
+                data, files, settings.simulators, confinement.require_sandboxed_track
             )
-
-        def inside(path: str) -> str:
-            if not Path(path).resolve().is_relative_to(files):
-                raise InputError(f"{path}: an author's job may use only the files that it brings.")
-            return path
-
-        campaign.with_paths(inside)
-        for path in campaign.needed_files():
-            inside(path)
-        for address in campaign.addresses():
-            raise InputError(f"{address}: an author's job may not have the farm call another server.")
+        else:
+            campaign = submission.unpack(data, files, settings.simulators)
+        if not owner.is_operator:
+            confinement.require_own_files(campaign, files)
+        if settings.sandboxes(owner.role):
+            confinement.require_fit_for_sandbox(campaign, files)
+        return campaign
 
     def _require_within_quota(self, owner: Person, asked_s: float) -> None:
         earlier = self._store.records(owner.name, deleted_too=True)
@@ -101,6 +104,15 @@ class Intake:
                 "With this one, your jobs",
                 "your quota is",
             )
+
+
+def _plan_without_loading_agents(campaign: BaseCampaign, location: str | Path) -> Plan:
+    """The checks leave a sandboxed agent alone. The results name the campaign as its author wrote it."""
+    assert isinstance(campaign, Campaign)
+    plan = plan_campaign(with_sandboxed_agents(campaign), location)
+    return replace(
+        plan, campaign=campaign, manifest=plan.manifest | {"campaign": campaign.model_dump(mode="json")}
+    )
 
 
 def used_s(jobs: Iterable[Record]) -> float:

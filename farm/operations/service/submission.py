@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.bundle import bundle, unbundle
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.paths import moved
+from farm.engine.campaign.section import normal_key
 from farm.engine.planning.loading import campaign_from
+from farm.engine.track import find_track
 
 MAX_BYTES = 512 * 2**20
 
@@ -49,8 +51,16 @@ def pack(campaign: BaseCampaign) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(data: bytes, folder: Path, simulators: Sequence[SimulatorSpec]) -> BaseCampaign:
-    """Put the files in a folder, and return the campaign on the farm's simulators."""
+def unpack(
+    data: bytes,
+    folder: Path,
+    simulators: Sequence[SimulatorSpec],
+    check_track: Callable[[str], None] | None = None,
+) -> BaseCampaign:
+    """Put the files in a folder, and return the campaign on the farm's simulators.
+
+    `check_track` may refuse it before it is loaded, which on some tracks reads the files that it names.
+    """
     unbundle(data, folder)
     try:
         index = json.loads((folder / _INDEX).read_bytes())
@@ -63,6 +73,9 @@ def unpack(data: bytes, folder: Path, simulators: Sequence[SimulatorSpec]) -> Ba
             zipped = file.read_bytes()
             file.unlink()
             unbundle(zipped, file)
+    if check_track:
+        for track in [value for key, value in values.items() if normal_key(key) == "track"]:
+            check_track(find_track(track).name)
     campaign = campaign_from(values, "The campaign", folder)
     if not isinstance(campaign, Campaign):
         return campaign

@@ -52,7 +52,7 @@ def standing(tmp_path_factory, _own_state_folder):
     }
     (folder / "rules.yaml").write_text(RULES)
     (folder / "ops").write_text(tokens["ops"])
-    with serving(folder / "state", folder / "hold", "--no-sandbox") as served:
+    with serving(folder / "state", folder / "hold") as served:
         farm_here(
             "competition",
             "open",

@@ -1,0 +1,68 @@
+"""The bounds of an author's job. They are checked at intake, and again before the job starts."""
+
+from pathlib import Path
+
+from farm.core.errors import InputError
+from farm.core.sandbox.tree import why_no_sandbox
+from farm.core.sandbox.view import is_shared
+from farm.driving.agents.files import agent_files
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.sandboxing import require_sandboxable
+from farm.driving.user_code.reference import split_reference
+from farm.driving.user_code.sources import Sources
+from farm.engine.campaign.base import DEFAULT_TRACK, BaseCampaign
+from farm.engine.results.store import is_uri
+from farm.operations.service.token import default_path
+
+_WAY_OUT = "Its operator can allow them with `farm serve --no-sandbox`."
+
+
+def require_sandbox(state: Path, results: str | None) -> None:
+    """Raise `InputError` unless this machine has a sandbox, and it hides the farm's own folders."""
+    private = [state, default_path(), *([Path(results)] if results and not is_uri(results) else [])]
+    shown = [f"{path} lies in a folder that a sandbox shows." for path in private if is_shared(path)]
+    if cause := next(iter(shown), None) or why_no_sandbox():
+        raise InputError(f"{cause} So this farm takes no authors' jobs. {_WAY_OUT}")
+
+
+def require_sandboxed_track(track: str) -> None:
+    """Raise `InputError` for a track whose tools would run outside the sandbox."""
+    if track != DEFAULT_TRACK:
+        raise InputError(
+            f"The sandbox is for track {DEFAULT_TRACK}, so this farm takes no authors' jobs of track "
+            f"{track}. {_WAY_OUT}"
+        )
+
+
+def require_own_files(campaign: BaseCampaign, files: Path) -> None:
+    """Raise `InputError` if a campaign names a file that it didn't bring, or a server."""
+    campaign.with_paths(lambda path: _inside(path, files))
+    for path in campaign.needed_files():
+        _inside(path, files)
+    for address in campaign.addresses():
+        raise InputError(f"{address}: an author's job may not have the farm call another server.")
+
+
+def require_fit_for_sandbox(campaign: BaseCampaign, files: Path, agents_too: bool = True) -> None:
+    """Raise `InputError` for what can't run in a sandbox, or would have the farm read for it outside."""
+    require_sandboxed_track(campaign.track)
+    assert isinstance(campaign, Campaign)
+    require_sandboxable(campaign, files, agents_too)
+    read = [
+        file
+        for setup in campaign.setups.values()
+        if agents_too and setup.agent
+        for file in agent_files(setup)
+    ]
+    for tool in campaign.tools.values():
+        if split_reference(tool.generator) and (sources := Sources.of(tool.generator, tool.root)):
+            read += sources.files()
+    for file in read:
+        if not is_shared(file):
+            _inside(str(file), files)
+
+
+def _inside(path: str, files: Path) -> str:
+    if not Path(path).resolve().is_relative_to(files):
+        raise InputError(f"{path}: an author's job may use only the files that it brings.")
+    return path

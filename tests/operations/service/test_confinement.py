@@ -1,0 +1,109 @@
+"""What a farm with a sandbox takes from an author."""
+
+import io
+import json
+import zipfile
+
+import pytest
+
+from farm.core.errors import InputError
+from farm.core.interpreters.packages import require_plain
+from farm.driving.campaign.loading import load_campaign
+from farm.driving.simulators.builtin.spec import BuiltinSpec
+from farm.operations.service.database import Database
+from farm.operations.service.intake import FarmSettings, Intake
+from farm.operations.service.jobs import JobStore
+from farm.operations.service.people import Person
+from farm.operations.service.submission import pack
+
+ANN = Person("ann", "author")
+
+
+class Blind(BuiltinSpec):
+    def abilities(self):
+        return super().abilities() - {"camera"}
+
+
+@pytest.fixture
+def intake(tmp_path, program):
+    program("bwrap")
+    return Intake(JobStore(Database(tmp_path / "state")), FarmSettings([Blind()]))
+
+
+def job_of(campaign, **files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(
+            "submission.json", json.dumps({"campaign": campaign, "simulator": {}, "folders": []})
+        )
+        for name, text in ({"m.py": "def search(run): pass"} | files).items():
+            archive.writestr(f"0/{name}", text)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("tool", "agent", "message"),
+    [
+        ({"python": "python3"}, None, "tools.t.*not `python`"),
+        ({"gpus": 1}, None, "no GPU"),
+        ({"pip": ["-r SECRET"]}, None, "without options"),
+        ({"pip": "0/needs"}, None, "not among the job's files"),
+        ({}, {"python": "python3"}, "setups.s.*not `python`"),
+        ({}, {"pip": "0/needs"}, "not among the job's files"),
+        ({}, {"params": {"weights": "SECRET"}}, "only the files that it brings"),
+    ],
+)
+def test_what_the_sandbox_cannot_give_is_refused(intake, tmp_path, tool, agent, message):
+    (secret := tmp_path / "secret").write_text("private words")
+    setup = {} if agent is None else {"agent": {"kind": "0/m.py:search"} | agent}
+    campaign = {"tools": {"t": {"generator": "0/m.py:search"} | tool}, "setups": {"s": setup}}
+    campaign = json.loads(json.dumps(campaign).replace("SECRET", str(secret)))
+
+    with pytest.raises(InputError, match=message) as refusal:
+        intake.accept(job_of(campaign, needs=f"-r {secret}"), ANN)
+
+    assert "private words" not in str(refusal.value)
+    assert list((tmp_path / "state" / "jobs").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "line", ["./own", "a @ file:///a", "a-1.tar.gz", "-e a", "a --pre", "a\n--pre", "a==${B}"]
+)
+def test_pip_takes_only_packages_of_the_index(line):
+    require_plain(["scikit-learn", "a[b,c] >=1.2, <2.*", "a==1; python_version < '3.12'"])
+    with pytest.raises(InputError, match="without options"):
+        require_plain([line])
+
+
+def test_another_track_is_refused_before_its_files_are_read(intake, tmp_path):
+    with pytest.raises(InputError, match="no authors' jobs of track java"):
+        intake.accept(
+            job_of({"Track": "Java", "tools": {"t": "random"}, "subjects": str(tmp_path / "list")}), ANN
+        )
+
+
+def test_no_code_of_an_author_runs_at_intake(intake, tmp_path):
+    source = f"open({str(tmp_path / 'ran')!r}, 'w')\ndef search(run): pass"
+    job = job_of(
+        {"tools": {"t": "0/m.py:search"}, "setups": {"s": {"agent": "0/m.py:search"}}}, **{"m.py": source}
+    )
+
+    plan = intake.accept(job, ANN).plan()
+
+    assert not (tmp_path / "ran").exists()
+    assert plan.campaign.setups["s"].agent_options.python is None
+
+
+@pytest.mark.parametrize(
+    "bwrap", [None, "#!/bin/sh\necho no namespaces >&2; exit 1"], ids=["missing", "broken"]
+)
+def test_without_a_sandbox_only_operators_are_served(intake, tmp_path, monkeypatch, bwrap):
+    job = pack(load_campaign({"tools": {"r": "random"}}))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    if bwrap:
+        (tmp_path / "bwrap").write_text(bwrap)
+        (tmp_path / "bwrap").chmod(0o755)
+
+    with pytest.raises(InputError, match=r"has no sandbox.*--no-sandbox"):
+        intake.accept(job, ANN)
+    assert intake.accept(job, Person("ops", "operator")).record()["status"] == "queued"
