@@ -1,20 +1,25 @@
 """A standing farm's jobs on real actors: how they end, and what the page says while the farm stops."""
 
 import json
+import socket
+import sys
 from contextlib import contextmanager
 from urllib.request import urlopen
 
 import pytest
 
 from farm.driving.campaign.loading import load_campaign
+from farm.driving.results.summary import Results
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.operations.service.database import Database
 from farm.operations.service.intake import FarmSettings, Intake
 from farm.operations.service.jobs import JobStore
+from farm.operations.service.people import Person
 from farm.operations.service.submission import pack
 from farm_actors.launch.job_launcher import JobLauncher
 from farm_actors.launch.supervisor import Listening, Supervisor
 from tests.support.farms import wait_until
+from tests.support.sandbox import LOOKING
 
 GATED = """
 import os, time
@@ -23,6 +28,20 @@ def search(run, gate):
     run.execute([(20, 20), (90, 90)])
     while not os.path.exists(gate):
         time.sleep(0.1)
+"""
+AUTHORS = """
+import time
+from pathlib import Path
+from looking import found
+
+def search(run, **private):
+    (run.dir / "found").write_text(str(found(**private)))
+    run.execute([(20, 20), (90, 90)])
+    time.sleep(600)
+
+def agent(state, port):
+    assert not found(Path(__file__).parents[3] / "log", port)
+    return 1, 1, 0
 """
 SETTINGS = FarmSettings([BuiltinSpec(instances=1)])
 
@@ -64,3 +83,33 @@ def test_jobs_fail_alone_and_a_stop_is_no_cancellation(tmp_path, write):
         assert page()[gated.id]["elapsed_s"] >= gated.record()["last_seen"]["elapsed_s"] > 0
         launcher.stop_all()
     assert "The job ended as done." in gated.log_path.read_text()
+
+
+@pytest.mark.usefixtures("ray_cluster")
+def test_an_authors_jobs_are_sandboxed_even_if_queued_by_a_farm_without(tmp_path, write, program):
+    program("bwrap")
+    store, folder = JobStore(Database(tmp_path / "state")), write({"m.py": AUTHORS, "looking.py": LOOKING})
+    lax = Intake(store, FarmSettings(SETTINGS.simulators, sandbox=False))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = {"port": server.getsockname()[1]}
+        tool = {
+            "generator": f"{folder}/m.py:search",
+            "params": port | {"secret": str(store.path.parent / "farm.sqlite")},
+        }
+        setup = {"agent": {"kind": f"{folder}/m.py:agent", "params": port}, "generation_budget": 2}
+        fit, unfit = (
+            lax.accept(
+                pack(load_campaign({"tools": {"t": one}, "setups": {"s": setup}})), Person("ann", "author")
+            )
+            for one in (tool, tool | {"python": sys.executable})
+        )
+        with standing(store) as (launcher, _):
+            wait_until(
+                lambda: launcher.tend() or {job["status"] for job in store.records()} <= {"done", "failed"}
+            )
+            launcher.stop_all()
+
+    assert "not `python`" in unfit.record()["error"]
+    results = Results(fit.plan().location)
+    assert (list(results.runs.status), list(results.tests.outcome)) == (["timeout"], ["fail"])
+    assert [file.read_text() for file in (fit.path / "results").rglob("found")] == ["[]"]

@@ -28,7 +28,8 @@ SEARCH = """
         assert run.execute("no road").outcome == "invalid"
         shift = 0
         while True:
-            road = [(20, 20 + random.random()), (60 + shift, 50 + numpy.random.rand()), (120, 60 + run.rng.random())]
+            a, b, c = random.random(), numpy.random.rand(), run.rng.random()
+            road = [(20, 20 + a), (60 + shift, 50 + b), (120, 60 + c)]
             assert run.validate(road)
             result = run.execute(road)
             shift = result.min_oob_distance + result.trace.x[-1] / 100 + run.remaining
@@ -42,7 +43,8 @@ OLD_STYLE = """
         def start(self):
             print("searching")
             while True:
-                self.executor.execute_test(RoadTestFactory.create_road_test([(20, 20), (90, 90 + random.random())]))
+                road = [(20, 20), (90, 90 + random.random())]
+                self.executor.execute_test(RoadTestFactory.create_road_test(road))
 """
 
 

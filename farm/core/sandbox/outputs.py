@@ -17,7 +17,8 @@ def copy_plain_files(folder: Path, make_target: Callable[[], Path]) -> list[str]
 
     A link would be followed with the farm's rights, and a pipe would block whoever reads it.
     """
-    notes, total = [], 0
+    notes: list[str] = []
+    total = 0
     for count, entry in enumerate(_entries(folder, 1)):
         name = Path(entry.path).relative_to(folder).as_posix()
         if count >= MAX_ENTRIES:

@@ -27,7 +27,7 @@ def shared_paths() -> list[Path]:
     if Path(sys.executable).is_symlink():
         python.append((Path(sys.executable).parent / Path(sys.executable).readlink()).parent)
     libraries = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
-    paths = dict.fromkeys(map(Path, (*_PROGRAMS, *_SETTINGS, *python, *libraries, *farm_packages())))
+    paths = dict.fromkeys([*map(Path, (*_PROGRAMS, *_SETTINGS, *libraries)), *python, *farm_packages()])
     return [path for path in paths if path.exists() and paths.keys().isdisjoint(path.parents)]
 
 

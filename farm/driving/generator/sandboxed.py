@@ -12,7 +12,7 @@ import tempfile
 import threading
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -50,19 +50,30 @@ def launch_in_sandbox(tool: Tool, run: Run, files: Iterable[str]) -> None:
         writable = _private_folders(filter(Path.is_dir, paths), scratch)
         readable = [*environment, *filter(Path.is_file, paths)]
         sandbox = Sandbox(readable, writable, memory_bytes=tool.memory or DEFAULT_MEMORY_BYTES)
-        command = [python, "-P", "-u", "-c", _START, *(package.parent for package in farm_packages())]
+        command = [
+            str(python),
+            "-P",
+            "-u",
+            "-c",
+            _START,
+            *(str(package.parent) for package in farm_packages()),
+        ]
         pipe = subprocess.PIPE
         tree = SandboxedTree(command, sandbox, stdin=pipe, stdout=pipe, stderr=pipe)
         printing = threading.Thread(target=_pass_on, args=(tree.stderr,), daemon=True)
         printing.start()
-        ending = threading.Lock()
+        lock = threading.Lock()
+
+        @cache
+        def end_once() -> None:
+            tree.close()
+            printing.join(1.0)
+            for note in copy_plain_files(writable[_RUN_DIR], lambda: run.dir):
+                print(note, file=sys.stderr)
 
         def end() -> None:
-            with ending:
-                tree.close()
-                printing.join(1.0)
-                for note in copy_plain_files(writable[_RUN_DIR], lambda: run.dir):
-                    print(note, file=sys.stderr)
+            with lock:  # The task's watchdog may call it too.
+                end_once()
 
         with keeping(end):
             _Requests(tool, run, tree).serve()
