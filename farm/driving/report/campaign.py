@@ -6,7 +6,7 @@ from functools import partial
 
 from farm.core.wording import count_of
 from farm.driving.measures.summary import Summary
-from farm.driving.report.sections import comparisons, counts
+from farm.driving.report.sections import comparisons, counts, failure_kinds
 from farm.driving.report.sections.across_setups import agreement, grid
 from farm.driving.report.sections.feature_maps import feature_maps
 from farm.driving.report.sections.gallery import gallery
@@ -32,6 +32,7 @@ _LEADS = {
     "Progress": "How soon the failures came, and whether a tool still found new ones at the end.",
     "Feature maps": "Each OBE is placed by the shape of the road around it and by how the car drove there.",
     "Significance": "Whether the differences between tools are more than the luck of the seeds.",
+    "Kinds of failure": "How the car failed, told from the road and the trace. Open a case to play it.",
     "Failures": (
         "Each tool's most varied OBEs. The car's lane is white, its path has the tool's colour, and the "
         "red ring marks the exit. The inset shows the whole road. farm show draws or plays any test."
@@ -56,7 +57,8 @@ def campaign_page(summary: Summary, everything: bool = False) -> Page:
         "Progress": _parts(comparisons.progress, drawn),
         "Feature maps": _parts(feature_maps, drawn),
         "Significance": _parts(comparisons.significance, drawn),
-        "Failures": _parts(partial(gallery, most=cards), drawn),
+        "Kinds of failure": _parts(partial(failure_kinds.kinds, most_played=cards // 4), drawn),
+        "Failures": _parts(lambda view: [*gallery(view, cards), *failure_kinds.all_failures(view)], drawn),
         "Time": _parts(timing, drawn),
         "Runs": _parts(counts.runs, views),
         "Reproduce": reproduction(summary),

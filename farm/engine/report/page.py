@@ -21,6 +21,8 @@ from farm.engine.statistics import Estimate
 _ROW_LIMITS = (500, 200, 100, 50, 20)
 _MAX_EXPORTED_WARNINGS = 4
 _MAX_CELLS = 60_000
+_MAX_SEARCHABLE_ROWS = 30_000
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 class Listing(NamedTuple):
@@ -97,7 +99,7 @@ class Page:
 def to_html(page: Page) -> bytes:
     """The page. It fetches nothing, and runs only the scripts whose digests its policy lists."""
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -116,6 +118,11 @@ def to_html(page: Page) -> bytes:
     sections = [section for section in page.sections if any(part.items for part in section.parts)]
     widgets = [item for item, *_ in page.items() if isinstance(item, Widget)]
     scripts = dict.fromkeys(widget.script for widget in widgets)
+    lengths = [len(item.rows) for item, *_ in page.items() if isinstance(item, Table) and item.searchable]
+    if lengths:
+        scripts[(_TEMPLATES / "search.js").read_text("utf-8")] = None
+    fits = sum(lengths) <= _MAX_SEARCHABLE_ROWS
+    templates.globals["max_searchable_rows"] = _MAX_SEARCHABLE_ROWS // (1 if fits else len(lengths))
     styles = dict.fromkeys(widget.style for widget in widgets)
     html = templates.get_template("page.html").render(
         page=page, sections=sections, scripts=scripts, styles=styles
@@ -129,7 +136,7 @@ def _script_digest(script: str) -> str:
 
 def _row_limit(page: Page) -> int:
     """How many rows each table may show, for the page to stay small."""
-    tables = [item for item, *_ in page.items() if isinstance(item, Table)]
+    tables = [item for item, *_ in page.items() if isinstance(item, Table) and not item.searchable]
     for limit in _ROW_LIMITS:
         if sum(len(table.rows[:limit]) * len(table.columns) for table in tables) <= _MAX_CELLS:
             break

@@ -54,7 +54,10 @@ class Column(NamedTuple):
 
 @dataclass
 class Table:
-    """A table of the report. `name` becomes a file name. A `folded` table opens on a click."""
+    """A table of the report. `name` becomes a file name. A `folded` table opens on a click.
+
+    A `searchable` one is for long lists of plain values: the reader can sort and filter it.
+    """
 
     name: str
     title: str
@@ -62,6 +65,7 @@ class Table:
     rows: Sequence[Sequence[Value]]
     caption: str = ""
     folded: bool = False
+    searchable: bool = False
 
 
 def to_csv(table: Table, simulator: str) -> bytes:

@@ -7,8 +7,6 @@ import numpy as np
 from farm.driving.measures.coverage import cell_of
 from farm.driving.measures.runs import StoredRun
 from farm.driving.report.drives import close_up, read_drive
-from farm.driving.report.playback.player import player
-from farm.driving.report.playback.scene import scene_of
 from farm.driving.report.sections.view import View
 from farm.engine.report.figure import Figure
 from farm.engine.report.labels import short_names
@@ -17,33 +15,21 @@ from farm.engine.results.layout import safe_name
 
 _PER_TOOL = 4
 _ALONE = 8
-_CARDS_PER_PLAYER = 4
 
 
 def gallery(view: View, most: int) -> list[Item]:
-    """Up to `most` OBEs, shared out among the tools, and each tool's first in motion.
-
-    Those of runs that didn't finish are failures too.
-    """
+    """Up to `most` OBEs, shared out among the tools. Those of runs that didn't finish are failures too."""
     runs = view.standings.contest.runs
     tools = [tool for tool in view.drawn_tools if any(obe.segment for run in runs[tool] for obe in run.obes)]
     if not tools:
         return ["No OBE to show."]
     share = max(1, min(_PER_TOOL if len(tools) > 1 else _ALONE, most // len(tools)))
-    chosen = {tool: _most_varied(view, runs[tool], share) for tool in tools}
     cards = (
         _card(view, tool, run, position, f"{place}-{safe_name(tool)}")
         for place, tool in enumerate(tools, 1)
-        for run, position in chosen[tool]
+        for run, position in _most_varied(view, runs[tool], share)
     )
-    players: list[Item] = []
-    for tool in tools[: most // _CARDS_PER_PLAYER]:
-        for run, position in chosen[tool][:1]:
-            if scene := scene_of(run, int(run.obe_positions[position])):
-                players.append(
-                    player(scene, view.colours[tool], f"Play: {scene.title}", folded=bool(players))
-                )
-    return [*islice(cards, most), *players]
+    return list(islice(cards, most))
 
 
 def _most_varied(view: View, runs: list[StoredRun], count: int) -> list[tuple[StoredRun, int]]:

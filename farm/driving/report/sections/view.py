@@ -1,8 +1,11 @@
 """One contest as the sections see it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from farm.driving.measures.kinds import Failure, failures_of
 from farm.driving.measures.measures import Measure
+from farm.driving.measures.runs import StoredRun
 from farm.driving.measures.standings import Standings
 from farm.engine.report.palette import Colours
 from farm.engine.report.table import Column
@@ -34,6 +37,20 @@ class View:
         """Those that get intervals, box plots and tests, starting with the one that ranks."""
         scoring = self.standings.scoring
         return [scoring.measures[key] for key in scoring.main_keys]
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """Every failed test, also of runs that didn't finish, the best tool's first."""
+        runs = self.standings.contest.runs
+        return [failure for tool in self.tools for run in runs[tool] for failure in failures_of(run)]
+
+    def tool_of(self, run: StoredRun) -> str:
+        """The name that a run's tool has here, which differs from its own where two folders share one."""
+        return self._tools_by_run[run]
+
+    @cached_property
+    def _tools_by_run(self) -> dict[StoredRun, str]:
+        return {run: tool for tool, runs in self.standings.contest.runs.items() for run in runs}
 
     def name(self, stem: str) -> str:
         """The file name of one of the contest's items."""

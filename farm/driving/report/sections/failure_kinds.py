@@ -1,0 +1,69 @@
+"""Failures by kind, with a typical case of each, and the list of them all."""
+
+from collections import Counter
+
+from farm.driving.measures.kinds import Failure, typical
+from farm.driving.report.playback.player import player
+from farm.driving.report.playback.scene import scene_of
+from farm.driving.report.sections.view import TOOL, View
+from farm.engine.report.labels import short_names, shortened
+from farm.engine.report.page import Item
+from farm.engine.report.table import Column, Table, Value
+
+
+def kinds(view: View, most_played: int) -> list[Item]:
+    """Each kind's count by tool, the commonest first. The first kinds' typical cases can be played."""
+    groups: dict[str, list[Failure]] = {}
+    for failure in view.failures:
+        groups.setdefault(failure.kind, []).append(failure)
+    if not groups:
+        return []
+    rows: list[list[Value]] = []
+    players: list[Item] = []
+    for kind, failures in sorted(groups.items(), key=lambda group: -len(group[1])):
+        counts, case = Counter(view.tool_of(failure.run) for failure in failures), typical(failures)
+        tool = view.tool_of(case.run)
+        where = f"{shortened(tool)}, run {case.run.key.repetition}, test {_index(case)}"
+        rows.append([kind, len(failures), *(counts[tool] for tool in view.drawn_tools), where])
+        if len(players) < most_played and (scene := scene_of(case.run, case.position)):
+            players.append(player(scene, view.colours[tool], f"{kind}: {where}", folded=bool(players)))
+    columns = [
+        Column("Kind", "text"),
+        Column("All tools"),
+        *map(Column, short_names(view.drawn_tools).values()),
+        Column("Typical case", "text"),
+    ]
+    caption = (
+        "Totals over all runs, repeats included. A typical case has about its kind's median speed and radius."
+    )
+    return [
+        Table(view.name("failure-kinds"), view.title("Kinds of failure"), columns, rows, caption),
+        *players,
+    ]
+
+
+def all_failures(view: View) -> list[Item]:
+    """A row for each failure."""
+    columns = [
+        *(TOOL, Column("Run"), Column("Test"), Column("Kind", "text"), Column("Side", "text")),
+        Column("Time (s)"),
+        Column("Speed (km/h)", digits=0),
+        Column("Radius (m)", digits=0, hint="The smallest within 30 m of the exit"),
+        Column("Found", "text", hint="A repeat is the same OBE as an earlier one of its run"),
+    ]
+    rows: list[list[Value]] = [
+        [
+            *(view.tool_of(one.run), one.run.key.repetition, _index(one), one.kind, one.side),
+            *(one.time_s, one.speed_kmh, one.radius_m, "repeat" if one.is_repeat else "new"),
+        ]
+        for one in view.failures
+    ]
+    caption = (
+        "To play one: farm show DIR --tool TOOL --setup SETUP --repetition RUN --index TEST --out drive.html."
+    )
+    table = Table(view.name("failures"), view.title("All failures"), columns, rows, caption, searchable=True)
+    return [table] if rows else []
+
+
+def _index(failure: Failure) -> int:
+    return failure.run.test_rows["index"][failure.position].as_py()
