@@ -70,17 +70,16 @@ def report(
     from farm.engine.report.export import parse_formats
     from farm.engine.results.layout import REPORT
     from farm.engine.track import find_track, open_results
-    from farm.java.track import JavaTrack
 
     if len(folders) == 1 and (results := open_results(folders[0])).campaign.track != "driving":
         track = find_track(results.campaign.track)
-        if any((axis, measure, partial, out, export, formats, as_json and not isinstance(track, JavaTrack))):
+        if any((axis, measure, partial, out, export, formats)):
             raise InputError(
-                f"{results.store}: the report of track {results.campaign.track} takes no options."
+                f"{results.store}: the report of track {results.campaign.track} takes only --json."
             )
         write_report(results.location)
         print(f"{results.store}/{REPORT}", file=sys.stderr if as_json else sys.stdout)
-        if as_json and isinstance(track, JavaTrack):
+        if as_json:
             print(json.dumps(track.summary(results.location)))
         return
     if formats and export is None:

@@ -48,15 +48,9 @@ def status(
 
 def _print_folder(folder: str, as_json: bool) -> None:
     from farm.cli.terminal import print_summary
-    from farm.driving.results.summary import Results
     from farm.engine.track import find_track, open_results
-    from farm.java.track import JavaTrack
 
-    stored = open_results(folder)
-    if as_json and isinstance(track := find_track(stored.campaign.track), JavaTrack):
-        print(json.dumps(track.summary(folder)))
-    elif as_json:
-        results = Results(folder)
-        print(json.dumps({"simulator": results.simulator, "tools": results.summary.to_dict("records")}))
+    if as_json:
+        print(json.dumps(find_track(open_results(folder).campaign.track).summary(folder)))
     else:
         print_summary(folder)

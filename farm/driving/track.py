@@ -1,5 +1,7 @@
 """Road generation as a track of the engine."""
 
+from typing import Any
+
 from farm.core.wording import one_line
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.estimate import describe_estimate
@@ -52,3 +54,7 @@ class DrivingTrack(Track[Campaign]):
         return [
             TextTable(title, ["Tool", "Setup", "Runs done", "Tests", "Invalid", "Errors", "OBEs"], rows, 2)
         ]
+
+    def summary(self, location: str) -> dict[str, Any]:
+        results = Results(location)
+        return {"simulator": results.simulator, "tools": results.summary.to_dict("records")}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
 
 from farm.core.errors import InputError, suggest
 from farm.engine.campaign.base import DEFAULT_TRACK
@@ -19,6 +19,9 @@ from farm.engine.results.stages import Rows, StageFiles, StageRecord
 from farm.engine.results.store import Store
 from farm.engine.results.writer import BaseWriter
 
+if TYPE_CHECKING:
+    from farm.engine.report.table import Table
+
 
 class TextTable(NamedTuple):
     """A table for the terminal. The first `names` columns hold names, and the others figures."""
@@ -27,6 +30,15 @@ class TextTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     names: int = 1
+
+    @classmethod
+    def of(cls, table: "Table", title: str, names: int) -> "TextTable":
+        """A table of the report, without its intervals."""
+        rows = [
+            [column.show(value) for column, value in zip(table.columns, row, strict=True)]
+            for row in table.rows
+        ]
+        return cls(title, [column.title for column in table.columns], rows, names)
 
 
 class Track(ABC, Generic[TrackCampaign]):
@@ -59,6 +71,10 @@ class Track(ABC, Generic[TrackCampaign]):
     @abstractmethod
     def totals(self, location: str) -> list[TextTable]:
         """The tables that a campaign ends with in the terminal."""
+
+    @abstractmethod
+    def summary(self, location: str) -> dict[str, Any]:
+        """A folder's `simulator` and the figures of its `tools`, for `--json`."""
 
     def check_to_submit(self, campaign: TrackCampaign) -> None:
         """As `check`, on a machine that only sends the campaign to a standing farm."""

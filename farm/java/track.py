@@ -71,20 +71,13 @@ class JavaTrack(StagedTrack[JavaCampaign]):
         folder = JavaFolder.open(location)
         standings = Standings.of(folder)
         return [
-            TextTable(
-                f"{table.title} ({folder.simulator})",
-                [column.title for column in table.columns],
-                [
-                    [column.show(value) for column, value in zip(table.columns, row, strict=True)]
-                    for row in table.rows
-                ],
-                sum(column.is_text for column in table.columns),
+            TextTable.of(
+                table, f"{table.title} ({folder.simulator})", sum(column.is_text for column in table.columns)
             )
             for table in (leaderboard(standings), by_budget(standings))
         ]
 
     def summary(self, location: str) -> dict[str, Any]:
-        """The leaderboard and each setup's means, for `--json`."""
         from farm.java.results.standings import Standings
 
         folder = JavaFolder.open(location)

@@ -1,6 +1,7 @@
 """Test selection and prioritisation as a track of the engine."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.layout import REPORT
@@ -63,15 +64,9 @@ class RegressionTrack(StagedTrack[RegressionCampaign]):
 
         calls = EvaluationFolder.open(location).calls
         standings = [Standings(calls, track) for track in MEASURES]
-        return [
-            TextTable(
-                table.title,
-                [column.title for column in table.columns],
-                [
-                    [column.show(value) for column, value in zip(table.columns, row, strict=True)]
-                    for row in table.rows
-                ],
-                names=2,
-            )
-            for table in (means_table(own) for own in standings if own.calls)
-        ]
+        tables = [means_table(own) for own in standings if own.calls]
+        return [TextTable.of(table, table.title, names=2) for table in tables]
+
+    def summary(self, location: str) -> dict[str, Any]:
+        folder = EvaluationFolder.open(location)
+        return {"simulator": folder.simulator, "tools": folder.means()}

@@ -47,6 +47,7 @@ def test_evaluate_compares_built_in_tools_on_ray_with_servers(tmp_path, labelled
     assert means["farm", "prioritize"]["apfdc_textbook"] > means["random", "prioritize"]["apfdc_textbook"]
     assert (means["stutter", "prioritize"]["failed"], means["stutter", "prioritize"]["apfd"]) == (4, 0)
     assert "stutter failed 4 of 4 prioritisation calls (repeated_ids)" in result.stderr
+    assert json.loads(farm("report", out, "--json").stdout)["tools"] == lines(result)
 
     calls, splits = pd.read_parquet(out / "calls.parquet"), pd.read_parquet(out / "splits.parquet")
     suites = splits[splits.part == "suite"].groupby("repetition").id.agg(list)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError
+from farm.core.wording import count_of
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.damage import Damage
@@ -48,9 +49,10 @@ class Plan:
     def describe(self) -> str:
         """What `--dry-run` says."""
         campaign, runs = self.campaign, planned_runs(self.manifest)
+        tools, setups = count_of(len(campaign.tools), "tool"), count_of(len(campaign.setups), "setup")
         lines = [
             f"Campaign {campaign.name} is valid. Nothing was run or written.",
-            f"Runs:          {len(runs)} ({len(campaign.tools)} tools, {len(campaign.setups)} setups)",
+            f"Runs:          {len(runs)} ({tools}, {setups})",
         ]
         return "\n".join([*lines, *self.track.estimate(campaign, runs)])
 
