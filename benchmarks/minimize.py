@@ -1,50 +1,72 @@
-"""How far `farm minimize` shrinks the failures of recorded roads.
+"""How far `farm minimize` shrinks failures.
 
-Run as `python -m benchmarks.minimize [--simulator KIND] [--agent AGENT] [--count N]`. It drives in this
+Run as `python -m benchmarks.minimize [--simulator KIND] [--source GENERATOR] [--count N]`. It drives in this
 process, and checks each shrunk road with one more drive.
 """
 
 import argparse
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from benchmarks.drivers import recorded_roads
-from farm import Setup
+from farm import Road, Setup
 from farm.driving.checking.rehearsal import rehearse
-from farm.driving.shrinking.generator import shrink_all
-from farm.driving.shrinking.shrinker import MAX_DRIVES, Shrinker, Symptom
+from farm.driving.generator.launch import launch
+from farm.driving.generator.tool import Tool
+from farm.driving.oracle.trace import unpack
+from farm.driving.roads.points import unpack_points
+from farm.driving.shrinking.shrinker import Seen, Shrinker, Symptom
 from farm.driving.simulators.registry import parse_simulator
 from farm.driving.simulators.runner import SimulatorRunner
 
+SETUP = Setup(budget="300 tests")
 
-def main(simulator: str, agent: str | None, count: int) -> None:
-    """Print the shares of their length that the first `count` failures keep."""
-    setup, spec = Setup(agent=agent, budget=f"{count * MAX_DRIVES} tests"), parse_simulator(simulator)
-    symptoms: dict[Shrinker, Symptom] = {}
-    with closing(SimulatorRunner(spec)) as runner:
-        for road in recorded_roads(100 * count):
-            if len(symptoms) < count and (obe := runner.test(road, setup).obe):
-                symptom = Symptom(obe.side, obe.x, obe.y)
-                symptoms[Shrinker(road.points, symptom, setup)] = symptom
-    rehearse(lambda run: shrink_all(run, list(symptoms)), setup, 0, spec)
-    with closing(SimulatorRunner(spec)) as runner:
-        again = [(runner.test(one.best, setup).obe, symptom) for one, symptom in symptoms.items()]
-    same = sum(bool(obe and symptom.matches(Symptom(obe.side, obe.x, obe.y))) for obe, symptom in again)
-    kept = np.array([one.best.length_m / one.original.length_m for one in symptoms])
-    print(
-        f"{len(kept)} failures of {agent or 'its own driver'} on {spec.label}; {same} fail alike when shrunk"
-    )
-    print(
-        f"length kept: quartiles {np.percentile(kept, [25, 50, 75]).round(2)}; {(kept <= 0.5).sum()} halved"
-    )
-    print(f"median points: {np.median([len(one.best.points) for one in symptoms]):g}")
-    print(f"most drives: {max(one.drives for one in symptoms)}")
+
+def roads_of(source: str) -> Iterator[Road]:
+    """The recorded roads, or those that run after run of a generator finds on the built-in simulator."""
+    if source == "recorded":
+        yield from recorded_roads(10_000)
+        return
+    for seed in range(1, 100):
+        records = rehearse(partial(launch, Tool(generator=source)), SETUP, seed)
+        yield from (Road.from_points(unpack_points(one.road_points)) for one in records if one.finding.obe)
+
+
+def drive(runner: SimulatorRunner, road: Road) -> Seen:
+    """Only an OBE is a symptom here."""
+    finding = runner.test(road, SETUP)
+    obe = finding.obe
+    return Seen(obe and Symptom(obe.side, obe.x, obe.y), unpack(finding.trace) if finding.trace else None)
+
+
+def main(simulator: str, source: str, count: int, skip: int = 0) -> None:
+    """Print a line for each of up to `count` failures, and the share of its length that the median keeps."""
+    kept = []
+    with closing(SimulatorRunner(parse_simulator(simulator))) as runner:
+        failures = ((road, symptom) for road in roads_of(source) if (symptom := drive(runner, road).symptom))
+        for road, symptom in islice(failures, skip, skip + count):
+            shrinker = Shrinker(road.points, symptom, SETUP)
+            steps = shrinker.steps()
+            with suppress(StopIteration):
+                points = next(steps)
+                while True:
+                    points = steps.send(drive(runner, Road.from_points(points)))
+            best = shrinker.best
+            kept.append(best.length_m / road.length_m)
+            again = "fails alike" if symptom.matches(drive(runner, best).symptom) else "DOES NOT fail alike"
+            print(f"{kept[-1]:.2f} of {road.length_m:.0f} m, {shrinker.drives} drives, {again}", flush=True)
+    halved = sum(share <= 0.5 for share in kept)
+    print(f"{len(kept)} failures ({source}) on {simulator}: median {np.median(kept):.2f}, {halved} halved")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--simulator", default="builtin")
-    parser.add_argument("--agent")
+    parser.add_argument("--source", default="recorded")
     parser.add_argument("--count", type=int, default=60)
+    parser.add_argument("--skip", type=int, default=0)
     main(**vars(parser.parse_args()))

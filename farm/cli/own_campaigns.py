@@ -13,12 +13,18 @@ from farm_actors.cluster.start import connect
 from farm_actors.launch.one_off import Options, run_campaign
 
 
-class _ProgressOnly(Terminal):
-    """The command has its own report and closing words."""
+class _Progress(Terminal):
+    """The command has its own closing words, and mostly its own report."""
+
+    def __init__(self, plan: Plan, report: bool) -> None:
+        super().__init__(plan, table=False)
+        self._report = report
 
     def ended(self, complete: bool) -> None:
         if not complete:
             say("Stopped. The same command carries on from here.")
+        elif self._report:
+            super().ended(complete)
 
 
 @contextmanager
@@ -28,8 +34,7 @@ def own_campaigns(options: Options, reports: bool = False) -> Iterator[CarryOut]
 
         def carry_out(plan: Plan) -> None:
             cluster.enter_context(connect(options.address))
-            terminal = (Terminal if reports else _ProgressOnly)(plan, table=False)
-            if stopped_by := run_campaign(plan, options, terminal):
+            if stopped_by := run_campaign(plan, options, _Progress(plan, reports)):
                 raise typer.Exit(128 + stopped_by)
 
         yield carry_out

@@ -11,7 +11,7 @@ from farm.driving.oracle.episode import describe_obe
 from farm.driving.records import OUT_OF_LANE
 from farm.driving.roads.points import Points
 from farm.driving.roads.road import Road
-from farm.driving.shrinking.shrinker import Shrinker, Symptom
+from farm.driving.shrinking.shrinker import Seen, Shrinker, Symptom
 
 ANSWERS_FILE = "shrunk.json"
 
@@ -38,7 +38,7 @@ def shrink_all(run: Run, shrinkers: Sequence[Shrinker]) -> dict[Shrinker, int]:
             index += 1
             before = shrinker.best, shrinker.confirmed
             try:
-                waiting[shrinker] = steps[shrinker].send(symptom_of(road, result, run.setup.lane_width_m))
+                waiting[shrinker] = steps[shrinker].send(seen_in(road, result, run.setup.lane_width_m))
             except StopIteration:
                 del steps[shrinker]
             if (shrinker.best, shrinker.confirmed) != before:
@@ -46,10 +46,10 @@ def shrink_all(run: Run, shrinkers: Sequence[Shrinker]) -> dict[Shrinker, int]:
     return tests
 
 
-def symptom_of(points: Points, result: Result, lane_width_m: float) -> Symptom | None:
+def seen_in(points: Points, result: Result, lane_width_m: float) -> Seen:
     """How a drive failed, if it did."""
     if result.outcome != "fail" or (trace := result.trace) is None:
-        return None
+        return Seen(None, result.trace)
     left_lane = result.reason == OUT_OF_LANE
     side = describe_obe(Road.from_points(points, lane_width_m), trace).side if left_lane else None
-    return Symptom(side, float(trace.x[-1]), float(trace.y[-1]))
+    return Seen(Symptom(side, float(trace.x[-1]), float(trace.y[-1])), trace)

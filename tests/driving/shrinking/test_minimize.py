@@ -11,7 +11,7 @@ from farm.core.errors import InputError
 from farm.driving.measures.runs import read_runs
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.roads.validity import validate
-from farm.driving.shrinking.shrinker import Shrinker, Symptom
+from farm.driving.shrinking.shrinker import Seen, Shrinker, Symptom
 from tests.support.farms import farm_here
 from tests.support.rehearsed import json_lines
 
@@ -25,7 +25,7 @@ def shrunk(answer, symptom=EXIT, **options):
     with suppress(StopIteration):
         tried.append(next(steps))
         while True:
-            tried.append(steps.send(answer(tried[-1])))
+            tried.append(steps.send(Seen(answer(tried[-1]))))
     return shrinker, tried
 
 
