@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from farm.driving.agents.interface import Controls as Controls
     from farm.driving.generator.run import Result as Result
     from farm.driving.generator.run import Run as Run
+    from farm.driving.notebook.results import Results as Results
     from farm.driving.oracle.judge import Oracle as Oracle
     from farm.driving.oracle.trace import Trace as Trace
-    from farm.driving.results.summary import Results as Results
     from farm.driving.road_files.roads import read_roads as read_roads
     from farm.driving.roads.builders import bezier_road as bezier_road
     from farm.driving.roads.builders import catmull_rom_road as catmull_rom_road
@@ -39,7 +39,7 @@ _HOMES = {
     "InputError": "farm.core.errors",
     "Oracle": "farm.driving.oracle.judge",
     "Result": "farm.driving.generator.run",
-    "Results": "farm.driving.results.summary",
+    "Results": "farm.driving.notebook.results",
     "Road": "farm.driving.roads.road",
     "Run": "farm.driving.generator.run",
     "Setup": "farm.driving.setup",

@@ -6,7 +6,8 @@ from typing import Any
 
 from farm.cli.terminal import Terminal
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.results.summary import Results
+from farm.driving.notebook.cells import with_code_in_files
+from farm.driving.notebook.results import Results
 from farm.engine.planning.plan import plan_campaign
 from farm_actors.launch.one_off import Options, run_campaign
 
@@ -21,9 +22,12 @@ def run(
 ) -> Results:
     """Run a campaign, given as a file, a preset's name or a mapping with a file's keys.
 
+    A mapping may hold generators and agents themselves; those from a cell are written to `farm-cells/`.
     Results go to `out`, a new or empty folder or an `s3://` URI, or else below `results/`. Ray is started
     for the call, unless `address` names a cluster or it is running already. Ctrl-C keeps what finished.
     """
+    if isinstance(campaign, dict):
+        campaign = with_code_in_files(campaign)
     plan = plan_campaign(load_campaign(campaign), out)
     terminal = Terminal(plan, live=not quiet, table=False)
     stopped_by = run_campaign(plan, Options(address, metrics_port=metrics_port), terminal)

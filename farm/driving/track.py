@@ -44,16 +44,40 @@ class DrivingTrack(Track[Campaign]):
         return []
 
     def totals(self, location: str) -> list[TextTable]:
-        results = Results(location)
-        counted = results.summary[["tool", "setup", "runs", "done", "tests", "invalid", "errors", "obes"]]
+        from farm.driving.measures.ranked_totals import ranked_totals
+
+        folder = ResultsFolder.open(location)
+        table = ranked_totals(folder)
+        counted = table[["tool", "setup", "runs", "done", "tests", "invalid", "errors", "obes"]]
         rows = [
             [tool, setup, f"{done}/{runs}", *map(str, counts)]
             for tool, setup, runs, done, *counts in counted.itertuples(index=False)
         ]
-        title = f"Simulator: {one_line(results.simulator)}. Totals over all repetitions:"
-        return [
-            TextTable(title, ["Tool", "Setup", "Runs done", "Tests", "Invalid", "Errors", "OBEs"], rows, 2)
+        scored = table.dropna(subset="distinct_obes")[
+            ["tool", "setup", "rank", "coverage", "distinct_obes", "sparseness"]
         ]
+        means = [
+            [
+                tool,
+                setup,
+                *(
+                    f"{value:.{digits}f}".replace("nan", "–")
+                    for value, digits in zip(values, (0, 1, 1, 2), strict=True)
+                ),
+            ]
+            for tool, setup, *values in scored.itertuples(index=False)
+        ]
+        title = f"Simulator: {one_line(folder.simulator)}. Totals over all repetitions:"
+        tables = [
+            TextTable(title, ["Tool", "Setup", "Runs done", "Tests", "Invalid", "Errors", "OBEs"], rows, 2),
+            TextTable(
+                "Means per finished run, as the report ranks them:",
+                ["Tool", "Setup", "Rank", "Coverage", "Distinct OBEs", "Sparseness"],
+                means,
+                2,
+            ),
+        ]
+        return tables if means else tables[:1]
 
     def summary(self, location: str) -> dict[str, Any]:
         results = Results(location)

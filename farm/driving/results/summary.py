@@ -1,4 +1,4 @@
-"""What `farm.run` returns, and the table that a run ends with."""
+"""A folder's tables as stored, and their totals. `farm.Results` adds scores and pictures to these."""
 
 import os
 from typing import TYPE_CHECKING
@@ -37,32 +37,33 @@ class Results:
 
     @property
     def summary(self) -> "pd.DataFrame":
-        """Per tool and setup: runs planned and done, and totals of tests, invalid roads, errors and OBEs."""
-        import pandas as pd
-
-        group = ["tool", "setup"]
-        test_key = [*group, "repetition", "index"]
-        tests = self._folder.table("tests", [*test_key, "outcome"]).to_pandas()
-        runs = self.runs
-        counted = [
-            pd.DataFrame(self._folder.runs(), columns=[*group, "repetition"]),
-            runs[runs["status"] == "done"],
-            tests,
-            tests[tests["outcome"] == "invalid"],
-            tests[tests["outcome"] == "error"],
-            self._folder.table("obes", test_key).to_pandas().merge(tests, on=test_key),
-        ]
-        sizes = [rows.groupby(group, sort=False).size() for rows in counted]
-        table = pd.DataFrame(
-            {name: size.reindex(sizes[0].index) for name, size in zip(_COUNTS, sizes, strict=True)}
-        )
-        table = table.fillna(0).astype(int).reset_index()
-        columns = self._folder.campaign.setup_columns()
-        return table.assign(**{name: table["setup"].map(values) for name, values in columns.items()})
+        """The folder's `totals`."""
+        return totals(self._folder)
 
     def _frame(self, name: str) -> "pd.DataFrame":
         return self._folder.with_setup_columns(self._folder.table(name)).to_pandas()
 
-    def __repr__(self) -> str:
-        heading = f"Results in {self._folder.store} (simulator: {self.simulator})"
-        return f"{heading}\n{self.summary.to_string(index=False)}"
+
+def totals(folder: ResultsFolder) -> "pd.DataFrame":
+    """Per tool and setup: runs planned and done, and totals of tests, invalid roads, errors and OBEs."""
+    import pandas as pd
+
+    group = ["tool", "setup"]
+    test_key = [*group, "repetition", "index"]
+    tests = folder.table("tests", [*test_key, "outcome"]).to_pandas()
+    runs = folder.table("runs").to_pandas()
+    counted = [
+        pd.DataFrame(folder.runs(), columns=[*group, "repetition"]),
+        runs[runs["status"] == "done"],
+        tests,
+        tests[tests["outcome"] == "invalid"],
+        tests[tests["outcome"] == "error"],
+        folder.table("obes", test_key).to_pandas().merge(tests, on=test_key),
+    ]
+    sizes = [rows.groupby(group, sort=False).size() for rows in counted]
+    table = pd.DataFrame(
+        {name: size.reindex(sizes[0].index) for name, size in zip(_COUNTS, sizes, strict=True)}
+    )
+    table = table.fillna(0).astype(int).reset_index()
+    columns = folder.campaign.setup_columns()
+    return table.assign(**{name: table["setup"].map(values) for name, values in columns.items()})

@@ -1,0 +1,79 @@
+"""What `farm.run` returns."""
+
+import re
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from farm.driving.results.summary import Results as StoredTables
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from farm.driving.notebook.stored_test import StoredTest
+
+
+class Results(StoredTables):
+    """A results folder as pandas tables, read afresh each time. `location` is its path or URI.
+
+    Each table has a column for each key that a grid varies.
+    """
+
+    @property
+    def traces(self) -> "pd.DataFrame":
+        """A row per drive that was kept, with an array for each field of `farm.Trace`."""
+        return self._frame("traces")
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        """Per tool and setup, in the report's order: totals, then the report's means and rank.
+
+        A folder of format 1 has the totals alone, as the release that wrote it showed them.
+        """
+        from farm.driving.measures.ranked_totals import ranked_totals
+
+        if int(self._folder.manifest["format_version"]) == 1:
+            return super().summary
+        return self._with_tool_columns(ranked_totals(self._folder))
+
+    def test(
+        self,
+        tool: str | None = None,
+        setup: str | None = None,
+        repetition: int | None = None,
+        index: int | None = None,
+    ) -> "StoredTest":
+        """One test, which plays in a notebook. It is picked as by `farm show`: failures come first."""
+        from farm.driving.measures.runs import read_runs
+        from farm.driving.notebook.stored_test import StoredTest
+        from farm.driving.report.show import pick
+
+        return StoredTest(*pick(read_runs(self._folder), tool, setup, repetition, index))
+
+    def _frame(self, name: str) -> "pd.DataFrame":
+        return self._with_tool_columns(super()._frame(name))
+
+    def _with_tool_columns(self, table: "pd.DataFrame") -> "pd.DataFrame":
+        """A grid leaves its keys in its tools' names. One that is already a column becomes `param_KEY`."""
+        tools = self._folder.campaign.tools
+        varied = dict.fromkeys(
+            key
+            for name, tool in tools.items()
+            for key in tool.params
+            if re.search(rf"[\[,]{re.escape(key)}=", name)
+        )
+        taken = {*table.columns, *(name for schema in self._folder.schemas.values() for name in schema.names)}
+        for key in varied:
+            values: dict[str, Any] = {name: tool.params.get(key) for name, tool in tools.items()}
+            table[f"param_{key}" if key in taken else key] = [values.get(tool) for tool in table["tool"]]
+        return table
+
+    @property
+    def _heading(self) -> str:
+        return f"Results in {self._folder.store} (simulator: {self.simulator})"
+
+    def __repr__(self) -> str:
+        return f"{self._heading}\n{self.summary.to_string(index=False)}"
+
+    def _repr_html_(self) -> str:
+        table = self.summary.to_html(index=False, float_format="{:.4g}".format, na_rep="–", border=0)
+        return f"<p>{escape(self._heading)}</p>{table}"
