@@ -83,9 +83,9 @@ def test_a_standing_farm_gives_a_setup_its_own_simulator_or_refuses(tmp_path):
 def test_a_standing_farms_own_simulator_decides_what_a_setup_may_ask_for(tmp_path):
     wet = pack(campaign(wet={"friction": 0.5, "agent": "dave2"}))
 
-    JobStore(tmp_path / "a", FarmSettings([BuiltinSpec()])).accept(wet)
+    Intake(JobStore(Database(tmp_path / "a")), FarmSettings([BuiltinSpec()])).accept(wet)
     with pytest.raises(farm.InputError, match=r"setups\.wet: The simulator beamng can't honour friction"):
-        JobStore(tmp_path / "b", FarmSettings([parse_simulator("beamng")])).accept(wet)
+        Intake(JobStore(Database(tmp_path / "b")), FarmSettings([parse_simulator("beamng")])).accept(wet)
 
 
 def test_one_campaign_compares_two_simulators_over_a_grid(ray_cluster, write, tmp_path):
