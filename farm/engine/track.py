@@ -94,13 +94,17 @@ class Track(ABC, Generic[TrackCampaign]):
 
 
 class StageInput(NamedTuple):
-    """What a stage works with. `shared` is what the track prepared, and `scratch` an empty folder."""
+    """What a stage works with. `shared` is what the track prepared, and `scratch` an empty folder.
+
+    If it is `sandboxed`, the job is an author's, and its code must run in a sandbox.
+    """
 
     key: RunKey
     seed: int
     shared: Any
     earlier: Sequence[StageRecord]
     scratch: Path
+    sandboxed: bool
 
 
 class Needs(NamedTuple):

@@ -6,18 +6,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from farm.core.errors import FarmError, InputError
+from farm.core.sandbox.tree import Sandbox
 from farm.engine.campaign.checking import errors_at
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.stages import Rows
 from farm.java.assessment.bench import Bench
 from farm.java.assessment.stages import STAGES
-from farm.java.campaign import JavaCampaign
+from farm.java.campaign import JavaCampaign, JavaTool
+from farm.java.generation.built_in import evosuite_jar
 from farm.java.generation.stage import classpath_for_tests, generate, tool_digest
 from farm.java.generation.task import Task
 from farm.java.jvm import toolkit
 from farm.java.jvm.cache import digest_of
+from farm.java.jvm.jdk import Jdk
 from farm.java.results.folder import labelled
-from farm.java.target import classpath_of, find_target
+from farm.java.target import Target, classpath_of, find_target
 
 
 class Pins(NamedTuple):
@@ -57,7 +60,15 @@ def versions(campaign: JavaCampaign) -> dict[str, str]:
     return digests
 
 
-def run_stage(stage: str, campaign: JavaCampaign, pins: Pins, key: RunKey, rows: Rows, scratch: Path) -> Rows:
+def run_stage(
+    stage: str,
+    campaign: JavaCampaign,
+    pins: Pins,
+    key: RunKey,
+    rows: Rows,
+    scratch: Path,
+    sandboxed: bool = False,
+) -> Rows:
     """Carry out a stage after those that gave `rows`."""
     cell, tool, jdk = campaign.cell(key.setup), campaign.tools[key.tool], toolkit.require(pins.java)
     subject = campaign.subjects[cell.subject]
@@ -66,11 +77,22 @@ def run_stage(stage: str, campaign: JavaCampaign, pins: Pins, key: RunKey, rows:
     folder = Path(tempfile.mkdtemp(dir=scratch))
     if stage == "generation":
         target = find_target(cell.class_name, own or extra, jdk)
-        task = Task(target, subject.sources, campaign.setups[cell.setup], jdk, campaign.seed_of(key), folder)
+        sandbox = _sandbox(tool, target, jdk, subject.sources) if sandboxed else None
+        setup, seed = campaign.setups[cell.setup], campaign.seed_of(key)
+        task = Task(target, subject.sources, setup, jdk, seed, folder, sandbox)
         return labelled(generate(tool, task), campaign, key)
     target = find_target(cell.class_name, [*extra, *own], jdk)
-    bench = Bench(target, jdk, classpath_for_tests(tool, rows, jdk, folder), campaign.assessment, folder)
+    sandbox = _sandbox(tool, target, jdk, folder) if sandboxed else None
+    for_tests = classpath_for_tests(tool, rows, jdk, folder)
+    bench = Bench(target, jdk, for_tests, campaign.assessment, folder, sandbox)
     return labelled(STAGES[stage](bench, rows), campaign, key)
+
+
+def _sandbox(tool: JavaTool, target: Target, jdk: Jdk, folder: str | Path | None) -> Sandbox:
+    """It shows the tool, the class and one more folder. Nothing that a tool has said is added to that."""
+    paths = [*toolkit.beside_tests(jdk), *target.classpath, target.variant("original").parent]
+    paths += [evosuite_jar(tool, jdk)] if tool.builtin == "evosuite" else map(Path, tool.paths().values())
+    return Sandbox([*paths, Path(folder)] if folder and Path(folder).exists() else paths)
 
 
 def _digests(classpath: list[Path]) -> list[tuple[str, str]]:

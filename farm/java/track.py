@@ -52,7 +52,7 @@ class JavaTrack(StagedTrack[JavaCampaign]):
 
     def run_stage(self, stage: str, campaign: JavaCampaign, given: StageInput) -> Rows:
         rows = {name: own for record in given.earlier for name, own in record.rows.items() if own}
-        return runs.run_stage(stage, campaign, given.shared, given.key, rows, given.scratch)
+        return runs.run_stage(stage, campaign, given.shared, given.key, rows, given.scratch, given.sandboxed)
 
     def write_report(self, location: str) -> list[str]:
         from farm.engine.report.page import to_html

@@ -37,7 +37,8 @@ class StageExecutor:
         if is_local() and (stall := self.look().stall):
             raise InputError(stall.warning)
         self._inputs: dict[str, bytes] = {}
-        self._work = ray.put((track, plan.campaign, track.prepare(plan.campaign, self._inputs.__setitem__)))
+        shared = track.prepare(plan.campaign, self._inputs.__setitem__)
+        self._work = ray.put((track, plan.campaign, shared, job.sandbox_tools))
         self._files = ship(track.files_for_stages(plan.campaign))
         self._tasks: dict[ray.ObjectRef, AttemptId] = {}
         self.run_limit = RunLimit(plan.campaign.parallel_runs, time.monotonic, one_per_worker=True)

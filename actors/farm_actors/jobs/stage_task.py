@@ -20,8 +20,8 @@ from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.shipping import ShippedFiles
 
-Work = tuple[StagedTrack[Any], BaseCampaign, Any]
-"""The track, the campaign, and what the track has prepared for all its runs."""
+Work = tuple[StagedTrack[Any], BaseCampaign, Any, bool]
+"""The track, the campaign, what the track has prepared for all its runs, and whether they are sandboxed."""
 
 
 # The job's driver decides what is tried again, so Ray's own retries are off.
@@ -37,7 +37,7 @@ def run_stages(attempt: Attempt, work: Work, files: ShippedFiles, metrics: Actor
 
 
 def _carry_on(attempt: Attempt, work: Work, files: ShippedFiles, metrics: ActorHandle, node: str) -> Ending:
-    track, campaign, shared = work
+    track, campaign, shared, sandboxed = work
     campaign, key = campaign.with_paths(files.unpack()), attempt.id.key
     done = metrics.stored_stages.remote(attempt.id).future().result() if attempt.stored.steps else []
     nodes.session_folder().mkdir(parents=True, exist_ok=True)
@@ -45,7 +45,7 @@ def _carry_on(attempt: Attempt, work: Work, files: ShippedFiles, metrics: ActorH
         started = time.monotonic()
         with tempfile.TemporaryDirectory(dir=nodes.session_folder(), ignore_cleanup_errors=True) as scratch:
             try:
-                given = StageInput(key, campaign.seed_of(key), shared, done, Path(scratch))
+                given = StageInput(key, campaign.seed_of(key), shared, done, Path(scratch), sandboxed)
                 rows = track.run_stage(stage, campaign, given)
             except Exception as error:
                 cause = str(error) if isinstance(error, FarmError) else traceback.format_exc().strip()

@@ -34,6 +34,7 @@ class Sandbox:
     variables: Mapping[str, str] = field(default_factory=dict)
     memory_bytes: int = DEFAULT_MEMORY_BYTES
     network: bool = False
+    cwd: Path = Path("/tmp")
 
 
 class SandboxedTree(ProcessTree):
@@ -121,7 +122,7 @@ def _arguments(sandbox: Sandbox, temporary: Path) -> list[str | Path]:
         words += ["--ro-bind", path, path]
     for place, outside in sandbox.writable.items():
         words += ["--bind", outside, place]
-    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
+    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", sandbox.cwd]
 
 
 def _resident(process: psutil.Process) -> int:

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from farm.core.errors import FarmError
+from farm.core.sandbox.tree import Sandbox
 from farm.java.campaign import Assessing
 from farm.java.jvm import toolkit
-from farm.java.jvm.confinement import Confined, Limits, Stopped
+from farm.java.jvm.confinement import Confined, Stopped
 from farm.java.jvm.jdk import Jdk
+from farm.java.jvm.surroundings import Limits
 from farm.java.target import Target
 
 _LIMITS = Limits(memory_bytes=3 * 2**29, disk_bytes=2**29)
@@ -35,6 +37,7 @@ class Bench(NamedTuple):
     tool_classpath: list[Path]
     settings: Assessing
     scratch: Path
+    sandbox: Sandbox | None = None
 
     @property
     def classpath(self) -> list[Path]:
@@ -53,7 +56,7 @@ class Program:
         self._folder = Path(tempfile.mkdtemp(dir=bench.scratch))
         entries = toolkit.joined([*toolkit.beside_tests(bench.jdk), *classpath])
         self.process = Confined(
-            bench.jdk.java(_HEAP, "-cp", entries, *command), self._folder, bench.jdk, _LIMITS
+            bench.jdk.java(_HEAP, "-cp", entries, *command), self._folder, bench.jdk, _LIMITS, bench.sandbox
         )
         try:
             self.receive(_START_S)

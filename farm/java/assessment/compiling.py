@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +31,12 @@ def compile_suite(bench: Bench, suite: Files) -> Compiled:
     prepared = {name: _prepared(name, content) for name, content in suite.items()}
     sources = write_files(prepared, bench.scratch / "sources")
     compiled = Compiled({name: content for name, content in suite.items() if not name.endswith(".java")}, {})
+    (outputs := bench.scratch / "compiled").mkdir(exist_ok=True)
+    if bench.sandbox:
+        bench = bench._replace(sandbox=replace(bench.sandbox, writable={outputs: outputs}))
     options = [
+        # Otherwise javac would look for plug-ins in the tool's jars, and start them.
+        *("-processorpath", toolkit.joined(toolkit.junit())),
         *("-g", "-nowarn", "-proc:none", "-XDignore.symbol.file", "-Xmaxerrs", "20"),
         *bench.internals("--add-exports"),
         *("-sourcepath", str(sources), "-cp", toolkit.joined(bench.classpath)),
@@ -42,7 +48,7 @@ def compile_suite(bench: Bench, suite: Files) -> Compiled:
                 compiled.errors[name] = "No class can have this file's name."
                 continue
             javac = javac or Program(bench, [], "sdcfarm.Compiler", *options)
-            out, path = Path(tempfile.mkdtemp(dir=bench.scratch)), sources / name
+            out, path = Path(tempfile.mkdtemp(dir=outputs)), sources / name
             scaffolding = path.with_name(f"{path.stem}_scaffolding.java")
             javac.request(out, path, *([scaffolding] if scaffolding.exists() else []))
             try:

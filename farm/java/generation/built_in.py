@@ -32,7 +32,7 @@ def run_built_in(tool: JavaTool, task: Task) -> Outcome:
     task.tests.mkdir(parents=True)
     command = _evosuite(tool, task) if tool.builtin == "evosuite" else _random(task)
     outcome, started, said = Outcome(), time.monotonic(), list[str]()
-    with Confined([*command, *tool.args], task.folder, task.jdk, task.limits) as process:
+    with Confined([*command, *tool.args], task.folder, task.jdk, task.limits, task.sandbox) as process:
         try:
             while True:
                 said = [*said[-_KEPT_LINES:], process.read(deadline=started + task.patience_s)[:500]]

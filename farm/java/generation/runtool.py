@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from farm.core.errors import FarmError, InputError
+from farm.core.sandbox.view import is_shared
 from farm.engine.results.layout import MANIFEST
 from farm.java.generation.task import Outcome, Task
 from farm.java.jvm.confinement import Confined, Stopped
@@ -56,8 +57,9 @@ def run_runtool(folder: Path, task: Task) -> Outcome:
     runtool = task.work / "runtool"
     # A script without a first line runs from a shell, and so it does under the competition's harness.
     is_bare_script = not runtool.read_bytes().startswith((b"#!", b"\x7fELF", b"\xcf\xfa", b"\xca\xfe"))
+    command = [*(["sh"] if is_bare_script else []), str(runtool)]
     try:
-        tool = Confined([*(["sh"] if is_bare_script else []), runtool], task.folder, task.jdk, task.limits)
+        tool = Confined(command, task.folder, task.jdk, task.limits, task.sandbox)
     except OSError as error:
         raise FarmError(f"{folder / 'runtool'} can't be started: {error.strerror}.") from None
     outcome, started, asked = Outcome(), time.monotonic(), None
@@ -113,12 +115,21 @@ def _await_ready(tool: Confined, task: Task, deadline: float) -> list[Path]:
             entry = Path(
                 os.path.normpath(task.work / (said := tool.read(deadline=deadline).replace("\0", "")))
             )
-            if not os.access(entry, os.R_OK) or not (entry.is_dir() or entry.suffix == ".jar"):
+            if not _is_readable(entry, task) or not (entry.is_dir() or entry.suffix == ".jar"):
                 raise _Breach(f"its classpath entry {said[:200]!r} is no folder or jar")
             classpath.append(entry)
         line = tool.read(deadline=deadline)
     _expect("READY", line)
     return classpath
+
+
+def _is_readable(entry: Path, task: Task) -> bool:
+    """Whether the tool itself can read a path, so that it learns nothing of files beyond its sandbox."""
+    if task.sandbox and not is_shared(entry):
+        shown = (task.folder, task.jdk.home, *task.sandbox.readable)
+        if not any(entry.resolve().is_relative_to(path.resolve()) for path in shown):
+            return False
+    return os.access(entry, os.R_OK)
 
 
 def _expect(wanted: str, line: str) -> None:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from farm.core.sandbox.tree import Sandbox
 from farm.java.campaign import JavaSetup
-from farm.java.jvm.confinement import Limits
 from farm.java.jvm.jdk import Jdk
+from farm.java.jvm.surroundings import Limits
 from farm.java.target import Target
 
 
@@ -19,6 +20,7 @@ class Task(NamedTuple):
     jdk: Jdk
     seed: int
     folder: Path
+    sandbox: Sandbox | None = None
 
     @property
     def work(self) -> Path:

@@ -2,19 +2,19 @@
 
 import os
 import queue
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import psutil
 
-from farm.core.processes.tree import ProcessTree
+from farm.core.sandbox.tree import Sandbox
 from farm.java.jvm.jdk import Jdk
+from farm.java.jvm.surroundings import OWN_FOLDERS, Limits, start
 
 Reason = Literal["exited", "timeout", "out_of_memory", "out_of_disk"]
 
@@ -23,16 +23,7 @@ _CENSUS_S = 0.5
 _MAX_LINE_BYTES = 2**20
 _LOG_BYTES = 20_000
 _BLOCK_BYTES = 4096
-_PRIVATE_VARIABLES = ("RAY_", "FARM_", "AWS_", "CLASSPATH", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS")
 _WANTS_A_CORE = (psutil.STATUS_RUNNING, psutil.STATUS_STOPPED, psutil.STATUS_DISK_SLEEP)
-
-
-class Limits(NamedTuple):
-    """What a process tree may take. JVMs size their threads by `cores`, which isn't enforced."""
-
-    memory_bytes: int
-    disk_bytes: int
-    cores: int = 1
 
 
 class Stopped(Exception):
@@ -46,13 +37,20 @@ class Stopped(Exception):
 class Confined:
     """A process tree that works in `folder/work`, talks in lines, and is ended at its limits.
 
-    Its home and temporary folder are in `folder` too, and all of that counts as its disk. This is no sandbox:
-    the process has its owner's rights.
+    Its home and temporary folder are in `folder` too, and all of that counts as its disk. Without a `sandbox`
+    it has its owner's rights.
     """
 
-    def __init__(self, command: Sequence[str | Path], folder: Path, jdk: Jdk, limits: Limits) -> None:
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        folder: Path,
+        jdk: Jdk,
+        limits: Limits,
+        sandbox: Sandbox | None = None,
+    ) -> None:
         self._folder, self._limits = folder, limits
-        for name in ("work", "home", "tmp"):
+        for name in OWN_FOLDERS:
             (folder / name).mkdir(parents=True, exist_ok=True)
         self._disk_at_start = _disk_bytes(folder)
         self._lines: queue.Queue[str | None] = queue.Queue(1000)
@@ -60,14 +58,7 @@ class Confined:
         self._own_s = self._cpu_s = 0.0
         self._processes: list[psutil.Process] = []
         self._looked_at = self._next_disk_look = self._next_census = time.monotonic()
-        self._tree = ProcessTree(
-            command,
-            cwd=folder / "work",
-            env=_variables(folder, jdk, limits),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-        )
+        self._tree = start(command, folder, jdk, limits, sandbox)
         self._readers = [
             threading.Thread(target=read, daemon=True) for read in (self._listen, self._keep_log)
         ]
@@ -202,19 +193,3 @@ def _disk_bytes(folder: Path) -> int:
             with suppress(OSError):
                 total += max(_BLOCK_BYTES, Path(parent, name).lstat().st_size)
     return total
-
-
-def _variables(folder: Path, jdk: Jdk, limits: Limits) -> dict[str, str]:
-    """The owner's variables without the farm's secrets, and with defaults for every JVM below."""
-    for_jvms = (
-        f"-XX:+IgnoreUnrecognizedVMOptions -XX:ActiveProcessorCount={limits.cores} "
-        f"-XX:MaxRAM={limits.memory_bytes} -XX:MaxRAMPercentage=70.0 "
-        f'"-Djava.io.tmpdir={folder / "tmp"}" "-Duser.home={folder / "home"}"'
-    )
-    return {name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE_VARIABLES)} | {
-        **dict.fromkeys(("HOME", "USERPROFILE"), str(folder / "home")),
-        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "tmp")),
-        "JAVA_HOME": str(jdk.home),
-        "JAVA_TOOL_OPTIONS": for_jvms,
-        "PATH": os.pathsep.join([str(jdk.home / "bin"), *os.get_exec_path()]),
-    }

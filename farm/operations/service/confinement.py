@@ -1,6 +1,7 @@
 """The bounds of an author's job. They are checked at intake, and again before the job starts."""
 
 from pathlib import Path
+from typing import Any
 
 from farm.core.errors import InputError
 from farm.core.sandbox.tree import why_no_sandbox
@@ -11,9 +12,12 @@ from farm.driving.campaign.sandboxing import require_sandboxable
 from farm.driving.user_code.reference import split_reference
 from farm.driving.user_code.sources import Sources
 from farm.engine.campaign.base import DEFAULT_TRACK, BaseCampaign
+from farm.engine.campaign.section import normal_key
 from farm.engine.results.store import is_uri
+from farm.engine.track import find_track
 from farm.operations.service.token import default_path
 
+_SANDBOXED_TRACKS = (DEFAULT_TRACK, "java")
 _WAY_OUT = "Its operator can allow them with `farm serve --no-sandbox`."
 
 
@@ -25,13 +29,13 @@ def require_sandbox(state: Path, results: str | None) -> None:
         raise InputError(f"{cause} So this farm takes no authors' jobs. {_WAY_OUT}")
 
 
-def require_sandboxed_track(track: str) -> None:
-    """Raise `InputError` for a track whose tools would run outside the sandbox."""
-    if track != DEFAULT_TRACK:
-        raise InputError(
-            f"The sandbox is for track {DEFAULT_TRACK}, so this farm takes no authors' jobs of track "
-            f"{track}. {_WAY_OUT}"
-        )
+def require_safe_to_load(values: dict[str, Any]) -> None:
+    """Raise `InputError` for an author's campaign whose loading would read the files that it names."""
+    for key, value in ((normal_key(key), value) for key, value in values.items()):
+        if key == "track":
+            _require_sandboxed_track(find_track(value).name)
+        if (key == "benchmarks_list" and value) or (key == "subjects" and isinstance(value, str)):
+            raise InputError(f"{key}: an author's job names its subjects itself, as `farm submit` does.")
 
 
 def require_own_files(campaign: BaseCampaign, files: Path) -> None:
@@ -45,8 +49,9 @@ def require_own_files(campaign: BaseCampaign, files: Path) -> None:
 
 def require_fit_for_sandbox(campaign: BaseCampaign, files: Path, agents_too: bool = True) -> None:
     """Raise `InputError` for what can't run in a sandbox, or would have the farm read for it outside."""
-    require_sandboxed_track(campaign.track)
-    assert isinstance(campaign, Campaign)
+    _require_sandboxed_track(campaign.track)
+    if not isinstance(campaign, Campaign):
+        return
     require_sandboxable(campaign, files, agents_too)
     read = [
         file
@@ -66,3 +71,10 @@ def _inside(path: str, files: Path) -> str:
     if not Path(path).resolve().is_relative_to(files):
         raise InputError(f"{path}: an author's job may use only the files that it brings.")
     return path
+
+
+def _require_sandboxed_track(track: str) -> None:
+    if track not in _SANDBOXED_TRACKS:
+        raise InputError(
+            f"Track {track} has no sandbox, so this farm takes no authors' jobs of it. {_WAY_OUT}"
+        )

@@ -80,9 +80,7 @@ class Intake:
         settings = self._settings
         if settings.sandboxes(owner.role):
             confinement.require_sandbox(self._store.database.folder, settings.results)
-            campaign = submission.unpack(
-                data, files, settings.simulators, confinement.require_sandboxed_track
-            )
+            campaign = submission.unpack(data, files, settings.simulators, confinement.require_safe_to_load)
         else:
             campaign = submission.unpack(data, files, settings.simulators)
         if not owner.is_operator:
@@ -108,7 +106,8 @@ class Intake:
 
 def _plan_without_loading_agents(campaign: BaseCampaign, location: str | Path) -> Plan:
     """The checks leave a sandboxed agent alone. The results name the campaign as its author wrote it."""
-    assert isinstance(campaign, Campaign)
+    if not isinstance(campaign, Campaign):
+        return plan_campaign(campaign, location)
     plan = plan_campaign(with_sandboxed_agents(campaign), location)
     return replace(
         plan, campaign=campaign, manifest=plan.manifest | {"campaign": campaign.model_dump(mode="json")}

@@ -13,9 +13,7 @@ from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.bundle import bundle, unbundle
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.paths import moved
-from farm.engine.campaign.section import normal_key
 from farm.engine.planning.loading import campaign_from
-from farm.engine.track import find_track
 
 MAX_BYTES = 512 * 2**20
 
@@ -55,11 +53,11 @@ def unpack(
     data: bytes,
     folder: Path,
     simulators: Sequence[SimulatorSpec],
-    check_track: Callable[[str], None] | None = None,
+    check: Callable[[dict[str, Any]], None] | None = None,
 ) -> BaseCampaign:
     """Put the files in a folder, and return the campaign on the farm's simulators.
 
-    `check_track` may refuse it before it is loaded, which on some tracks reads the files that it names.
+    `check` may refuse its values before they are loaded, which on some tracks reads the files that it names.
     """
     unbundle(data, folder)
     try:
@@ -73,9 +71,8 @@ def unpack(
             zipped = file.read_bytes()
             file.unlink()
             unbundle(zipped, file)
-    if check_track:
-        for track in [value for key, value in values.items() if normal_key(key) == "track"]:
-            check_track(find_track(track).name)
+    if check:
+        check(values)
     campaign = campaign_from(values, "The campaign", folder)
     if not isinstance(campaign, Campaign):
         return campaign

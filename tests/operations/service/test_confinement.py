@@ -75,11 +75,18 @@ def test_pip_takes_only_packages_of_the_index(line):
         require_plain([line])
 
 
-def test_another_track_is_refused_before_its_files_are_read(intake, tmp_path):
-    with pytest.raises(InputError, match="no authors' jobs of track java"):
-        intake.accept(
-            job_of({"Track": "Java", "tools": {"t": "random"}, "subjects": str(tmp_path / "list")}), ANN
-        )
+@pytest.mark.parametrize(
+    ("campaign", "message"),
+    [
+        ({"Track": "Regression"}, "Track regression has no sandbox"),
+        ({"track": "java", "Subjects": "../list"}, "names its subjects itself"),
+        ({"track": "java", "subjects": {}, "Benchmarks-List": "../list"}, "names its subjects itself"),
+        ({"track": "java", "subjects": {"s": {"classpath": "..", "classes": "A"}}}, "files that it brings"),
+    ],
+)
+def test_other_tracks_have_no_file_read_that_the_job_did_not_bring(intake, campaign, message):
+    with pytest.raises(InputError, match=message):
+        intake.accept(job_of(campaign | {"tools": {"t": "random"}}), ANN)
 
 
 def test_no_code_of_an_author_runs_at_intake(intake, tmp_path):
