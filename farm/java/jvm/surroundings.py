@@ -33,10 +33,11 @@ def start(
         kept = {name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE_VARIABLES)}
         variables = kept | _variables(folder, jdk, limits, os.get_exec_path())
         return ProcessTree(command, cwd=folder / "work", env=variables, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+    # Debian's JDKs link to their settings, and Java looks up `localhost`.
+    settings = [path for name in ("java*", "hosts") for path in Path("/etc").glob(name)]
     whole = replace(
         sandbox,
-        # Debian's JDKs link to their settings.
-        readable=[*sandbox.readable, jdk.home, *Path("/etc").glob("java*"), folder],
+        readable=[*sandbox.readable, jdk.home, *settings, folder],
         # Each is mounted by itself, so that none can be swapped for a link that the farm would follow.
         writable={**sandbox.writable, **{folder / name: folder / name for name in OWN_FOLDERS}},
         variables=_variables(folder, jdk, limits, os.get_exec_path(view.variables())),
