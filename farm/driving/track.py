@@ -7,7 +7,7 @@ from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.estimate import describe_estimate
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.run_files import RunFiles
-from farm.driving.results.summary import Results
+from farm.driving.results.totals import totals
 from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.runs import RunKey
 from farm.engine.track import TextTable, Track
@@ -80,5 +80,5 @@ class DrivingTrack(Track[Campaign]):
         return tables if means else tables[:1]
 
     def summary(self, location: str) -> dict[str, Any]:
-        results = Results(location)
-        return {"simulator": results.simulator, "tools": results.summary.to_dict("records")}
+        folder = ResultsFolder.open(location)
+        return {"simulator": folder.simulator, "tools": totals(folder).to_dict("records")}

@@ -8,8 +8,8 @@ from urllib.request import urlopen
 
 import pytest
 
+from farm import Results
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.results.summary import Results
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.operations.service.database import Database
 from farm.operations.service.intake import FarmSettings, Intake

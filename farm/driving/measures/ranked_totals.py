@@ -5,7 +5,7 @@ import pandas as pd
 from farm.driving.measures.contests import gather
 from farm.driving.measures.standings import Scoring, Standings
 from farm.driving.results.folder import ResultsFolder
-from farm.driving.results.summary import totals
+from farm.driving.results.totals import totals
 
 _MEANS = ["distinct_obes", "coverage", "sparseness"]
 

@@ -1,10 +1,11 @@
 """What `farm.run` returns."""
 
+import os
 import re
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from farm.driving.results.summary import Results as StoredTables
+from farm.driving.results.folder import ResultsFolder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,11 +13,32 @@ if TYPE_CHECKING:
     from farm.driving.notebook.stored_test import StoredTest
 
 
-class Results(StoredTables):
+class Results:
     """A results folder as pandas tables, read afresh each time. `location` is its path or URI.
 
     Each table has a column for each key that a grid varies.
     """
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self._folder = ResultsFolder.open(location)
+        self.location = self._folder.location
+        self.simulator = self._folder.simulator
+
+    @property
+    def tests(self) -> "pd.DataFrame":
+        """A row per test."""
+        self._folder.warn_of_gaps()
+        return self._frame("tests")
+
+    @property
+    def obes(self) -> "pd.DataFrame":
+        """A row per OBE."""
+        return self._frame("obes")
+
+    @property
+    def runs(self) -> "pd.DataFrame":
+        """A row per run that has ended."""
+        return self._frame("runs")
 
     @property
     def traces(self) -> "pd.DataFrame":
@@ -25,14 +47,9 @@ class Results(StoredTables):
 
     @property
     def summary(self) -> "pd.DataFrame":
-        """Per tool and setup, in the report's order: totals, then the report's means and rank.
-
-        A folder of format 1 has the totals alone, as the release that wrote it showed them.
-        """
+        """Per tool and setup, in the report's order: totals, then the report's means and rank."""
         from farm.driving.measures.ranked_totals import ranked_totals
 
-        if int(self._folder.manifest["format_version"]) == 1:
-            return super().summary
         return self._with_tool_columns(ranked_totals(self._folder))
 
     def test(
@@ -50,7 +67,7 @@ class Results(StoredTables):
         return StoredTest(*pick(read_runs(self._folder), tool, setup, repetition, index))
 
     def _frame(self, name: str) -> "pd.DataFrame":
-        return self._with_tool_columns(super()._frame(name))
+        return self._with_tool_columns(self._folder.with_setup_columns(self._folder.table(name)).to_pandas())
 
     def _with_tool_columns(self, table: "pd.DataFrame") -> "pd.DataFrame":
         """A grid leaves its keys in its tools' names. One that is already a column becomes `param_KEY`."""

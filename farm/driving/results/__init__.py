@@ -1,5 +1,4 @@
 """Driving's data sets in the engine's results folder: `tests`, `obes` and `traces`.
 
-`schema` has their columns and `tables` turns records into rows and back. `summary` is the public
-`farm.Results`.
+`schema` has their columns and `tables` turns records into rows and back. `totals` counts them.
 """

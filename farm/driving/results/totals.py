@@ -1,6 +1,5 @@
-"""A folder's tables as stored, and their totals. `farm.Results` adds scores and pictures to these."""
+"""What a folder holds, counted for each tool and setup."""
 
-import os
 from typing import TYPE_CHECKING
 
 from farm.driving.results.folder import ResultsFolder
@@ -9,39 +8,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COUNTS = ["runs", "done", "tests", "invalid", "errors", "obes"]
-
-
-class Results:
-    """A results folder as pandas tables, read afresh each time. `location` is its path or URI."""
-
-    def __init__(self, location: str | os.PathLike[str]) -> None:
-        self._folder = ResultsFolder.open(location)
-        self.location = self._folder.location
-        self.simulator = self._folder.simulator
-
-    @property
-    def tests(self) -> "pd.DataFrame":
-        """A row per test."""
-        self._folder.warn_of_gaps()
-        return self._frame("tests")
-
-    @property
-    def obes(self) -> "pd.DataFrame":
-        """A row per OBE."""
-        return self._frame("obes")
-
-    @property
-    def runs(self) -> "pd.DataFrame":
-        """A row per run that has ended."""
-        return self._frame("runs")
-
-    @property
-    def summary(self) -> "pd.DataFrame":
-        """The folder's `totals`."""
-        return totals(self._folder)
-
-    def _frame(self, name: str) -> "pd.DataFrame":
-        return self._folder.with_setup_columns(self._folder.table(name)).to_pandas()
 
 
 def totals(folder: ResultsFolder) -> "pd.DataFrame":
