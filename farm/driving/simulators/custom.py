@@ -8,7 +8,7 @@ from pydantic import Field, JsonValue
 from farm.core.errors import InputError
 from farm.driving.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
-from farm.driving.simulators.spec import SimulatorSpec
+from farm.driving.simulators.spec import Ability, SimulatorSpec
 from farm.driving.user_code.reference import check_reference, convert_reference, folders_of
 
 
@@ -36,12 +36,15 @@ class CustomSpec(SimulatorSpec):
     def check_files(self) -> None:
         check_reference(self.kind)
 
+    def abilities(self) -> set[Ability]:
+        from farm.driving.user_code.loading import load_object
+
+        return set(getattr(load_object(self.kind), "abilities", ()))
+
     def check_setup(self, setup: Setup) -> None:
         """A bare class is taken to honour `friction` and `look` only if its `abilities` list them."""
         if (setup.friction, setup.look) != (Setup().friction, Setup().look):
-            from farm.driving.user_code.loading import load_object
-
-            self._check_keys_of(setup, getattr(load_object(self.kind), "abilities", ()))
+            self._check_keys_of(setup, self.abilities())
 
     def resources(self) -> dict[str, float]:
         return {name: amount for name, amount in (("CPU", self.cpus), ("GPU", self.gpus)) if amount}

@@ -29,7 +29,7 @@ class BuiltinSimulator:
     """A deterministic car and driver, fitted to BeamNG.AI. `profile` is a name or a file."""
 
     # What a subclass that is named as FILE.py:CLASS honours.
-    abilities = frozenset({"friction", "looks"})
+    abilities = frozenset({"camera", "friction", "looks"})
     # On the class, so that a subclass need not call `__init__`.
     _builtin_profile: Profile | None = None
     _own_version: str | None = None

@@ -2,7 +2,7 @@
 
 import pytest
 
-from farm.core.errors import InputError, SimulatorFault
+from farm.core.errors import FarmError, InputError, SimulatorFault
 from farm.driving.checking.rehearsal import rehearse
 from farm.driving.oracle.trace import unpack
 from tests.driving.simulators.agents import driven_by
@@ -46,9 +46,6 @@ def test_crash_at_an_agents_message_is_retried(install, message):
     assert home.strikes() == 1
 
 
-def test_agents_exception_is_an_error_at_once_and_not_blamed_on_the_simulator(install):
-    (record,) = rehearse(lambda run: run.execute(short()), driven_by("broken"), 1, install().spec())
-
-    assert (record.finding.outcome, record.attempts) == ("error", 1)
-    assert record.finding.reason.startswith("The agent")
-    assert record.finding.reason.endswith("no weights")
+def test_agent_that_always_raises_stops_its_setup_and_is_not_blamed_on_the_simulator(install):
+    with pytest.raises(FarmError, match=r"its agent fails on every road.\nThe agent .* no weights"):
+        rehearse(lambda run: run.execute(short()), driven_by("broken"), 1, install().spec())
