@@ -11,6 +11,9 @@ from pathlib import Path
 
 from farm_actors.cluster.cleanup import CleanupProcess
 
+UNFORKED = "FARM_UNFORKED"
+"""Set in a task's runtime environment, it gives the task a worker that has imported nothing yet."""
+
 _USER_HOME = "FARM_USER_HOME"
 _NICENESS = "RAY_worker_niceness"
 _HOME_VARIABLES = ("HOME", "USERPROFILE")
@@ -56,9 +59,6 @@ def private_home(folder: Path) -> dict[str, str]:
     """
     (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
     home = Path.home()
-    search_path = [
-        str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry
-    ]
     return {
         **dict.fromkeys(_HOME_VARIABLES, str(folder)),
         # Ray runs its workers at low priority, where a busy machine would starve the scheduler.
@@ -68,8 +68,15 @@ def private_home(folder: Path) -> dict[str, str]:
         "PYTHONUSERBASE": site.getuserbase(),
         "XDG_CONFIG_HOME": os.environ.get("XDG_CONFIG_HOME", str(home / ".config")),
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(home / ".cache")),
-        **({"PYTHONPATH": os.pathsep.join(search_path)} if search_path else {}),
+        **import_path(),
     }
+
+
+def import_path() -> dict[str, str]:
+    """`PYTHONPATH`, if it is set, as a process in another folder needs it."""
+    entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    path = os.pathsep.join(str(Path(entry).resolve()) for entry in entries)
+    return {"PYTHONPATH": path} if path else {}
 
 
 def restore_user_home() -> None:

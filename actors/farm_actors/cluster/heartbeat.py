@@ -20,7 +20,8 @@ class Heartbeat:
         self.answer: Any = None
         self._liveness = Liveness(every_s, SILENCE_LIMIT_S, time.monotonic)
         self.note_life = self._liveness.note_life
-        self._ping: Future[object] | None = actor.ping.remote().future()
+        self.first_ping = actor.ping.remote()
+        self._ping: Future[object] | None = self.first_ping.future()
 
     def failure(self) -> str | None:
         """What became of the actor, or None while it is well."""

@@ -5,17 +5,31 @@ inside the functions, because it reads its settings on import.
 """
 
 import os
+import runpy
+import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
+
+from farm_actors.cluster.environment import UNFORKED, variables
 
 COMMAND = [sys.executable, "-m", "ray.scripts.scripts"]
 """The `ray` command of this Python."""
 
 _KEY_SPACE = "farm"
+_METRICS_AGENT_DELAY_S = 8
+_AGENT_PORTS = (
+    "metrics_agent_port",
+    "metrics_export_port",
+    "dashboard_agent_listen_port",
+    "runtime_env_agent_port",
+)
+_WORKER_MODULES = ("ray._private.workers.setup_worker", "ray._private.workers.default_worker")
 
 
 def reload_settings(several_nodes: bool) -> None:
@@ -35,13 +49,15 @@ def local_options(folder: Path, cpus: int) -> dict[str, Any]:
         "task_events_report_interval_ms": 0,
         # Ray would start one run's worker at a time. All at once could outrun the memory.
         "max_pending_lease_requests_per_scheduling_category": min(cpus, 8),
+        # `ray.init` would wait for a worker on each CPU.
+        "prestart_worker_first_driver": False,
     }
     return {"_temp_dir": str(folder), "_system_config": config}
 
 
 @contextmanager
-def lean_local_start() -> Iterator[None]:
-    """Hold this around `ray.init`, so that it starts only the processes that a local farm needs."""
+def lean_local_start(reserve_port: Callable[[], int]) -> Iterator[None]:
+    """Hold this around `ray.init`, so that it starts only what a local farm needs, and waits for less."""
     from ray._private import parameter, services
     from ray._private.node import Node
 
@@ -56,12 +72,84 @@ def lean_local_start() -> Iterator[None]:
 
         for name in unneeded:
             replace(Node, name, lambda *args, **options: None)
-        # The agent that runs jobs has a fixed port, which another farm on this machine may hold.
-        replace(parameter, "RayParams", partial(parameter.RayParams, dashboard_agent_listen_port=0))
+        # A node that isn't told its agents' ports waits until they have loaded and chosen them.
+        ports = {name: reserve_port() for name in _AGENT_PORTS}
+        make_parameters = parameter.RayParams
+        replace(parameter, "RayParams", lambda **options: make_parameters(**options | ports))
         if os.name == "posix":
             # `timeout` and shells signal our whole process group, and Ray has to outlive the last flush.
             replace(services, "ConsolePopen", partial(services.ConsolePopen, process_group=0))
         yield
+
+
+@contextmanager
+def started_through(stub: list[str]) -> Iterator[None]:
+    """Hold this around a node's start, so that its workers and agents come from the fork server."""
+    from ray._private import services
+    from ray._raylet import DASHBOARD_AGENT_LISTEN_PORT_NAME, persist_port
+
+    start = services.start_ray_process
+    prefixes = {
+        "--python_worker_command": [*stub, "0", "0"],
+        "--runtime_env_agent_command": [*stub, "0", "1"],
+        # It only exports Ray's own metrics, and takes two CPU seconds to load. A short farm never has one.
+        "--dashboard_agent_command": [*stub, str(_METRICS_AGENT_DELAY_S), "1"],
+    }
+
+    def with_stub(argument: str) -> str:
+        flag, _, command = argument.partition("=")
+        return f"{flag}={subprocess.list2cmdline(prefixes[flag])} {command}" if flag in prefixes else argument
+
+    def start_with_stubs(command: list[str], *args: Any, **options: Any) -> Any:
+        flags = dict(argument.partition("=")[::2] for argument in command)
+        if "--dashboard_agent_command" in flags:
+            # The raylet would wait for the agent to name its port for Ray's Jobs API, which we don't use.
+            persist_port(flags["--session_dir"], flags["--node_id"], DASHBOARD_AGENT_LISTEN_PORT_NAME, -1)
+        return start(list(map(with_stub, command)), *args, **options)
+
+    # An agent that is forked is not the raylet's child, so it has to watch the raylet through a pipe.
+    with variables({"RAY_enable_pipe_based_agent_to_parent_health_check": "1"}):
+        services.start_ray_process = start_with_stubs
+        try:
+            yield
+        finally:
+            services.start_ray_process = start
+
+
+def import_worker_modules() -> None:
+    """Import what any worker would, without starting anything."""
+    for name in _WORKER_MODULES:
+        import_module(name)
+
+
+def run_in_fork(command: list[str]) -> None:
+    """Carry out one of the raylet's Python commands in this process, which has imported Ray already."""
+    from ray._private.runtime_env.context import RuntimeEnvContext
+    from ray._private.utils import update_envs
+    from ray._private.workers import setup_worker
+    from ray._raylet import Config
+
+    arguments = list(dropwhile(lambda word: not word.endswith(".py"), command))
+    if arguments[0] == setup_worker.__file__:
+        options, arguments = setup_worker.parser.parse_known_args(arguments[1:])
+        context = RuntimeEnvContext.deserialize(options.serialized_runtime_env_context or "{}")
+        if context.command_prefix or context.py_executable != sys.executable or UNFORKED in context.env_vars:
+            os.execv(command[0], command)
+        update_envs(context.env_vars)
+    sys.argv = list(dropwhile(lambda word: not word.endswith(".py"), arguments))
+    Config.initialize("")
+    runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+def shut_down_at_once() -> None:
+    """Like `ray.shutdown`, but without asking a local node's processes to end first, which takes a second."""
+    import ray
+    from ray._private import worker
+
+    if node := worker._global_node:
+        kill_all = node.kill_all_processes
+        node.kill_all_processes = lambda **options: kill_all(**options | {"allow_graceful": False})
+    ray.shutdown()
 
 
 def silence_worker_deaths() -> None:

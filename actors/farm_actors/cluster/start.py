@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ import psutil
 from farm.core.errors import FarmError, InputError
 from farm_actors.cluster import environment, ray_internals
 from farm_actors.cluster.cleanup import CleanupProcess
+from farm_actors.cluster.forking.owner import ForkServer, fork_server, stub_command
 from farm_actors.cluster.signals import handlers_kept
 
 _OBJECT_STORE_BYTES = 2**30
@@ -35,6 +36,11 @@ _local = False
 def is_local() -> bool:
     """Whether this process started Ray, in which case there is one node and no autoscaler."""
     return _local
+
+
+def is_connected() -> bool:
+    """Whether this process has started Ray or joined a cluster."""
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 def allotted_cpus() -> int:
@@ -60,11 +66,12 @@ def connect(
 
     Inside another `connect`, or where the caller has started Ray, it does nothing.
     """
-    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+    if is_connected():
         yield
         return
     several_nodes = address is not None and address.rpartition(":")[0] not in _LOOPBACK
     settings = environment.ray_settings(several_nodes)
+    forks = fork_server() if address is None else None
     with (
         environment.private_folder() as (folder, cleanup),
         environment.variables(settings),
@@ -74,7 +81,7 @@ def connect(
             stack.enter_context(environment.variables(environment.token_settings(folder, token)))
         ray_internals.reload_settings(several_nodes)
         if address is None:
-            _start(stack, folder, cleanup, cpus or allotted_cpus(), gpus)
+            _start(stack, folder, cleanup, forks, cpus or allotted_cpus(), gpus)
         else:
             _join(stack, address)
         yield
@@ -104,16 +111,26 @@ def on_every_node(function: Callable[..., Any], *args: Any) -> dict[str, Any]:
     return nodes.call_everywhere(function, *args)
 
 
-def _start(stack: ExitStack, folder: Path, cleanup: CleanupProcess, cpus: int, gpus: int | None) -> None:
+def _start(
+    stack: ExitStack,
+    folder: Path,
+    cleanup: CleanupProcess,
+    forks: ForkServer | None,
+    cpus: int,
+    gpus: int | None,
+) -> None:
     global _local
-    others = set(psutil.Process().children(recursive=True))
+    others = set(psutil.Process().children())
+    if forks:
+        stack.enter_context(forks.serving(folder / "forks"))
     stack.callback(_shut_down)
     try:
         # Ray puts the working folder on its workers' import path, where a user's files would shadow modules.
         with (
             environment.variables(environment.private_home(folder) | _OPEN_METRICS | _FEWER_STATISTICS),
             chdir(folder),
-            ray_internals.lean_local_start(),
+            ray_internals.lean_local_start(lambda: _reserve_port(stack) if forks else 0),
+            ray_internals.started_through(stub_command(folder / "forks")) if forks else nullcontext(),
         ):
             _init(
                 address="local",
@@ -129,8 +146,16 @@ def _start(stack: ExitStack, folder: Path, cleanup: CleanupProcess, cpus: int, g
         # Ray raises a bare Exception when its node isn't up within 30 s.
         raise FarmError(f"Ray did not start; is the machine overloaded? {error}") from error
     finally:
-        cleanup.watch(set(psutil.Process().children(recursive=True)) - others)
+        cleanup.watch(set(psutil.Process().children()) - others)
     _local = True
+
+
+def _reserve_port(stack: ExitStack) -> int:
+    """A port that Linux gives to nobody else, and that a server of ours can still listen on."""
+    holder = stack.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 def _join(stack: ExitStack, address: str) -> None:
@@ -167,7 +192,5 @@ def _init(**options: Any) -> None:
 
 def _shut_down() -> None:
     global _local
-    import ray
-
     _local = False
-    ray.shutdown()
+    ray_internals.shut_down_at_once()

@@ -34,6 +34,7 @@ from farm.driving.scheduling.replay import ReplayLink, StoredTest
 from farm.engine.recovery.attempts import Ending, Lost
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster import nodes
+from farm_actors.cluster.channels import Channel
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.ray_internals import free_memory_share
 from farm_actors.driving.messages import OUTPUT_FILE, RunRequest, Worker, scratch_folder
@@ -72,6 +73,7 @@ class _Attempt:
         remaining = Ledger(request.setup, tests, charged_s).remaining
         self._link = SchedulerLink(self._submit, time.monotonic, generation_s, remaining)
         self._replay = ReplayLink(self._link, request.setup, tests, self._fetch, request.restart_if_diverged)
+        self._channel: Channel | None = None
         self._told_of_divergence = False
         self._stopwatch = Stopwatch()
         self._thread = threading.get_ident()
@@ -82,7 +84,10 @@ class _Attempt:
         worker = Worker(self._node.id, self._node.name, os.getpid(), psutil.Process().create_time())
         attempt_id, stored = request.attempt_id, request.stored
         salvaged = request.metrics.salvaged.remote(attempt_id, stored.steps) if stored.has_salvage else None
-        ray.get(request.scheduler.open_run.remote(attempt_id, request.setup, stored, worker, salvaged))
+        if invitation := ray.get(
+            request.scheduler.open_run.remote(attempt_id, request.setup, stored, worker, salvaged)
+        ):
+            self._channel = Channel(invitation)
         faulthandler.enable(2)
         watchdog = threading.Thread(target=self._watch, daemon=True)
         watchdog.start()
@@ -94,6 +99,8 @@ class _Attempt:
     def close(self) -> None:
         """Drop the actors' handles, even if the tool keeps `run`: Ray never ends a worker that has one."""
         self._link.hang_up()
+        if self._channel:
+            self._channel.close()
         del self._request
         gc.collect()
 
@@ -160,9 +167,10 @@ class _Attempt:
     def _submit(self, roads: list[bytes | None], generation_s: float) -> bytes | None:
         if self._replay.diverged and not self._told_of_divergence:
             self._told_of_divergence = True
-            self._request.scheduler.note_divergence.remote(self._request.attempt_id.attempt)
-        message = pickle.dumps((self._request.attempt_id.attempt, roads, generation_s))
-        return _answer_to(self._request.scheduler.submit.remote(message))
+            _answer_to(self._request.scheduler.note_divergence.remote(self._request.attempt_id.attempt))
+        with suppress(OSError):
+            return self._channel and self._channel.ask(pickle.dumps((roads, generation_s)))
+        return None
 
     def _fetch(self, index: int) -> list[StoredTest]:
         call = self._request.metrics.stored.remote(self._request.attempt_id, index)

@@ -33,7 +33,7 @@ class PoolManager:
     def introduce(self, scheduler: ActorHandle) -> None:
         """Hand the living actors to a new scheduler."""
         for name, heartbeat in self._heartbeats.items():
-            scheduler.attach.remote(name, heartbeat.actor, heartbeat.answer or "")
+            scheduler.attach.remote(name, heartbeat.actor, heartbeat.answer or "", [heartbeat.first_ping])
 
     def tend(self, scheduler: ActorHandle, view: PoolView, alive: list[Node]) -> None:
         """Replace actors that failed, and follow the cluster's size. Call a few times a second."""
@@ -74,6 +74,6 @@ class PoolManager:
         actor = remote_simulator.options(**options).remote(
             self._spec, slot.number, self._files, keepalive_key
         )
-        self._heartbeats[slot.name] = Heartbeat(actor, every_s=PING_EVERY_S)
+        heartbeat = self._heartbeats[slot.name] = Heartbeat(actor, every_s=PING_EVERY_S)
         slot.filled = True
-        scheduler.attach.remote(slot.name, actor)
+        scheduler.attach.remote(slot.name, actor, "", [heartbeat.first_ping])

@@ -3,7 +3,7 @@
 import asyncio
 import pickle
 import time
-from contextlib import suppress
+from contextlib import closing
 from typing import Literal, NamedTuple
 
 import ray
@@ -21,6 +21,8 @@ from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.recovery.attempts import AttemptId, Ending, Progress
 from farm.engine.recovery.faults import Fault
+from farm_actors.cluster import nodes
+from farm_actors.cluster.channels import ChannelServer, Invitation, ServedChannel
 from farm_actors.cluster.shipping import ShippedFiles
 from farm_actors.driving.messages import Closed, Worker
 from farm_actors.driving.outbox import Outbox
@@ -49,11 +51,13 @@ class SchedulerActor:
         self._spec, self._metrics = spec, metrics
         self._policy = Scheduler(rejection, time.monotonic)
         self._outbox = Outbox(self._policy, metrics, pool, self._wake_all)
+        self._channels = ChannelServer(nodes.own().address)
+        self._listeners: dict[int, asyncio.Task[None]] = {}
         self._connections: dict[str, SimulatorConnection] = {}
         self._agents: dict[str, ShippedFiles] = {}
         self._runs: dict[int, ActiveRun] = {}
         self._known: dict[int, Closed] = {}
-        self._replies: dict[ActiveRun, asyncio.Future[bytes | None]] = {}
+        self._replies: dict[ActiveRun, asyncio.Future[bytes]] = {}
         self._paused: set[str] = set()
         self._stepping = False
 
@@ -64,13 +68,13 @@ class SchedulerActor:
         """The metrics actor that this scheduler reports to."""
         return self._metrics
 
-    async def attach(self, name: str, actor: ActorHandle, node: str = "") -> None:
-        """Fill a slot with a simulator actor, whose node may not be known yet."""
+    async def attach(self, name: str, actor: ActorHandle, node: str, first_ping: list[ray.ObjectRef]) -> None:
+        """Fill a slot with a simulator actor. If its node isn't known yet, its first ping will tell."""
         member = self._policy.pool.member(name)
         self._policy.pool.set_state(member, "starting")
         member.node = node
         self._connections[name] = SimulatorConnection(
-            self._policy, member, actor, self._spec, self._agents, self._changed
+            self._policy, member, actor, *first_ping, self._spec, self._agents, self._channels, self._changed
         )
 
     async def detach(self, name: str, failure: str | None, for_good: bool) -> None:
@@ -129,30 +133,18 @@ class SchedulerActor:
 
     async def open_run(
         self, attempt_id: AttemptId, setup: Setup, stored: Progress, worker: Worker, salvaged: bytes | None
-    ) -> None:
-        """Admit an attempt, whose budget carries on from what is stored."""
-        if attempt_id.job in self._policy.shares.jobs:
-            ledger = Ledger(setup, stored.steps, stored.charged_s)
-            self._runs[attempt_id.attempt] = self._policy.open_run(
-                attempt_id, setup, ledger, stored.generation_s, worker.node
-            )
-            if salvaged:
-                self._runs[attempt_id.attempt].salvaged = {
-                    test.number: test for test in pickle.loads(salvaged)
-                }
-            self._known[attempt_id.attempt] = Closed(worker)
-
-    async def submit(self, request: bytes) -> bytes | None:
-        """From (attempt, roads, generation seconds) to (answers, remaining); None if the run is closed."""
-        attempt, roads, generation_s = pickle.loads(request)
-        if not (run := self._runs.get(attempt)):
+    ) -> Invitation | None:
+        """Admit an attempt, whose budget carries on from what is stored, and invite it to send its roads."""
+        if attempt_id.job not in self._policy.shares.jobs:
             return None
-        reply = self._replies[run] = asyncio.get_running_loop().create_future()
-        self._policy.submit(run, roads, generation_s)
-        self._changed()
-        answers = await reply
-        await self._outbox.room()
-        return answers
+        ledger = Ledger(setup, stored.steps, stored.charged_s)
+        run = self._policy.open_run(attempt_id, setup, ledger, stored.generation_s, worker.node)
+        if salvaged:
+            run.salvaged = {test.number: test for test in pickle.loads(salvaged)}
+        invitation, channel = self._channels.invite()
+        self._runs[attempt_id.attempt], self._known[attempt_id.attempt] = run, Closed(worker)
+        self._listeners[attempt_id.attempt] = asyncio.create_task(self._listen_to(run, channel))
+        return invitation
 
     async def note_ending(self, attempt: int, ending: Ending) -> None:
         """Keep the last word of a run whose process is about to be killed."""
@@ -170,6 +162,17 @@ class SchedulerActor:
         await self._outbox.drain()
         return closed
 
+    async def _listen_to(self, run: ActiveRun, invited: "asyncio.Future[ServedChannel]") -> None:
+        """Answer each (roads, generation seconds) with (answers, remaining), until the run is closed."""
+        with closing(await invited) as channel:
+            while request := await channel.receive():
+                reply = self._replies[run] = asyncio.get_running_loop().create_future()
+                self._policy.submit(run, *pickle.loads(request))
+                self._changed()
+                answers = await reply
+                await self._outbox.room()
+                channel.send(answers)
+
     async def _close_runs_of(self, job: str) -> None:
         await self.close_runs([attempt for attempt, run in self._runs.items() if run.attempt_id.job == job])
 
@@ -177,7 +180,8 @@ class SchedulerActor:
         if not (run := self._runs.pop(attempt, None)):
             return Closed()
         self._policy.close_run(run)
-        self._answer(run, None)
+        self._replies.pop(run, None)
+        self._listeners.pop(attempt).cancel()
         return self._known.pop(attempt)._replace(generation_s=run.generation_s, diverged=run.diverged)
 
     def _changed(self) -> None:
@@ -191,12 +195,9 @@ class SchedulerActor:
         for lease in self._policy.assign():
             self._connections[lease.member.name].wake()
         for run, findings in self._policy.answered:
-            self._answer(run, pack_reply(findings, run.ledger.remaining))
+            if reply := self._replies.pop(run, None):
+                reply.set_result(pack_reply(findings, run.ledger.remaining))
         self._policy.answered.clear()
-
-    def _answer(self, run: ActiveRun, answer: bytes | None) -> None:
-        with suppress(KeyError, asyncio.InvalidStateError):
-            self._replies.pop(run).set_result(answer)
 
     def _wake_all(self) -> None:
         for connection in self._connections.values():
@@ -204,5 +205,4 @@ class SchedulerActor:
         self._changed()
 
 
-# Every run waits in a call of its own.
-remote_scheduler = ray.remote(num_cpus=0, max_concurrency=1_000_000)(SchedulerActor)
+remote_scheduler = ray.remote(num_cpus=0, max_concurrency=100_000)(SchedulerActor)

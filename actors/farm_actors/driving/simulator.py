@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,13 +16,14 @@ from farm.driving.user_code.reference import split_reference
 from farm.engine.campaign.paths import Convert, moved
 from farm.engine.recovery.faults import Fault
 from farm_actors.cluster import nodes
+from farm_actors.cluster.channels import Channel, Invitation
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.keepalive import Keepalive
 from farm_actors.cluster.shipping import ShippedFiles
 
 
 class SimulatorActor:
-    """Payloads are pickled by hand, because Ray passes bytes several times faster than objects."""
+    """Ray starts and stops it, and its roads come through a channel from the scheduler."""
 
     def __init__(self, spec: SimulatorSpec, number: int, files: ShippedFiles, keepalive_key: str) -> None:
         # Imported here, so that the processes which only call this actor don't load Numba.
@@ -58,12 +60,18 @@ class SimulatorActor:
         """Take the files of a job's driving agents."""
         self._agents[job] = files.unpack()
 
-    def drive(self, roads: bytes) -> bytes:
-        """From a list of (job, setup as JSON, packed points) to findings and a fault."""
+    def serve(self, invitation: Invitation) -> None:
+        """Answer each list of (job, setup as JSON, packed points) with findings and a fault.
+
+        Other calls wait until the scheduler hangs up, or dies.
+        """
         from farm.driving.simulators.batch import drive_all
 
-        batch = [(points, self._setup(job, setup)) for job, setup, points in pickle.loads(roads)]
-        return pickle.dumps(drive_all(self._runner, batch))
+        with closing(Channel(invitation)) as channel, suppress(OSError):
+            while True:
+                roads = pickle.loads(channel.receive())
+                batch = [(points, self._setup(job, setup)) for job, setup, points in roads]
+                channel.send(pickle.dumps(drive_all(self._runner, batch)))
 
     def stop(self) -> None:
         """Shut the simulator down; `start` brings it back."""

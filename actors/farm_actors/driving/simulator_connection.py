@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from traceback import format_exc
 
+from ray import ObjectRef
 from ray.actor import ActorHandle
 from ray.exceptions import RayError, RayTaskError
 
@@ -13,6 +14,7 @@ from farm.driving.scheduling.pool import Lease, Member
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
+from farm_actors.cluster.channels import ChannelServer, ServedChannel
 from farm_actors.cluster.shipping import ShippedFiles
 
 
@@ -24,15 +26,18 @@ class SimulatorConnection:
         policy: Scheduler,
         member: Member,
         actor: ActorHandle,
+        first_ping: ObjectRef,
         spec: SimulatorSpec,
         agents: dict[str, ShippedFiles],
+        channels: ChannelServer,
         changed: Callable[[], None],
     ) -> None:
         self._policy, self._member, self._actor, self._spec = policy, member, actor, spec
-        self._agents, self._changed = agents, changed
+        self._agents, self._channels, self._changed = agents, channels, changed
+        self._channel: ServedChannel | None = None
         self._has_agents_of: set[str] = set()
         self._wake = asyncio.Event()
-        self._task = asyncio.create_task(self._serve())
+        self._task = asyncio.create_task(self._serve(first_ping))
 
     def wake(self) -> None:
         """Call when the policy has changed this simulator's state."""
@@ -42,11 +47,11 @@ class SimulatorConnection:
         """Stop using the actor; whatever it still answers is dropped."""
         self._task.cancel()
 
-    async def _serve(self) -> None:
+    async def _serve(self, first_ping: ObjectRef) -> None:
         member = self._member
         try:
-            # Only a new actor is asked, since this wait has no deadline and an old one may hang in a drive.
-            member.node = member.node or await self._actor.ping.remote()
+            # Its owner's ping has to get through before the channel takes the actor's one thread.
+            member.node = member.node or await first_ping
             while member.state != "lost":
                 if member.lease:
                     await self._drive(member.lease)
@@ -65,9 +70,12 @@ class SimulatorConnection:
         except Exception:
             # Nobody awaits this task, so its lease would otherwise be held for ever, in silence.
             self._lose(f"The farm failed in its dealings with simulator {member.name}.\n{format_exc()}")
+        finally:
+            self._hang_up()
 
     async def _start(self) -> None:
         member = self._member
+        self._hang_up()
         if member.node not in self._policy.pool.excluded:
             async with asyncio.timeout(self._spec.start_timeout):
                 fault = await self._actor.start.remote()
@@ -80,10 +88,15 @@ class SimulatorConnection:
     async def _drive(self, lease: Lease) -> None:
         roads = [(job, _as_json(setup), road) for job, setup, road in lease.roads()]
         for job in {job for job, _, _ in roads if job in self._agents} - self._has_agents_of:
+            self._hang_up()
             self._actor.receive.remote(job, self._agents[job])
             self._has_agents_of.add(job)
         async with asyncio.timeout(self._spec.test_timeout):
-            reply = await self._actor.drive.remote(pickle.dumps(roads))
+            channel = self._channel or await self._call_up()
+            channel.send(pickle.dumps(roads))
+            if (reply := await channel.receive()) is None:
+                await self._serving  # Ray knows what became of the actor.
+                raise ConnectionError("It has hung up.")
         self._policy.complete(lease, *pickle.loads(reply))
         self._changed()
 
@@ -92,10 +105,32 @@ class SimulatorConnection:
         self._wake.clear()
         if member.state != "idle":
             # Out of the pool: free the machine for whoever is going to look at it.
+            self._hang_up()
             await self._actor.stop.remote()
         await self._wake.wait()
         if member.state in ("drained", "quarantined") and member.node not in pool.excluded:
             pool.set_state(member, "starting")
+
+    async def _call_up(self) -> ServedChannel:
+        invitation, channel = self._channels.invite()
+        self._serving = self._actor.serve.remote(invitation)
+        ended = asyncio.wrap_future(self._serving.future())
+        ended.add_done_callback(asyncio.Future.exception)  # Or asyncio would log an error that nobody read.
+        try:
+            await asyncio.wait([channel, ended], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            channel.cancel()
+        if channel.cancelled():
+            await ended
+            raise ConnectionError("It could not reach the scheduler.")
+        self._channel = channel.result()
+        return self._channel
+
+    def _hang_up(self) -> None:
+        """Let the actor take Ray's calls again."""
+        if self._channel:
+            self._channel.close()
+            self._channel = None
 
     def _lose(self, message: str, final: bool = False) -> None:
         self._policy.lose(self._member, message, final)

@@ -15,8 +15,9 @@ from farm.driving.campaign.pools import pools_of
 from farm.engine.planning.plan import Plan
 from farm.operations.monitoring import discovery
 from farm.operations.portal.server import ControlServer
+from farm_actors.cluster.forking.owner import fork_server
 from farm_actors.cluster.signals import StopRequest, stop_on_signal
-from farm_actors.cluster.start import connect
+from farm_actors.cluster.start import connect, is_connected
 
 if TYPE_CHECKING:
     from farm_actors.launch.supervisor import Supervisor
@@ -81,15 +82,14 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
 
 @contextmanager
 def warm_cluster(address: str | None, stop: StopRequest, **settings: Any) -> Iterator[None]:
-    """Connect, and meanwhile compile the kernels here, so that every worker finds them in the cache."""
-    compiling = threading.Thread(target=_compile, daemon=True)
-    compiling.start()
+    """Connect, and meanwhile compile the kernels once, so that every worker finds them in the cache."""
+    forks = fork_server() if address is None and not is_connected() else None
+    wait = forks.wait_until_loaded if forks else _compile_here()
     with connect(address, **settings):
-        compiling.join(_USUAL_LOADING_S)
-        if compiling.is_alive():
+        if not wait(_USUAL_LOADING_S):
             _log.warning("Compiling the simulator and the rules; this happens once after an install.")
-        while compiling.is_alive() and not stop.is_set():
-            compiling.join(0.2)
+        while not stop.is_set() and not wait(0.2):
+            pass
         yield
 
 
@@ -105,10 +105,21 @@ def _control_port(supervisor: "Supervisor", job: str, location: str) -> Abstract
     return server.serving(make_app, location)
 
 
-def _compile() -> None:
-    from farm.driving.simulators.warm_up import warm_up
+def _compile_here() -> Callable[[float], bool]:
+    """Begin to compile in a thread. Returns a function that waits a while, and says whether it has ended."""
 
-    warm_up()
+    def compile_all() -> None:
+        from farm.driving.simulators.warm_up import warm_up
+
+        warm_up()
+
+    def wait(timeout_s: float) -> bool:
+        compiling.join(timeout_s)
+        return not compiling.is_alive()
+
+    compiling = threading.Thread(target=compile_all, daemon=True)
+    compiling.start()
+    return wait
 
 
 @contextmanager

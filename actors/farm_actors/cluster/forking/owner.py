@@ -1,0 +1,93 @@
+"""Starts this process's fork server, and keeps it from one local farm to the next."""
+
+import atexit
+import os
+import select
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from farm.core.processes.killing import kill_trees
+from farm_actors.cluster import environment
+
+
+def stub_command(path: Path) -> list[str]:
+    """The beginning of a command that has the server at `path` run the rest."""
+    return [sys.executable, "-I", "-S", str(Path(__file__).with_name("stub.py")), str(path)]
+
+
+class ForkServer:
+    """The owner's handle on the server's process."""
+
+    def __init__(self, variables: dict[str, str]) -> None:
+        self.variables = variables
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = psutil.Popen(
+                [sys.executable, "-P", "-m", f"{__package__}.server"],
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                env=variables,
+                cwd="/",
+                process_group=0,  # Out of reach of Ctrl-C.
+            )
+        atexit.register(self.close)
+
+    @property
+    def is_alive(self) -> bool:
+        """Whether its process still runs."""
+        return self._process.poll() is None
+
+    def wait_until_loaded(self, timeout_s: float) -> bool:
+        """Whether it has loaded everything, which after an install includes compiling. Also if it died."""
+        return bool(select.select([self._socket], [], [], timeout_s)[0])
+
+    @contextmanager
+    def serving(self, path: Path) -> Iterator[None]:
+        """Fork for the stubs that call at `path`, and end all those forks afterwards."""
+        with socket.socket(socket.AF_UNIX) as listener, suppress(ConnectionError):
+            listener.bind(str(path))
+            listener.listen(socket.SOMAXCONN)
+            socket.send_fds(self._socket, [b"\0"], [listener.fileno()])
+        try:
+            yield
+        finally:
+            with suppress(ConnectionError, psutil.Error):
+                self._socket.send(b"\0")
+                kill_trees(self._process.children())
+
+    def close(self) -> None:
+        """End it, with all that it has forked."""
+        atexit.unregister(self.close)
+        kill_trees([self._process])
+        self._process.wait()
+        self._socket.close()
+
+
+_server: ForkServer | None = None
+
+
+def _read_on_import(variables: dict[str, str]) -> dict[str, str]:
+    """Those that a fork can't change any more. It takes all others from its stub."""
+    prefixes = ("PYTHON", "LD_", "NUMBA_", "OMP_", "OPENBLAS_", "MKL_")
+    return {name: value for name, value in variables.items() if name.startswith(prefixes)}
+
+
+def fork_server() -> ForkServer | None:
+    """The fork server, started if need be; None where there can be none. Call early: it loads meanwhile."""
+    global _server
+    if sys.platform != "linux":
+        return None
+    variables = {**os.environ, **environment.ray_settings(several_nodes=False), **environment.import_path()}
+    if _server and not (
+        _server.is_alive and _read_on_import(_server.variables) == _read_on_import(variables)
+    ):
+        _server.close()
+        _server = None
+    _server = _server or ForkServer(variables)
+    return _server

@@ -1,0 +1,93 @@
+"""The fork server: loads what workers need, and forks a process for each stub that calls.
+
+Its standard input is a socket to its owner, who sends it the listening socket of one farm after another.
+When the owner is gone, it ends with all its descendants.
+"""
+
+import gc
+import marshal
+import os
+import select
+import signal
+import socket
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+from farm.core.processes.killing import adopt_orphans, kill_descendants
+from farm_actors.cluster import environment, ray_internals
+
+_MODULES = (
+    "farm_actors.driving.generator_task",
+    "farm_actors.driving.scheduler",
+    "farm_actors.jobs.metrics",
+    "farm.operations.monitoring.track_recorders",
+    "farm.operations.monitoring.server",
+    "farm.driving.simulators.batch",
+    "numpy.random",
+)
+
+
+def _load() -> None:
+    # Ray gives a worker one thread for numerical libraries, but only after these would have read the number.
+    with environment.variables({"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", "1")}):
+        gc.disable()
+        ray_internals.import_worker_modules()
+        for name in _MODULES:
+            import_module(name)
+        from farm.driving.simulators.warm_up import warm_up
+
+        warm_up()
+    # A collection writes to every object that it visits, and each fork would then have a copy of it.
+    gc.freeze()
+    gc.enable()
+
+
+def _serve(owner: socket.socket) -> socket.socket:
+    """Returns only in a fork, with the connection to its stub."""
+    listeners: list[socket.socket] = []
+    while True:
+        if owner in select.select([owner, *listeners], [], [])[0]:
+            message, descriptors, _, _ = socket.recv_fds(owner, 1, 1)
+            if not message:
+                raise ConnectionError
+            listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
+            continue
+        stub = listeners[0].accept()[0]
+        if not os.fork():
+            return stub
+        stub.close()
+
+
+def _become(stub: socket.socket) -> None:
+    """Take on the stub's streams, variables and folder, and run its command."""
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    for number, descriptor in enumerate(socket.recv_fds(stub, 1, 3)[1]):
+        os.dup2(descriptor, number)
+        os.close(descriptor)
+    with stub.makefile("rb") as stream:
+        command, variables, folder = marshal.loads(stream.read())
+    os.environ.clear()
+    os.environ.update(variables)
+    os.chdir(folder)
+    sys.modules["numpy.random"].seed()  # Or every worker would draw the same numbers.
+    ray_internals.run_in_fork(list(command))
+
+
+def _main() -> None:
+    adopt_orphans()
+    _load()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    stub = None
+    with socket.socket(fileno=os.dup(0)) as owner, suppress(ConnectionError):
+        owner.send(b"\0")
+        stub = _serve(owner)
+    if stub:
+        _become(stub)
+    else:
+        kill_descendants()
+
+
+if __name__ == "__main__":
+    _main()
