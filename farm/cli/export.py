@@ -27,17 +27,14 @@ def export(
     ] = Format.COMPETITION,
 ) -> None:
     """Write a results folder in the competition's layout, or its valid roads as OpenDRIVE."""
-    from farm.driving.exchange import competition, opendrive
-    from farm.driving.exchange.exporting import export_runs
-    from farm.engine.track import open_results
-    from farm.java.juge.exporting import export_juge
-    from farm.java.results.folder import JavaFolder
+    from farm.engine.track import find_track, open_results
 
-    if form is Format.COMPETITION and isinstance(folder := open_results(location), JavaFolder):
-        done = count_of(export_juge(folder, out), "run")
-    elif form is Format.COMPETITION:
-        done = count_of(export_runs(location, out, competition.write_run), "test")
+    if form is Format.COMPETITION:
+        done = find_track(open_results(location).campaign.track).export(location, out)
     else:
+        from farm.driving.exchange import opendrive
+        from farm.driving.exchange.exporting import export_runs
+
         done = count_of(export_runs(location, out, opendrive.write_run), "valid road")
     print(f"Exported {done}.", file=sys.stderr)
     print(out)

@@ -69,6 +69,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A user's names may have letters that the console's code page lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Most of a short command is imports, and by default a fifth of that is the search for cycles.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="farm")
     except BrokenPipeError:

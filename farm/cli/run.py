@@ -6,6 +6,7 @@ import typer
 
 from farm.cli import options as flag
 from farm.core.errors import InputError
+from farm_actors.cluster.start import prepare_local_start
 
 # The old pipeline's defaults, for runs that use its flags.
 _OLD_TOLERANCE = 0.95
@@ -38,6 +39,8 @@ def run(
     ] = False,
 ) -> None:
     """Run a campaign: generators make roads, simulators drive them, and a report compares the tools."""
+    if not (address or dry_run):
+        prepare_local_start()  # First, so that it loads on another core while this process does.
     from farm.cli.terminal import carry_out
     from farm.driving.campaign.flags import (
         campaign_from_flags,

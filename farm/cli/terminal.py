@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +14,6 @@ from farm.cli.options import LogFormat
 from farm.core import logs
 from farm.core.wording import printable
 from farm.engine.planning.plan import Plan
-from farm.engine.report.preload import preload
 from farm.engine.results.layout import MANIFEST, REPORT
 from farm.engine.results.manifest import read_manifest, track_of
 from farm.engine.results.store import Store, shown
@@ -29,10 +29,11 @@ class Terminal:
 
     def __init__(self, plan: Plan, live: bool = True, table: bool = True) -> None:
         self._location, self._live, self._table = plan.location, live, table
+        self._preparing = threading.Thread(target=plan.track.prepare_report, name="farm-report", daemon=True)
 
     def started(self, page_url: str) -> None:
         """Say where to look, and get ready for the report."""
-        preload()
+        self._preparing.start()
         self._say(f"Live page: {page_url} (metrics at {page_url}metrics)")
 
     @contextmanager
@@ -46,6 +47,8 @@ class Terminal:
 
     def ended(self, complete: bool) -> None:
         """Write the report and print the table. After Ctrl-C, only what is quick."""
+        if self._preparing.is_alive():
+            self._preparing.join()  # Two threads that import one library can each find it half done.
         if not Store(self._location).exists(MANIFEST):
             return
         if complete:

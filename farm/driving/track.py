@@ -1,8 +1,10 @@
 """Road generation as a track of the engine."""
 
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from farm.core.wording import one_line
+from farm.core.wording import count_of, one_line
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.estimate import describe_estimate
 from farm.driving.results.folder import ResultsFolder
@@ -37,11 +39,24 @@ class DrivingTrack(Track[Campaign]):
     def estimate(self, campaign: Campaign, runs: list[RunKey]) -> list[str]:
         return describe_estimate(campaign, runs)
 
+    def prepare_report(self) -> None:
+        from farm.driving.roads.road import interpolate
+
+        interpolate([(0, 0), (50, 0)])
+        import_module("farm.driving.report.write")
+        super().prepare_report()
+
     def write_report(self, location: str) -> list[str]:
         from farm.driving.report.write import write_report
 
         write_report(location)
         return []
+
+    def export(self, location: str, out: Path) -> str:
+        from farm.driving.exchange import competition
+        from farm.driving.exchange.exporting import export_runs
+
+        return count_of(export_runs(location, out, competition.write_run), "test")
 
     def totals(self, location: str) -> list[TextTable]:
         from farm.driving.measures.ranked_totals import ranked_totals

@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
@@ -16,7 +17,7 @@ from farm.engine.results.folder import BaseFolder, TrackCampaign
 from farm.engine.results.manifest import Manifest, read_manifest, track_of
 from farm.engine.results.run_files import BaseRunFiles
 from farm.engine.results.stages import Rows, StageFiles, StageRecord
-from farm.engine.results.store import Store
+from farm.engine.results.store import Store, shown
 from farm.engine.results.writer import BaseWriter
 
 if TYPE_CHECKING:
@@ -87,6 +88,15 @@ class Track(ABC, Generic[TrackCampaign]):
     def estimate(self, campaign: TrackCampaign, runs: list[RunKey]) -> list[str]:
         """Lines on what the runs will cost, for `--dry-run`."""
         return []
+
+    def export(self, location: str, out: Path) -> str:
+        """Write a results folder in the layout of the track's competition, and say how much: "3 runs"."""
+        raise InputError(f"{shown(location)}: results of track {self.name} have no layout to be exported in.")
+
+    def prepare_report(self) -> None:
+        """Load what `write_report` will need. Called in a thread of its own, while the campaign runs."""
+        for module in ("pandas", "farm.engine.report.page", "matplotlib.backends.backend_svg"):
+            import_module(module)
 
     def writer(self, location: str, manifest: Manifest, redo: Iterable[RunKey] = ()) -> BaseWriter[Any]:
         """Take a results folder for writing."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from farm.core.wording import duration
+from farm.core.wording import count_of, duration
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.layout import REPORT
 from farm.engine.results.stages import Rows
@@ -31,6 +31,11 @@ class JavaTrack(StagedTrack[JavaCampaign]):
             f"Generation:    {duration(sum(s.budget * s.cores for s in setups))} of a core, then assessment",
             f"Measured with: {campaign.simulator_label}",
         ]
+
+    def export(self, location: str, out: Path) -> str:
+        from farm.java.juge.exporting import export_juge
+
+        return count_of(export_juge(JavaFolder.open(location), out), "run")
 
     def stage_names(self, campaign: JavaCampaign) -> Sequence[str]:
         return STAGE_NAMES

@@ -53,11 +53,13 @@ class WebServer:
         self._running = server, thread
         thread.start()
 
-    def close(self) -> None:
-        """Stop serving, and free the port."""
+    def close(self, wait: bool = True) -> None:
+        """Stop serving, and free the port. That takes up to a fifth of a second."""
         if self._running:
             server, thread = self._running
             server.should_exit = True
+            if not wait:
+                return
             thread.join(2 * _STOP_PATIENCE_S)
         self._socket.close()
 

@@ -23,6 +23,8 @@ COMMAND = [sys.executable, "-m", "ray.scripts.scripts"]
 
 _KEY_SPACE = "farm"
 _METRICS_AGENT_DELAY_S = 8
+# Ray starts a worker for each CPU ahead of time. The scheduler, the metrics actor and a run need one too.
+_WORKERS_WITHOUT_CPU = 3
 _AGENT_PORTS = (
     "metrics_agent_port",
     "metrics_export_port",
@@ -58,7 +60,7 @@ def local_options(folder: Path, cpus: int) -> dict[str, Any]:
 @contextmanager
 def lean_local_start(reserve_port: Callable[[], int]) -> Iterator[None]:
     """Hold this around `ray.init`, so that it starts only what a local farm needs, and waits for less."""
-    from ray._private import parameter, services
+    from ray._private import parameter, services, utils
     from ray._private.node import Node
 
     # One node has nothing to autoscale, the farm collects its tools' output itself, and it needs no
@@ -72,6 +74,8 @@ def lean_local_start(reserve_port: Callable[[], int]) -> Iterator[None]:
 
         for name in unneeded:
             replace(Node, name, lambda *args, **options: None)
+        # Ray would import its dashboard's libraries to see whether they are installed. We depend on them.
+        replace(utils, "get_dashboard_dependency_error", lambda: None)
         # A node that isn't told its agents' ports waits until they have loaded and chosen them.
         ports = {name: reserve_port() for name in _AGENT_PORTS}
         make_parameters = parameter.RayParams
@@ -97,8 +101,10 @@ def started_through(stub: list[str]) -> Iterator[None]:
     }
 
     def with_stub(argument: str) -> str:
-        flag, _, command = argument.partition("=")
-        return f"{flag}={subprocess.list2cmdline(prefixes[flag])} {command}" if flag in prefixes else argument
+        flag, _, value = argument.partition("=")
+        if flag in ("--maximum_startup_concurrency", "--num_prestart_python_workers"):
+            return f"{flag}={int(value) + _WORKERS_WITHOUT_CPU}"
+        return f"{flag}={subprocess.list2cmdline(prefixes[flag])} {value}" if flag in prefixes else argument
 
     def start_with_stubs(command: list[str], *args: Any, **options: Any) -> Any:
         flags = dict(argument.partition("=")[::2] for argument in command)

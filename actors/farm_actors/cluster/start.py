@@ -38,9 +38,14 @@ def is_local() -> bool:
     return _local
 
 
-def is_connected() -> bool:
+def _is_connected() -> bool:
     """Whether this process has started Ray or joined a cluster."""
     return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+
+
+def prepare_local_start() -> ForkServer | None:
+    """Begin to load what a local farm's workers will need, unless Ray is up already."""
+    return None if _is_connected() else fork_server()
 
 
 def allotted_cpus() -> int:
@@ -66,12 +71,12 @@ def connect(
 
     Inside another `connect`, or where the caller has started Ray, it does nothing.
     """
-    if is_connected():
+    if _is_connected():
         yield
         return
     several_nodes = address is not None and address.rpartition(":")[0] not in _LOOPBACK
     settings = environment.ray_settings(several_nodes)
-    forks = fork_server() if address is None else None
+    forks = prepare_local_start() if address is None else None
     with (
         environment.private_folder() as (folder, cleanup),
         environment.variables(settings),

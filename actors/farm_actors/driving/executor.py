@@ -25,6 +25,7 @@ from farm_actors.cluster import nodes
 from farm_actors.cluster.autoscaler import nodes_are_coming
 from farm_actors.cluster.shipping import ship
 from farm_actors.cluster.start import is_local
+from farm_actors.driving.installs import Installs, running_in
 from farm_actors.driving.messages import Closed, RunRequest
 from farm_actors.driving.placement import is_only_computing, placement_of
 from farm_actors.driving.reaping import reap
@@ -58,6 +59,7 @@ class DrivingExecutor:
         self._files = ship(path for tool in tools.values() for path in needed_by(tool))
         self._agents = ship(path for setup in campaign.setups.values() for path in needed_by(setup))
         self._tasks: dict[ray.ObjectRef, _Task] = {}
+        self._installs = Installs()
         self._specs = {pool: campaign.simulator_of(setup) for setup, pool in job.pools.items()}
         self._avoid: list[str] = []
         self.run_limit = RunLimit(campaign.parallel_runs, time.monotonic, is_only_computing(campaign))
@@ -82,7 +84,12 @@ class DrivingExecutor:
     def start(self, attempt: Attempt, alone: bool) -> None:
         key, location = attempt.id.key, self._job.plan.location
         tool, placement = self._campaign.tools[key.tool], self._placements[key.tool]
-        pool = self._job.pools[key.setup]
+        pool, options = self._job.pools[key.setup], placement.options
+        if placement.packages:
+            if not (python := self._installs.pythons.get(placement.packages)):
+                self._installs.hold(attempt, placement.packages)
+                return
+            options = options | {"runtime_env": running_in(python, options["runtime_env"])}
         request = RunRequest(
             attempt_id=attempt.id,
             tool=tool,
@@ -98,12 +105,16 @@ class DrivingExecutor:
             metrics=self._metrics.actor,
             sandboxed=key.tool in self._sandboxed,
         )
-        call = placement.task.options(**placement.options, **nodes.off(self._avoid)).remote(request)
+        call = placement.task.options(**options, **nodes.off(self._avoid)).remote(request)
         self._tasks[call] = _Task(attempt.id, request.scratch_name, pool)
 
     def collect(self, timeout_s: float) -> list[Ended]:
-        calls = tasks.finished(self._tasks, timeout_s)
-        return [self._read(call, closed) for call, closed in self._close_runs(calls)]
+        calls = tasks.finished([*self._tasks, *self._installs.calls], timeout_s)
+        ready, not_installed = self._installs.release(calls)
+        for attempt in ready:
+            self.start(attempt, alone=not self._tasks)
+        ended = self._close_runs([call for call in calls if call in self._tasks])
+        return not_installed + [self._read(call, closed) for call, closed in ended]
 
     def look(self) -> Outlook:
         views = {pool: self._ask(one.job_view.remote(self._job.id)) for pool, one in self._schedulers.items()}
@@ -119,9 +130,11 @@ class DrivingExecutor:
         return Outlook(sum(view.simulators for view in views.values()), stopped, stall, halted)
 
     def stop(self) -> list[Ended]:
-        return [self._kill(call, closed) for call, closed in self._close_runs(list(self._tasks))]
+        never_begun = [Ended(attempt.id, RunRecord("cancelled")) for attempt in self._installs.cancel()]
+        return never_begun + [self._kill(*task) for task in self._close_runs(list(self._tasks))]
 
     def abandon(self) -> None:
+        self._installs.cancel()
         for call in self._tasks:
             ray.cancel(call, force=True)
         self._tasks.clear()

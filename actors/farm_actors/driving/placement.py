@@ -13,6 +13,7 @@ from farm.driving.generator.requirements import requirements_of
 from farm.driving.generator.tool import Tool
 from farm.driving.simulators.spec import MAX_INSTANCES, SimulatorSpec
 from farm_actors.cluster import nodes
+from farm_actors.cluster.environment import UNFORKED
 from farm_actors.cluster.start import is_local
 from farm_actors.driving.generator_task import generate, generate_in_fresh_process
 
@@ -20,11 +21,12 @@ _log = logging.getLogger("farm")
 
 
 class Placement(NamedTuple):
-    """Tools of one `group` may follow each other in a worker."""
+    """Tools of one `group` may follow each other in a worker. `packages` are for the executor to install."""
 
     task: Any
     options: dict[str, Any]
     group: str
+    packages: tuple[str, ...] = ()
 
 
 def placement_of(
@@ -46,13 +48,20 @@ def placement_of(
     if sandboxed:  # It leaves nothing in its worker, and Ray must not install its packages.
         return Placement(generate, options, "")
     group = "" if is_built_in(tool) else hashlib.sha256(f"{job}\0{name}".encode()).hexdigest()[:16]
+    packages = requirements_of(tool)
     if group:
         # Ray reuses a worker only within one runtime environment.
-        packages = requirements_of(tool)
-        options["runtime_env"] = {"env_vars": {"FARM_TOOL": group}} | ({"pip": packages} if packages else {})
+        options["runtime_env"] = {"env_vars": {"FARM_TOOL": group}}
+        if tool.cpus > 1:
+            # In a fork, NumPy has already settled on one thread.
+            options["runtime_env"]["env_vars"][UNFORKED] = "1"
+        if packages and not is_local():
+            options["runtime_env"]["pip"], packages = packages, []
     # Old-style tools keep state all over their process, and a worker holds on to its GPU memory.
     is_single_use = tool.gpus or is_old_style(tool)
-    return Placement(generate_in_fresh_process if is_single_use else generate, options, group)
+    return Placement(
+        generate_in_fresh_process if is_single_use else generate, options, group, tuple(packages)
+    )
 
 
 def is_only_computing(campaign: Campaign) -> bool:

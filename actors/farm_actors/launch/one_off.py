@@ -15,9 +15,8 @@ from farm.driving.campaign.pools import pools_of
 from farm.engine.planning.plan import Plan
 from farm.operations.monitoring import discovery
 from farm.operations.portal.server import ControlServer
-from farm_actors.cluster.forking.owner import fork_server
 from farm_actors.cluster.signals import StopRequest, stop_on_signal
-from farm_actors.cluster.start import connect, is_connected
+from farm_actors.cluster.start import connect, prepare_local_start
 
 if TYPE_CHECKING:
     from farm_actors.launch.supervisor import Supervisor
@@ -83,7 +82,7 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
 @contextmanager
 def warm_cluster(address: str | None, stop: StopRequest, **settings: Any) -> Iterator[None]:
     """Connect, and meanwhile compile the kernels once, so that every worker finds them in the cache."""
-    forks = fork_server() if address is None and not is_connected() else None
+    forks = prepare_local_start() if address is None else None
     wait = forks.wait_until_loaded if forks else _compile_here()
     with connect(address, **settings):
         if not wait(_USUAL_LOADING_S):

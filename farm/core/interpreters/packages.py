@@ -28,6 +28,7 @@ _PLAIN = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _ARCHIVE = re.compile(r"\.(whl|zip|tar|t[gbxl]z|gz|bz2|xz|lz|lzma)\b", re.IGNORECASE)
+_LOCAL_PATH = re.compile(r"(?:^|[\s=]|file://)((?:/|[A-Z]:\\)[^\s\[;#]+)")
 _NETWORK_SETTINGS = ("hosts", "nsswitch.conf", "pip.conf", "pki/ca-trust", "resolv.conf", "ssl/certs")
 _PIP_VARIABLES = ("PIP_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
@@ -61,7 +62,8 @@ def sandboxed_python(lines: list[str]) -> tuple[Path, list[Path]]:
 
 def python_with(lines: list[str], sandboxed: bool = False) -> Path:
     """An interpreter that has these requirements. Each machine installs them once, into the user's cache."""
-    digest = hashlib.sha256("\n".join([sys.executable, sys.version, *lines]).encode()).hexdigest()[:16]
+    identity = [sys.executable, sys.version, _link_to_farm(), *lines, *_local_changes(lines)]
+    digest = hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
     folder = user_cache_path("sdc-farm") / ("sandboxed" if sandboxed else "environments") / digest
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
@@ -72,10 +74,25 @@ def python_with(lines: list[str], sandboxed: bool = False) -> Path:
     return find_python(folder)
 
 
+def _link_to_farm() -> str:
+    """A `.pth` file that adds the farm's own packages, editable ones too, behind an environment's."""
+    folders = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
+    return "\n".join(f"import site; site.addsitedir({folder!a})" for folder in folders)
+
+
+def _local_changes(lines: list[str]) -> list[str]:
+    """When each wheel or source folder that the lines name was changed: a new one is installed anew."""
+    files: set[Path] = set()
+    for path in (Path(found) for line in lines for found in _LOCAL_PATH.findall(line)):
+        # Building a source folder leaves copies in it, which must not look like a change.
+        files |= {path, *path.glob("*.*"), *path.rglob("*.py")} - set(path.glob("build/**/*"))
+    return [f"{file} {file.stat().st_mtime_ns}" for file in sorted(files) if file.is_file()]
+
+
 def _install(folder: Path, lines: list[str], sandboxed: bool) -> None:
     _run(Path(sys.executable), "-m", "venv", folder)
     libraries = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
-    (libraries / "farm.pth").write_text("\n".join(site.getsitepackages()), encoding="utf-8")
+    (libraries / "farm.pth").write_text(_link_to_farm(), encoding="utf-8")
     (folder / "requirements.txt").write_text("\n".join(lines), encoding="utf-8")
     pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     pip += ["--requirement", str(folder / "requirements.txt")]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 from pydantic_core import to_json
 
 from farm.core.errors import InputError
@@ -32,7 +33,7 @@ def write_run(folder: Path, run: ExportedRun, records: Iterable[TestRecord]) -> 
     """Fill a run's folder, and count its tests."""
     setup, written = run.campaign.setups[run.key.setup], []
     for record in records:
-        _write_json(folder / _test_name(record.number), _test(record, setup))
+        _write_test(folder / _test_name(record.number), _test(record, setup))
         written.append(record._replace(road_points=b"", finding=record.finding._replace(trace=None)))
     obes = {record.number: record.finding.obe for record in written if record.finding.obe}
     _write_row(folder / "generation_stats.csv", _generation_stats(written))
@@ -66,7 +67,7 @@ def _test(record: TestRecord, setup: Setup) -> dict[str, Any]:
         "is_valid": valid,
         "validation_message": "" if valid else finding.reason,
         "road_points": _listed(points),
-        "interpolated_points": road.spine.tolist()
+        "interpolated_points": road.spine
         if road and (valid or len(road.spine) <= _MAX_INVALID_SPINE)
         else [],
         "id": record.number,
@@ -79,14 +80,14 @@ def _test(record: TestRecord, setup: Setup) -> dict[str, Any]:
         test["features"] = whole_test_features(road, trace) if road else {}
     own = {name: getattr(finding, name) for name in OWN_FINDING_FIELDS}
     own |= {name: getattr(record, name) for name in OWN_RECORD_FIELDS}
-    own["obe"] = obe and obe._asdict() | {"segment": unpack_points(obe.segment).tolist()}
+    own["obe"] = obe and obe._asdict() | {"segment": unpack_points(obe.segment)}
     return test | {OWN_KEY: own | {"trace": beyond_records(trace) if trace else None}}
 
 
-def _listed(points: Points) -> list[list[float | str]]:
+def _listed(points: Points) -> Points | list[list[float | str]]:
     """An invalid road's NaN and Infinity go in as text, since null would lose which it was."""
     if np.isfinite(points).all():
-        return list(points.tolist())
+        return points
     return [[value if math.isfinite(value) else json.dumps(value) for value in xy] for xy in points.tolist()]
 
 
@@ -134,6 +135,12 @@ def _detail(number: int, obe: Obe) -> Any:
     }
     features = {theirs: getattr(obe, ours) for ours, theirs in DETAIL_NAMES.items()}
     return detail | {"interesting_segment": unpack_points(obe.segment).tolist()} | features
+
+
+def _write_test(path: Path, test: dict[str, Any]) -> None:
+    """A test is thousands of numbers, which orjson writes four times as fast; but it escapes no letter."""
+    text = orjson.dumps(test, option=orjson.OPT_SERIALIZE_NUMPY)
+    path.write_bytes(text if text.isascii() else json.dumps(orjson.loads(text)).encode())
 
 
 def _write_json(path: Path, value: Any) -> None:

@@ -72,9 +72,7 @@ def records_of_trace(trace: Trace, obe_t: float | None) -> list[tuple[Any, ...]]
 def beyond_records(trace: Trace) -> dict[str, Any]:
     """What it takes, beside the records, to restore the trace exactly."""
     given = trace.columns()
-    return {"columns": list(given)} | {
-        name: given[name].tolist() for name in _BEYOND_RECORDS if name in given
-    }
+    return {"columns": list(given)} | {name: given[name] for name in _BEYOND_RECORDS if name in given}
 
 
 def _vectors(rows: list[Any], size: int) -> Samples:

@@ -1,7 +1,7 @@
 """What a car did on one road."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -72,23 +72,32 @@ COLUMNS = tuple(field.name for field in fields(Trace))
 # Columns that verdicts and charges derive from keep full single precision.
 _GRID = 1024.0
 _UNSNAPPED = frozenset({"t", "oob_percentage"})
+_BITS = {name: 1 << place for place, name in enumerate(COLUMNS)}
 _HEADER = struct.Struct("<II")
 
 
 def pack(trace: Trace) -> bytes:
     """The trace as it travels and is stored: single precision, on a grid of 1/1024."""
-    snapped = {
-        name: values if name in _UNSNAPPED else np.rint(values * _GRID) / _GRID
-        for name, values in trace.columns().items()
-    }
-    return pack_columns(snapped)
+    columns = trace.columns()
+    values = np.concatenate(list(columns.values()), axis=None)
+    values *= _GRID
+    np.rint(values, out=values)
+    values /= _GRID
+    for place, name in enumerate(columns):
+        if name in _UNSNAPPED:  # Only the last column, the box, has more than a number for each observation.
+            values[place * len(trace) : (place + 1) * len(trace)] = columns[name]
+    return _packed(columns, values)
 
 
 def pack_columns(columns: Mapping[str, NDArray[np.floating]]) -> bytes:
     """Columns as bytes in single precision: a header that says which are present, then their values."""
-    present = [(bit, columns[name]) for bit, name in enumerate(COLUMNS) if name in columns]
-    header = _HEADER.pack(sum(1 << bit for bit, _ in present), len(columns["t"]))
-    return header + np.concatenate([values.ravel() for _, values in present]).astype("<f4").tobytes()
+    return _packed(columns, np.concatenate([columns[name] for name in COLUMNS if name in columns], axis=None))
+
+
+def _packed(columns: Mapping[str, NDArray[np.floating]], values: NDArray[np.floating]) -> bytes:
+    return (
+        _HEADER.pack(sum(map(_BITS.__getitem__, columns)), len(columns["t"])) + values.astype("<f4").tobytes()
+    )
 
 
 def unpack_columns(packed: bytes) -> dict[str, NDArray[np.floating]]:
@@ -101,6 +110,24 @@ def unpack_columns(packed: bytes) -> dict[str, NDArray[np.floating]]:
         if mask >> bit & 1:
             end = start + count * (8 if name == "box" else 1)
             columns[name], start = values[start:end], end
+    return columns
+
+
+def join_columns(traces: Sequence[bytes]) -> dict[str, tuple[NDArray[np.float32], NDArray[np.int32]]]:
+    """For each column, the values of packed traces end to end, and how many each has: -1 if it is absent."""
+    masks, counts = np.array([_HEADER.unpack_from(trace) for trace in traces], np.int32).reshape(-1, 2).T
+    values = np.frombuffer(b"".join(memoryview(trace)[_HEADER.size :] for trace in traces), dtype="<f4")
+    present = masks[:, None] & np.array(list(_BITS.values())) > 0
+    sizes = present * counts[:, None] * np.array([8 if name == "box" else 1 for name in COLUMNS], np.int32)
+    starts = sizes.cumsum().reshape(sizes.shape) - sizes
+    columns = {}
+    for place, name in enumerate(COLUMNS):
+        spans = zip(starts[:, place].tolist(), sizes[:, place].tolist(), strict=True)
+        parts = [values[start : start + size] for start, size in spans if size]
+        columns[name] = (
+            np.concatenate(parts or [values[:0]]),
+            np.where(present[:, place], sizes[:, place], -1),
+        )
     return columns
 
 

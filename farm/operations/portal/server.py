@@ -44,4 +44,4 @@ class ControlServer:
             with suppress(OSError):
                 if entry:
                     entry.unlink()
-            self._server.close()
+            self._server.close(wait=location is None)  # The port of a single job is never used again.

@@ -74,7 +74,7 @@ _server: ForkServer | None = None
 
 def _read_on_import(variables: dict[str, str]) -> dict[str, str]:
     """Those that a fork can't change any more. It takes all others from its stub."""
-    prefixes = ("PYTHON", "LD_", "NUMBA_", "OMP_", "OPENBLAS_", "MKL_")
+    prefixes = ("PYTHONPATH", "PYTHONHASHSEED", "LD_", "NUMBA_", "OMP_", "OPENBLAS_", "MKL_")
     return {name: value for name, value in variables.items() if name.startswith(prefixes)}
 
 

@@ -25,6 +25,7 @@ _MODULES = (
     "farm.operations.monitoring.server",
     "farm.driving.simulators.batch",
     "numpy.random",
+    "pandas",  # PyArrow imports it at the first table that it builds.
 )
 
 
@@ -35,8 +36,9 @@ def _load() -> None:
         ray_internals.import_worker_modules()
         for name in _MODULES:
             import_module(name)
-        from farm.driving.simulators.warm_up import warm_up
+        from farm.driving.simulators.warm_up import compile_in_forks, warm_up
 
+        compile_in_forks()
         warm_up()
     # A collection writes to every object that it visits, and each fork would then have a copy of it.
     gc.freeze()
