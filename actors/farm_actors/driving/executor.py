@@ -61,6 +61,7 @@ class DrivingExecutor:
         self._tasks: dict[ray.ObjectRef, _Task] = {}
         self._installs = Installs()
         self._specs = {pool: campaign.simulator_of(setup) for setup, pool in job.pools.items()}
+        self._specs |= dict.fromkeys(range(job.partitions), campaign.simulators()[0])
         self._avoid: list[str] = []
         self.run_limit = RunLimit(campaign.parallel_runs, time.monotonic, is_only_computing(campaign))
 
@@ -72,7 +73,7 @@ class DrivingExecutor:
         self._schedulers = {pool: named_actors.find(job.farm_id, f"scheduler{pool}") for pool in self._specs}
         for pool, scheduler in self._schedulers.items():
             # A scheduler outlives its metrics actor by a moment.
-            if self._ask(scheduler.metrics_actor.remote()) != self._metrics.actor:
+            if self._ask(scheduler.metrics_actor.remote()) not in self._metrics.writers:
                 raise ActorsLost("The scheduler is being replaced.")
             self._ask(scheduler.open_job.remote(job.id, job.owner, job.max_share, self._agents))
             if self._campaign.reuse_drives:
@@ -84,7 +85,8 @@ class DrivingExecutor:
     def start(self, attempt: Attempt, alone: bool) -> None:
         key, location = attempt.id.key, self._job.plan.location
         tool, placement = self._campaign.tools[key.tool], self._placements[key.tool]
-        pool, options = self._job.pools[key.setup], placement.options
+        pool = self._metrics.partition_of(key) if self._job.partitions else self._job.pools[key.setup]
+        options = placement.options
         if placement.packages:
             if not (python := self._installs.pythons.get(placement.packages)):
                 self._installs.hold(attempt, placement.packages)
@@ -102,7 +104,7 @@ class DrivingExecutor:
             scratch_name=f"run-{uuid.uuid4().hex[:12]}",
             free_memory_share=0.0 if alone else FREE_MEMORY_SHARE,
             scheduler=self._schedulers[pool],
-            metrics=self._metrics.actor,
+            metrics=self._metrics.writer_of(key),
             sandboxed=key.tool in self._sandboxed,
         )
         call = placement.task.options(**options, **nodes.off(self._avoid)).remote(request)
@@ -117,7 +119,8 @@ class DrivingExecutor:
         return not_installed + [self._read(call, closed) for call, closed in ended]
 
     def look(self) -> Outlook:
-        views = {pool: self._ask(one.job_view.remote(self._job.id)) for pool, one in self._schedulers.items()}
+        calls = {pool: one.job_view.remote(self._job.id) for pool, one in self._schedulers.items()}
+        views = {pool: self._ask(call) for pool, call in calls.items()}
         if not is_local():
             excluded = {node for view in views.values() for node in view.excluded_nodes}
             self._avoid = nodes_to_avoid(excluded, nodes.alive(), {})

@@ -169,7 +169,7 @@ class _Attempt:
             self._told_of_divergence = True
             _answer_to(self._request.scheduler.note_divergence.remote(self._request.attempt_id.attempt))
         with suppress(OSError):
-            return self._channel and self._channel.ask(pickle.dumps((roads, generation_s)))
+            return self._channel.ask(pickle.dumps((roads, generation_s))) if self._channel else None
         return None
 
     def _fetch(self, index: int) -> list[StoredTest]:

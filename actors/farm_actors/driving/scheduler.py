@@ -69,12 +69,22 @@ class SchedulerActor:
         return self._metrics
 
     async def attach(self, name: str, actor: ActorHandle, node: str, first_ping: list[ray.ObjectRef]) -> None:
-        """Fill a slot with a simulator actor. If its node isn't known yet, its first ping will tell."""
+        """Fill a slot with a simulator actor. If its node isn't known yet, its first ping will tell.
+
+        That comes in a list, or Ray would hold this call back until the ping is answered.
+        """
         member = self._policy.pool.member(name)
         self._policy.pool.set_state(member, "starting")
         member.node = node
         self._connections[name] = SimulatorConnection(
-            self._policy, member, actor, *first_ping, self._spec, self._agents, self._channels, self._changed
+            self._policy,
+            member,
+            actor,
+            first_ping[0],
+            self._spec,
+            self._agents,
+            self._channels,
+            self._changed,
         )
 
     async def detach(self, name: str, failure: str | None, for_good: bool) -> None:

@@ -1,38 +1,19 @@
-"""The metrics actor: the only writer of results, and the source of `/metrics` and the live page."""
+"""The metrics actor: it holds the results folders, and is the source of `/metrics` and the live page."""
 
-import os
-import pickle
-import threading
 import time
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import ray
 
-from farm.core.errors import FarmError
-from farm.driving.scheduling.events import Charged
 from farm.driving.scheduling.snapshot import Snapshot
-from farm.engine.campaign.runs import RunKey
-from farm.engine.recovery.attempts import Attempt, AttemptId
-from farm.engine.recovery.faults import Fault
-from farm.engine.recovery.ports import JobEnd
-from farm.engine.results.runs import RunRecord
-from farm_actors.cluster.environment import restore_user_home
+from farm_actors.jobs.writer import JobWriter
 
 if TYPE_CHECKING:
-    from farm.driving.records import TestRecord
-    from farm.engine.results.stages import StageRecord
     from farm.operations.monitoring.submitted import SubmittedJob
 
-# With its way here and the writing itself, a test is stored within 2 s.
-_FLUSH_EVERY_S = 1.5
 
-
-class MetricsActor:
-    """Has a `Recorder` for each job. While it writes, calls wait, which pushes back on their senders."""
+class MetricsActor(JobWriter):
+    """It writes all results too, unless the farm has partitions with writers of their own."""
 
     def __init__(
         self,
@@ -44,20 +25,11 @@ class MetricsActor:
         # Imported here, so that the processes which only call this actor don't load Arrow.
         from farm.operations.monitoring.monitor import Monitor
 
-        restore_user_home()
-        os.environ.update(storage_variables)
-        self._monitor = Monitor(
+        self._has_scheduler = simulator is not None
+        monitor = Monitor(
             simulator or "none", expire_after_s=expire_after_s, expected_drive_s=expected_drive_s
         )
-        self._jobs: dict[str, Any] = {}
-        self._attempts = count(1)
-        self._has_scheduler = simulator is not None
-        self._lock = threading.Lock()
-        threading.Thread(target=self._keep_flushing, daemon=True).start()
-
-    @ray.method(concurrency_group="health")
-    def ping(self) -> None:
-        """Show that the actor is alive."""
+        super().__init__(monitor, storage_variables)
 
     @ray.method(concurrency_group="health")
     def status(self) -> dict[str, Any]:
@@ -83,151 +55,23 @@ class MetricsActor:
                 return self._server.port
         return refusal
 
-    def open_job(
-        self, job: str, location: str, manifest: dict[str, Any], redo: list[RunKey]
-    ) -> list[RunKey] | Exception:
-        """Take a results folder, unless this job has it already, and return the runs still to do."""
-        from farm.operations.monitoring.track_recorders import open_recorder
-
-        with self._lock:
-            try:
-                if job not in self._jobs:
-                    self._jobs[job] = open_recorder(job, location, manifest, redo, self._monitor)
-            except (FarmError, OSError) as error:
-                return error
-            return self._jobs[job].hand_over()
-
-    def close_job(self, job: str, status: JobEnd) -> str | None:
-        """Flush and let go of the folder. Returns why the last results could not be written, if so."""
-        with self._lock:
-            if not (recorder := self._jobs.pop(job, None)):
-                return None
-            recorder.flush()
-            self._monitor.job_closed(job, "failed" if recorder.trouble else status)
-            recorder.release()
-            return recorder.trouble.message if recorder.trouble else None
-
-    def flush(self, job: str) -> Fault | None:
-        """Write a job's results now, and return its `write_trouble`."""
-        with self._lock:
-            self._jobs[job].flush()
-        return self.write_trouble(job)
-
-    @ray.method(concurrency_group="health")
-    def write_trouble(self, job: str) -> Fault | None:
-        """Why a job's results can't be written, and for how many seconds."""
-        return self._jobs[job].trouble
-
-    def begin_run(self, job: str, key: RunKey, afresh: bool) -> Attempt | None:
-        """Admit an attempt; with `afresh`, supersede what is stored. None while the job has to wait."""
-        if job in self._monitor.paused_jobs:
-            return None
-        with self._lock:
-            return self._jobs[job].begin(AttemptId(job, key, next(self._attempts)), afresh)
-
-    def put_off_run(self, attempt_id: AttemptId) -> None:
-        """Show a run as pending again, since its attempt never began."""
-        self._monitor.run_put_off(attempt_id.job, attempt_id.key)
-
-    def stored(self, attempt_id: AttemptId, index: int) -> bytes:
-        """Stored tests from `index` to the end of its file, as (points, finding, charged seconds)."""
-        records = self._jobs[attempt_id.job].folder.records_around(attempt_id.key, index)
-        rows = [(r.road_points, r.finding, r.charged_s) for r in records if r.number >= index]
-        return pickle.dumps(rows)
-
-    def salvaged(self, attempt_id: AttemptId, after: int) -> bytes:
-        """The tests past an index that were saved from behind a damaged file."""
-        return pickle.dumps(self._jobs[attempt_id.job].folder.salvaged(attempt_id.key, after))
-
-    def driven(self, job: str, setups: list[str]) -> bytes:
-        """A job's stored drives under some setups, for a scheduler to reuse."""
-        with self._lock:
-            return pickle.dumps(self._jobs[job].driven(setups))
-
-    def stored_stages(self, attempt_id: AttemptId) -> list["StageRecord"]:
-        """The stages that earlier attempts at a run have stored."""
-        with self._lock:
-            return self._jobs[attempt_id.job].stages_of(attempt_id.key)
-
-    def add_stage(self, attempt_id: AttemptId, record: "StageRecord") -> None:
-        """Store a stage of a run."""
-        self._store(attempt_id, record)
-
     def list_jobs(self, submitted: list["SubmittedJob"]) -> None:
         """Take a standing farm's list of jobs, for the live page."""
         self._monitor.jobs_listed(submitted)
-
-    def set_paused(self, jobs: set[str]) -> None:
-        """Name the jobs that begin no more runs for now."""
-        self._monitor.paused_jobs = jobs
-
-    def end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
-        """Note how a run ended, and return its number of tests. None if the attempt no longer counts."""
-        with self._lock:
-            return self._jobs[attempt_id.job].end(attempt_id, node, record)
-
-    def log(self, attempt_id: AttemptId, node: str, level: str, messages: list[str]) -> None:
-        """Add to a run's log."""
-        with self._lock, suppress(OSError):
-            if recorder := self._jobs.get(attempt_id.job):
-                recorder.log(attempt_id, node, level, messages)
-
-    def keep_file(self, attempt_id: AttemptId, name: str, data: bytes) -> None:
-        """Store a file of a run's `run.dir`."""
-        if recorder := self._jobs.get(attempt_id.job):
-            recorder.keep_file(attempt_id, name, data)
 
     def note(self, message: str) -> None:
         """Show one of the farm's own troubles on the live page."""
         self._monitor.error(message)
 
-    def record(self, message: bytes, pool: int) -> list[str]:
-        """Take the scheduler's events and snapshot, and return the jobs whose results can't be written."""
-        events, snapshot = pickle.loads(message)
-        for event in events:
-            if isinstance(event, Charged):
-                self._store(*event)
-            else:
-                with _only_logged():
-                    self._report(event)
-        if snapshot:
-            with _only_logged():
-                self._monitor.snapshot(snapshot, pool)
-        return [job for job, recorder in self._jobs.items() if recorder.trouble]
+    def relay(self, calls: bytes) -> None:
+        """Show the news of a partition's writer."""
+        from farm.operations.monitoring.relay import deliver
 
-    def _store(self, attempt_id: AttemptId, record: "TestRecord | StageRecord") -> None:
-        with self._lock:
-            if recorder := self._jobs.get(attempt_id.job):
-                recorder.add(attempt_id, record)
+        deliver(calls, self._monitor)
 
-    def _report(self, fault: Fault) -> None:
-        job, key, _ = fault.attempt_id or (None, None, None)
-        self._monitor.error(fault.message, job, key, fault.node or None)
-        if fault.attempt_id:
-            self.log(fault.attempt_id, fault.node, "warning", [fault.message])
-
-    def _keep_flushing(self) -> None:
-        try:
-            while True:
-                time.sleep(_FLUSH_EVERY_S)
-                with self._lock:
-                    for recorder in self._jobs.values():
-                        recorder.flush()
-                if not self._has_scheduler:
-                    self._monitor.snapshot(Snapshot())  # It keeps the pace and the time left.
-        finally:
-            # An actor that has stopped writing must not look alive; its replacement recovers.
-            traceback.print_exc()
-            os._exit(1)
-
-
-@contextmanager
-def _only_logged() -> Iterator[None]:
-    """For what is merely shown: its failure must not cost the tests that came in the same message."""
-    try:
-        yield
-    except Exception:
-        traceback.print_exc()
+    def _after_flush(self) -> None:
+        if not self._has_scheduler:
+            self._monitor.snapshot(Snapshot())  # It keeps the pace and the time left.
 
 
 remote_metrics = ray.remote(num_cpus=0, concurrency_groups={"health": 1})(MetricsActor)

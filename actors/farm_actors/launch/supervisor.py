@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import repeat
 from types import TracebackType
 from typing import Any, Literal
 
@@ -22,6 +23,7 @@ from farm_actors.cluster.heartbeat import Heartbeat
 from farm_actors.driving.scheduler_keeper import SchedulerKeeper
 from farm_actors.jobs.metrics import remote_metrics
 from farm_actors.jobs.named_actors import CALL_TIMEOUT_S, answer_to, options_for
+from farm_actors.jobs.partition_writer import remote_writer
 
 _log = logging.getLogger("farm")
 _TEND_EVERY_S = 0.25
@@ -38,14 +40,20 @@ class Listening:
 
 
 class Supervisor:
-    """A context manager that keeps the metrics actor alive, and a pool with its scheduler for each spec."""
+    """A context manager that keeps the metrics actor alive, and a pool with its scheduler for each spec.
 
-    def __init__(self, specs: Sequence[SimulatorSpec], listening: Listening) -> None:
+    If the specs are `partitions`, each pool also has a writer.
+    """
+
+    def __init__(
+        self, specs: Sequence[SimulatorSpec], listening: Listening, partitions: bool = False
+    ) -> None:
         self.id = f"farm-{uuid.uuid4().hex[:12]}"
         self.patience_s = 10.0
         self._label = " + ".join(dict.fromkeys(spec.label for spec in specs)) or None
         self._listening = listening
         self._pools = [SchedulerKeeper(self.id, specs, number) for number in range(len(specs))]
+        self._has_partitions = partitions
         self._paused: set[str] = set()
         self._submitted: list[SubmittedJob] = []
         self._drive_s = max((spec.typical_test_s for spec in specs), default=0.0)
@@ -61,9 +69,8 @@ class Supervisor:
         return f"http://{self._page_address()}/"
 
     def __enter__(self) -> "Supervisor":
-        self._metrics = self._new_metrics()
-        for keeper in self._pools:
-            keeper.start(self._metrics.actor)
+        self._start_writers()
+        self._start_schedulers()
         self._thread.start()
         try:
             self._listen()
@@ -109,7 +116,8 @@ class Supervisor:
         """Hold a job's roads and new runs back, or let them go on."""
         with self._lock:
             (self._paused.add if paused else self._paused.discard)(job)
-            self._metrics.actor.set_paused.remote(self._paused)
+            for writer in (self._metrics, *self._writers):
+                writer.actor.set_paused.remote(self._paused)
             for keeper in self._pools:
                 keeper.pause(job, paused)
 
@@ -121,7 +129,7 @@ class Supervisor:
             for keeper in self._pools:
                 keeper.kill()
                 keeper.pool.close(self.patience_s)
-            ray.kill(self._metrics.actor)
+            self._kill_writers()
 
     def _keep_tending(self) -> None:
         while not self._closing.is_set():
@@ -139,6 +147,8 @@ class Supervisor:
     def _tend(self) -> None:
         if failure := self._metrics.failure():
             self._replace(f"The metrics actor {failure}", metrics_too=True)
+        elif failure := next(filter(None, [writer.failure() for writer in self._writers]), None):
+            self._replace(f"A partition's writer {failure}", metrics_too=True)
         elif failure := next(filter(None, [keeper.scheduler.failure() for keeper in self._pools]), None):
             self._replace(f"The scheduler {failure}", metrics_too=False)
         alive = nodes.alive()
@@ -153,22 +163,35 @@ class Supervisor:
         for keeper in self._pools:
             keeper.kill()
         if metrics_too:
-            ray.kill(self._metrics.actor)
-            self._metrics = self._new_metrics()
-        for keeper in self._pools:
-            keeper.start(self._metrics.actor)
+            self._kill_writers()
+            self._start_writers()
+        self._start_schedulers()
         self._metrics.actor.note.remote(message)
         if metrics_too:
             self._listen()
 
-    def _new_metrics(self) -> Heartbeat:
+    def _start_writers(self) -> None:
         options = remote_metrics.options(**options_for(self.id, "metrics"))
         actor = options.remote(
             self._label, self._listening.expire_after_s, storage_variables(), self._drive_s
         )
-        actor.set_paused.remote(self._paused)
         actor.list_jobs.remote(self._submitted)
-        return Heartbeat(actor)
+        writers = [
+            remote_writer.options(**options_for(self.id, f"writer{n}")).remote(n, actor, storage_variables())
+            for n in range(len(self._pools) * self._has_partitions)
+        ]
+        for writer in (actor, *writers):
+            writer.set_paused.remote(self._paused)
+        self._metrics, self._writers = Heartbeat(actor), [Heartbeat(writer) for writer in writers]
+
+    def _kill_writers(self) -> None:
+        # The metrics actor goes last, since the folder's lock goes with it.
+        for writer in (*self._writers, self._metrics):
+            ray.kill(writer.actor)
+
+    def _start_schedulers(self) -> None:
+        for keeper, writer in zip(self._pools, self._writers or repeat(self._metrics), strict=False):
+            keeper.start(writer.actor)
 
     def _listen(self) -> None:
         host, wanted = self._listening.host, self._listening.port

@@ -30,7 +30,7 @@ class ForkServer:
         with theirs:
             self._process = psutil.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.server"],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env=variables,
                 cwd="/",

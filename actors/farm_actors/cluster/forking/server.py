@@ -21,6 +21,7 @@ _MODULES = (
     "farm_actors.driving.generator_task",
     "farm_actors.driving.scheduler",
     "farm_actors.jobs.metrics",
+    "farm_actors.jobs.partition_writer",
     "farm.operations.monitoring.track_recorders",
     "farm.operations.monitoring.server",
     "farm.driving.simulators.batch",
@@ -36,7 +37,8 @@ def _load() -> None:
         ray_internals.import_worker_modules()
         for name in _MODULES:
             import_module(name)
-        from farm.driving.simulators.warm_up import compile_in_forks, warm_up
+        from farm.driving.compiling import compile_in_forks
+        from farm.driving.simulators.warm_up import warm_up
 
         compile_in_forks()
         warm_up()
