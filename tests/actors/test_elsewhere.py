@@ -89,3 +89,15 @@ def test_tool_gets_its_own_packages_and_no_other_tool_does(tmp_path):
     assert runs.status.to_dict() == {"with": "done", "without": "crashed"}, runs.error["with"]
     assert "own_bend" in runs.error["without"]
     assert results.tests.road_points[0][1][1] == 47
+
+
+def test_tool_whose_packages_cannot_be_installed_says_why_and_holds_no_other_up(tmp_path):
+    (tmp_path / "tool.py").write_text("def search(run): run.execute([(10, 10), (60, 40), (150, 90)])")
+    broken = {"generator": "tool.py:search", "pip": ["--no-index", "no-such-bend"]}
+    campaign = write_campaign(tmp_path, repetitions=1, tools={"broken": broken, "sound": "tool.py:search"})
+
+    runs = farm.run(campaign, tmp_path / "out", quiet=True).runs.set_index("tool")
+
+    assert runs.status.to_dict() == {"broken": "crashed", "sound": "done"}
+    assert "could not be installed" in runs.error["broken"]
+    assert "no-such-bend" in runs.error["broken"]

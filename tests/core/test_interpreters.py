@@ -79,17 +79,18 @@ def test_wrapper_script_may_print_but_must_start_a_python(serve, write):
         serve(folder / "bad")
 
 
-def test_pip_adds_packages_to_the_farms_own_once(serve, tmp_path, monkeypatch):
+def test_pip_adds_packages_to_the_farms_own_once_for_each_build_of_them(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     wheel = tmp_path / "extra-1-py3-none-any.whl"
-    with zipfile.ZipFile(wheel, "w") as files:
-        files.writestr("extra.py", "import numpy\nclass Extra: answer = 42")
-        files.writestr("extra-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: extra\nVersion: 1\n")
-        files.writestr("extra-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
-        files.writestr("extra-1.dist-info/RECORD", "")
     lines = ["--no-index", str(wheel)]
 
-    python = python_with(lines)
+    for answer in (41, 42):
+        with zipfile.ZipFile(wheel, "w") as files:
+            files.writestr("extra.py", f"import numpy\nclass Extra: answer = {answer}")
+            files.writestr("extra-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: extra\nVersion: 1\n")
+            files.writestr("extra-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+            files.writestr("extra-1.dist-info/RECORD", "")
+        python = python_with(lines)
     wheel.unlink()
 
     assert python_with(lines) == python

@@ -18,9 +18,6 @@ from typing import Any
 
 from farm_actors.cluster.environment import UNFORKED, variables
 
-COMMAND = [sys.executable, "-m", "ray.scripts.scripts"]
-"""The `ray` command of this Python."""
-
 _KEY_SPACE = "farm"
 _METRICS_AGENT_DELAY_S = 8
 # Ray starts a worker for each CPU ahead of time. The scheduler, the metrics actor and a run need one too.
@@ -87,18 +84,20 @@ def lean_local_start(reserve_port: Callable[[], int]) -> Iterator[None]:
 
 
 @contextmanager
-def started_through(stub: list[str]) -> Iterator[None]:
-    """Hold this around a node's start, so that its workers and agents come from the fork server."""
+def started_through(stub: list[str], agents_too: bool) -> Iterator[None]:
+    """Hold this around a node's start, so that its workers come from the fork server.
+
+    `agents_too` needs `lean_local_start`, with reserved ports.
+    """
     from ray._private import services
     from ray._raylet import DASHBOARD_AGENT_LISTEN_PORT_NAME, persist_port
 
     start = services.start_ray_process
-    prefixes = {
-        "--python_worker_command": [*stub, "0", "0"],
-        "--runtime_env_agent_command": [*stub, "0", "1"],
+    prefixes = {"--python_worker_command": [*stub, "0", "0"]}
+    if agents_too:
+        prefixes["--runtime_env_agent_command"] = [*stub, "0", "1"]
         # It only exports Ray's own metrics, and takes two CPU seconds to load. A short farm never has one.
-        "--dashboard_agent_command": [*stub, str(_METRICS_AGENT_DELAY_S), "1"],
-    }
+        prefixes["--dashboard_agent_command"] = [*stub, str(_METRICS_AGENT_DELAY_S), "1"]
 
     def with_stub(argument: str) -> str:
         flag, _, value = argument.partition("=")
@@ -108,7 +107,7 @@ def started_through(stub: list[str]) -> Iterator[None]:
 
     def start_with_stubs(command: list[str], *args: Any, **options: Any) -> Any:
         flags = dict(argument.partition("=")[::2] for argument in command)
-        if "--dashboard_agent_command" in flags:
+        if agents_too and "--dashboard_agent_command" in flags:
             # The raylet would wait for the agent to name its port for Ray's Jobs API, which we don't use.
             persist_port(flags["--session_dir"], flags["--node_id"], DASHBOARD_AGENT_LISTEN_PORT_NAME, -1)
         return start(list(map(with_stub, command)), *args, **options)
@@ -120,6 +119,13 @@ def started_through(stub: list[str]) -> Iterator[None]:
             yield
         finally:
             services.start_ray_process = start
+
+
+def run_command(arguments: list[str]) -> None:
+    """Be the `ray` command."""
+    from ray.scripts.scripts import cli
+
+    cli(arguments)
 
 
 def import_worker_modules() -> None:

@@ -97,7 +97,7 @@ def start_node(arguments: list[str], token: str) -> Iterator[subprocess.Popen[by
     """Run one node of a cluster of several, given the arguments of `ray start`, and end it afterwards."""
     with environment.private_folder() as (folder, cleanup):
         settings = environment.ray_settings(several_nodes=True) | environment.private_home(folder)
-        command = [*ray_internals.COMMAND, "start", "--block", *arguments]
+        command = [sys.executable, "-P", "-m", f"{__package__}.node_process", *arguments]
         with environment.variables({**settings, **environment.token_settings(folder, token)}):
             process = subprocess.Popen(command, cwd=folder, stdout=sys.stderr)
         cleanup.watch([psutil.Process(process.pid)])
@@ -126,8 +126,9 @@ def _start(
 ) -> None:
     global _local
     others = set(psutil.Process().children())
+    socket_path = folder / "forks"
     if forks:
-        stack.enter_context(forks.serving(folder / "forks"))
+        stack.enter_context(forks.serving(socket_path))
     stack.callback(_shut_down)
     try:
         # Ray puts the working folder on its workers' import path, where a user's files would shadow modules.
@@ -135,7 +136,9 @@ def _start(
             environment.variables(environment.private_home(folder) | _OPEN_METRICS | _FEWER_STATISTICS),
             chdir(folder),
             ray_internals.lean_local_start(lambda: _reserve_port(stack) if forks else 0),
-            ray_internals.started_through(stub_command(folder / "forks")) if forks else nullcontext(),
+            ray_internals.started_through(stub_command(socket_path), agents_too=True)
+            if forks
+            else nullcontext(),
         ):
             _init(
                 address="local",

@@ -40,7 +40,10 @@ class JobView(NamedTuple):
 
 
 class SchedulerActor:
-    """Passes messages between generator tasks, simulators and the policy. An attempt goes by its number."""
+    """Passes messages between generator tasks, simulators and the policy. An attempt goes by its number.
+
+    Roads and findings come and go through channels, and everything else as Ray's calls.
+    """
 
     def __init__(self, spec: SimulatorSpec, metrics: ActorHandle, pool: int) -> None:
         # Imported here, so that the processes which only call this actor don't load Numba.
@@ -65,7 +68,7 @@ class SchedulerActor:
         """Show that the actor is alive."""
 
     async def metrics_actor(self) -> ActorHandle:
-        """The metrics actor that this scheduler reports to."""
+        """The actor that this scheduler reports to: the metrics actor, or its partition's writer."""
         return self._metrics
 
     async def attach(self, name: str, actor: ActorHandle, node: str, first_ping: list[ray.ObjectRef]) -> None:

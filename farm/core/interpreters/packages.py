@@ -62,15 +62,16 @@ def sandboxed_python(lines: list[str]) -> tuple[Path, list[Path]]:
 
 def python_with(lines: list[str], sandboxed: bool = False) -> Path:
     """An interpreter that has these requirements. Each machine installs them once, into the user's cache."""
-    identity = [sys.executable, sys.version, _link_to_farm(), *lines, *_local_changes(lines)]
+    identity = [sys.executable, sys.version, _link_to_farm(), *lines]
     digest = hashlib.sha256("\n".join(identity).encode()).hexdigest()[:16]
     folder = user_cache_path("sdc-farm") / ("sandboxed" if sandboxed else "environments") / digest
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if not (folder / "complete").exists():
+        complete = folder / "complete"
+        if not complete.exists() or complete.stat().st_mtime < _last_change(lines):
             shutil.rmtree(folder, ignore_errors=True)
             _install(folder, lines, sandboxed)
-            (folder / "complete").touch()
+            complete.touch()
     return find_python(folder)
 
 
@@ -80,13 +81,14 @@ def _link_to_farm() -> str:
     return "\n".join(f"import site; site.addsitedir({folder!a})" for folder in folders)
 
 
-def _local_changes(lines: list[str]) -> list[str]:
-    """When each wheel or source folder that the lines name was changed: a new one is installed anew."""
+def _last_change(lines: list[str]) -> float:
+    """When a wheel or a source folder that the lines name by its path was last changed."""
     files: set[Path] = set()
     for path in (Path(found) for line in lines for found in _LOCAL_PATH.findall(line)):
-        # Building a source folder leaves copies in it, which must not look like a change.
-        files |= {path, *path.glob("*.*"), *path.rglob("*.py")} - set(path.glob("build/**/*"))
-    return [f"{file} {file.stat().st_mtime_ns}" for file in sorted(files) if file.is_file()]
+        files |= {path, *path.glob("*.*"), *path.rglob("*.py")}
+    return max(
+        (max(file.stat().st_mtime, file.stat().st_ctime) for file in files if file.is_file()), default=0
+    )
 
 
 def _install(folder: Path, lines: list[str], sandboxed: bool) -> None:

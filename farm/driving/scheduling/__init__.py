@@ -5,4 +5,5 @@
 follows the simulators' health, `slots` says where they are started and when they are replaced, and `outage`
 how long a job waits for one. On a generator's side, `link` leads to the scheduler, `replay` answers a
 restarted run from its stored tests, and `overstay` says when a generator has to be stopped.
+`partitions` splits a pool that is too much for one scheduler.
 """

@@ -13,7 +13,7 @@ SIMULATORS_PER_PARTITION = 4
 def partitions_of(campaign: Campaign, runs: int, cpus: int | None) -> list[SimulatorSpec]:
     """Each partition's simulators, or [] where one scheduler serves better. `cpus` are a local farm's."""
     spec, *others = campaign.simulators()
-    is_quick = spec.only_computes and not any(setup.agent for setup in campaign.setups.values())
+    is_quick = spec.kind == "builtin" and not any(setup.agent for setup in campaign.setups.values())
     # Reused drives are known to one scheduler alone.
     if others or not is_quick or campaign.reuse_drives:
         return []

@@ -15,7 +15,7 @@ from farm.driving.setup import Setup
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.recovery.faults import Fault
 
-# A message costs about a millisecond, so quick drives travel together: this much driving, at most.
+# A message costs a good part of a quick drive, so quick drives travel together: this much driving, at most.
 _BATCH_S = 0.02
 _MAX_BATCH = 32
 # A run stops itself at its generation budget. These allowances are for one that can't.

@@ -12,7 +12,7 @@ from farm.engine.scheduling.backlog import Backlog, Group
 from farm.engine.scheduling.run_limit import RunLimit
 
 MAX_LOSSES = 3
-# Ray repeats the error of a failed install for ten seconds before it tries again.
+# On a cluster, Ray repeats the error of a failed install for ten seconds before it tries again.
 REINSTALL_AFTER_S = 11.0
 
 

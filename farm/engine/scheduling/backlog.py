@@ -37,7 +37,7 @@ class Backlog:
             self._groups[group] = deque(entry for entry in waiting if entry[1].setup != setup)
 
     def note_free_worker(self, key: RunKey) -> None:
-        """Prefer a run for the worker that ran `key`, since starting another costs about a second."""
+        """Prefer a run for the worker that ran `key`, since another has to import the tool anew."""
         self._free_workers.append(self._group_of(key))
 
     def take(self, running: Collection[RunKey]) -> RunKey | None:

@@ -25,7 +25,7 @@ class ForkServer:
     """The owner's handle on the server's process."""
 
     def __init__(self, variables: dict[str, str]) -> None:
-        self.variables = variables
+        self._loaded_with = _read_on_import(variables)
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._process = psutil.Popen(
@@ -38,12 +38,11 @@ class ForkServer:
             )
         atexit.register(self.close)
 
-    @property
-    def is_alive(self) -> bool:
-        """Whether its process still runs."""
-        return self._process.poll() is None
+    def can_serve(self, variables: dict[str, str]) -> bool:
+        """Whether it still runs, and has loaded as it would under these variables."""
+        return self._process.poll() is None and _read_on_import(variables) == self._loaded_with
 
-    def wait_until_loaded(self, timeout_s: float) -> bool:
+    def wait_until_loaded(self, timeout_s: float | None) -> bool:
         """Whether it has loaded everything, which after an install includes compiling. Also if it died."""
         return bool(select.select([self._socket], [], [], timeout_s)[0])
 
@@ -78,15 +77,13 @@ def _read_on_import(variables: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if name.startswith(prefixes)}
 
 
-def fork_server() -> ForkServer | None:
+def fork_server(several_nodes: bool = False) -> ForkServer | None:
     """The fork server, started if need be; None where there can be none. Call early: it loads meanwhile."""
     global _server
     if sys.platform != "linux":
         return None
-    variables = {**os.environ, **environment.ray_settings(several_nodes=False), **environment.import_path()}
-    if _server and not (
-        _server.is_alive and _read_on_import(_server.variables) == _read_on_import(variables)
-    ):
+    variables = {**os.environ, **environment.ray_settings(several_nodes), **environment.import_path()}
+    if _server and not _server.can_serve(variables):
         _server.close()
         _server = None
     _server = _server or ForkServer(variables)
