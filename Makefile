@@ -31,6 +31,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 benchmarks: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[benchmarks]'
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:

@@ -5,6 +5,6 @@ import sys
 
 PARTS = ("geometry", "sparseness", "monitoring", "renderer")
 
-for name in (*PARTS, "throughput", "metadrive", "virtual_pool", "scale", "small_jobs", "competition"):
+for name in (*PARTS, "own_cost", "endurance", "metadrive", "virtual_pool", "small_jobs"):
     print(f"\n== {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

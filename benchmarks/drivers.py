@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.geometry import RECORDED
+from benchmarks.workloads import RECORDED
 from farm import Road, Setup, read_roads
 from farm.driving.roads.validity import validate
 from farm.driving.simulators.registry import parse_simulator

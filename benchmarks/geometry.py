@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from scipy.interpolate import splev, splprep
 
+from benchmarks.workloads import RECORDED
 from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.road_files.roads import read_roads
 from farm.driving.roads.validity import validate
 from farm.driving.setup import Setup
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 
-RECORDED = Path(__file__).resolve().parents[2] / "shared" / "data" / "recorded" / "roads.jsonl"
 ROUNDS = 9
 
 

@@ -4,7 +4,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
@@ -13,17 +12,13 @@ from farm.driving.campaign.loading import load_campaign
 from farm.engine.planning.plan import plan_campaign
 from farm_actors.launch.one_off import Options, run_campaign
 
-WORKLOADS = Path(__file__).with_name("workloads.py")
-
 
 class Sample(NamedTuple):
-    """One moment of a campaign. `ended` counts runs; memory and CPU time go by actor class."""
+    """One moment of a campaign. Memory goes by actor class."""
 
     at: float
     tests: int
-    ended: int
     memory_bytes: dict[str, int]
-    cpu_s: dict[str, float]
 
 
 class _Sampler:
@@ -46,10 +41,7 @@ class _Sampler:
             self._actors = dict(_find_actors())
         job = status["jobs"][0]
         memory = {name: process.memory_info().rss for name, process in self._actors.items()}
-        cpu_s = {name: sum(process.cpu_times()[:2]) for name, process in self._actors.items()}
-        self.samples.append(
-            Sample(time.time(), sum(job["tests"].values()), job["runs"]["done"], memory, cpu_s)
-        )
+        self.samples.append(Sample(time.time(), sum(job["tests"].values()), memory))
 
 
 def sampled(campaign: dict[str, Any]) -> list[Sample]:
@@ -58,12 +50,6 @@ def sampled(campaign: dict[str, Any]) -> list[Sample]:
     with tempfile.TemporaryDirectory() as folder:
         run_campaign(plan_campaign(load_campaign(campaign), folder), Options(linger_s=0), sampler)
     return sampler.samples
-
-
-def cpu_ms_per_test(samples: list[Sample], actor: str) -> float:
-    """An actor's CPU time from the first sample to the last, idling included."""
-    first, last = samples[0], samples[-1]
-    return 1000 * (last.cpu_s[actor] - first.cpu_s[actor]) / (last.tests - first.tests)
 
 
 def _find_actors() -> Iterator[tuple[str, psutil.Process]]:

@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.drivers import recorded_roads
-from benchmarks.harness import WORKLOADS, sampled
+from benchmarks.harness import sampled
+from benchmarks.workloads import recorded_roads_tool
 from farm import Road, Setup, drive_in_steps
 from farm.driving.oracle.judge import judge
 from farm.driving.simulators.metadrive.simulator import MetadriveCar, MetadriveSimulator
@@ -36,11 +37,10 @@ def throughput(tests: int) -> None:
     with tempfile.TemporaryDirectory() as gate:
         file = Path(gate, "roads.jsonl")
         file.write_text("\n".join(json.dumps({"road_points": road.points.tolist()}) for road in roads))
-        params = {"roads": str(file), "gate": gate, "runs": RUNS}
         samples = sampled(
             {
                 "simulator": {"kind": "metadrive", "instances": CORES},
-                "tools": {"single": {"generator": f"{WORKLOADS}:submit_roads", "params": params}},
+                "tools": {"single": recorded_roads_tool(Path(gate), RUNS, file=file)},
                 "setups": {"plain": {"budget": f"{len(roads)} tests", "repetitions": RUNS}},
             }
         )

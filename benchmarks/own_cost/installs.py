@@ -1,0 +1,69 @@
+"""The two farms that are compared: this one, and a release that is installed from git."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from platformdirs import user_cache_path
+
+from farm.core.interpreters.finding import find_python
+
+RELEASE = "6e25e2d"
+_CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+class Install(NamedTuple):
+    """A Python that has a farm installed."""
+
+    python: Path
+
+    def start(self, folder: Path, *arguments: object, **variables: str) -> subprocess.Popen[bytes]:
+        """Start that Python in `folder`, with its output in the file `log` there."""
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        with (folder / "log").open("wb") as log:
+            command = [str(self.python), "-P", *map(str, arguments)]
+            return subprocess.Popen(command, cwd=folder, env=inherited | variables, stdout=log, stderr=log)
+
+    def seconds_for(self, folder: Path, *arguments: object, **variables: str) -> float:
+        """Run that Python to its end, and say how long it took."""
+        began = time.perf_counter()
+        require_success(self.start(folder, *arguments, **variables), folder)
+        return time.perf_counter() - began
+
+
+def require_success(process: subprocess.Popen[bytes], folder: Path) -> None:
+    """Wait for a process from `Install.start`, and stop with its output if it failed."""
+    if process.wait():
+        raise SystemExit(f"{process.args!r} failed:\n{(folder / 'log').read_text(errors='replace')[-3000:]}")
+
+
+def farm_run(folder: Path, campaign: dict[str, Any] | str) -> list[str]:
+    """Python's arguments for running a campaign or a preset in `folder`, with its results in `out` there."""
+    if isinstance(campaign, dict):
+        (folder / "campaign.yaml").write_text(json.dumps(campaign))
+        campaign = "campaign.yaml"
+    return ["-m", "farm", "run", campaign, "--out", "out", "--linger", "0"]
+
+
+def current() -> Install:
+    """The farm that runs this benchmark."""
+    return Install(Path(sys.executable))
+
+
+def released() -> Install:
+    """The release, with its own pinned dependencies. It is installed once, into the user's cache."""
+    folder = user_cache_path("sdc-farm") / "releases" / RELEASE
+    if not (folder / "complete").exists():
+        with tempfile.TemporaryDirectory() as source:
+            subprocess.run(["git", "clone", "--quiet", "--no-checkout", _CHECKOUT, source], check=True)
+            subprocess.run(["git", "-C", source, "checkout", "--quiet", RELEASE], check=True)
+            subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+            install = ["-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "."]
+            subprocess.run([str(find_python(folder)), *install], cwd=source, check=True)
+        (folder / "complete").touch()
+    return Install(find_python(folder))

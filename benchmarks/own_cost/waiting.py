@@ -1,0 +1,72 @@
+"""How long a user waits: for a short run, a second one, the compiler, a tool's packages and an export."""
+
+import json
+import tempfile
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.own_cost.installs import Install, farm_run
+
+TWENTY_TESTS = {"tools": {"random": "random"}, "setups": {"plain": {"budget": "20 tests", "repetitions": 1}}}
+_REPEATED_RUNS = """
+import farm, json, sys, time
+seconds = []
+for number in range(4):
+    began = time.perf_counter()
+    farm.run(json.loads(sys.argv[1]), f"out-{number}", quiet=True)
+    seconds.append(time.perf_counter() - began)
+open("seconds", "w").write(json.dumps(seconds))
+"""
+_TOOL_WITH_PACKAGE = """
+import inflection, pathlib
+def search(run):
+    pathlib.Path("ready").touch()
+"""
+
+
+def run_s(install: Install, campaign: dict[str, Any] | str, **variables: str) -> float:
+    """The whole of `farm run`, report included."""
+    with tempfile.TemporaryDirectory() as name:
+        return install.seconds_for(Path(name), *farm_run(Path(name), campaign), **variables)
+
+
+def later_run_s(install: Install) -> float:
+    """The median of three calls of `farm.run` that follow a first in one process."""
+    with tempfile.TemporaryDirectory() as name:
+        install.seconds_for(Path(name), "-c", _REPEATED_RUNS, json.dumps(TWENTY_TESTS))
+        return median(json.loads(Path(name, "seconds").read_text())[1:])
+
+
+def compiler_s(install: Install) -> float:
+    """How much longer a short run takes with nothing in Numba's cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        first, second = (run_s(install, TWENTY_TESTS, NUMBA_CACHE_DIR=cache) for _ in range(2))
+    return first - second
+
+
+def tool_ready_s(install: Install) -> float:
+    """From the command until a tool with `pip:` is called, the second time that its package is asked for."""
+    for _ in range(2):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "tool.py").write_text(_TOOL_WITH_PACKAGE)
+            tools = {"own": {"generator": "tool.py:search", "pip": ["inflection==0.5.1"]}}
+            install.seconds_for(folder, *farm_run(folder, TWENTY_TESTS | {"tools": tools}))
+            seconds = (folder / "ready").stat().st_mtime - (folder / "campaign.yaml").stat().st_mtime
+    return seconds
+
+
+def export_s(installs: list[Install], tests: int) -> list[float]:
+    """`farm export` under each install, of one folder that the first of them has made."""
+    campaign = {
+        "tools": {"random": "random"},
+        "setups": {"plain": {"budget": f"{tests // 10} tests", "repetitions": 10}},
+    }
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        installs[0].seconds_for(folder, *farm_run(folder, campaign))
+        return [
+            install.seconds_for(folder, "-m", "farm", "export", "out", "--out", f"export-{number}")
+            for number, install in enumerate(installs)
+        ]
