@@ -11,13 +11,12 @@ def merge(
     out: Annotated[str, Option(help="A new folder, or an s3:// URI.")],
 ) -> None:
     """Join shards into the results of an unsharded campaign."""
-    from farm.cli.terminal import print_summary, write_report
+    from farm.cli.terminal import conclude
     from farm.engine.planning import merging
     from farm.engine.results.store import shown
 
     unfinished = merging.merge(shards, out)
-    write_report(out)
-    print_summary(out)
+    conclude(out)
     if unfinished:
         print(
             f"{len(unfinished)} runs are missing or unfinished, such as {unfinished[0]}. "

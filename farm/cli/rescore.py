@@ -60,11 +60,10 @@ def rescore(
 
 def _rescore_roads(folder: "ResultsFolder", tolerance: float, out: str, options: "Options") -> None:
     from farm.cli.own_campaigns import own_campaigns
-    from farm.cli.terminal import print_summary, write_report
+    from farm.cli.terminal import conclude
     from farm.driving.rescoring import new_folder
 
     with own_campaigns(options) as carry_out:
         driven = new_folder.rescore(folder, tolerance, out, carry_out)
-    write_report(out)
-    print_summary(out)
+    conclude(out)
     say(f"{count_of(driven, 'road')} had to be driven again. The search was steered by the old tolerance.")

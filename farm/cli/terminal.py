@@ -17,7 +17,7 @@ from farm.engine.planning.plan import Plan
 from farm.engine.results.layout import MANIFEST, REPORT
 from farm.engine.results.manifest import read_manifest, track_of
 from farm.engine.results.store import Store, shown
-from farm.engine.track import Track, find_track
+from farm.engine.track import TextTable, Track, find_track
 from farm.operations.monitoring.terminal import ProgressDisplay, print_totals
 from farm_actors.launch.one_off import Options, run_campaign
 
@@ -29,7 +29,9 @@ class Terminal:
 
     def __init__(self, plan: Plan, live: bool = True, table: bool = True) -> None:
         self._location, self._live, self._table = plan.location, live, table
-        self._preparing = threading.Thread(target=plan.track.prepare_report, name="farm-report", daemon=True)
+        self._preparing = threading.Thread(
+            target=plan.track.prepare_report, args=[plan.campaign], name="farm-report", daemon=True
+        )
 
     def started(self, page_url: str) -> None:
         """Say where to look, and get ready for the report."""
@@ -51,9 +53,11 @@ class Terminal:
             self._preparing.join()  # Two threads that import one library can each find it half done.
         if not Store(self._location).exists(MANIFEST):
             return
-        if complete:
+        if complete and self._table:
+            conclude(self._location)
+        elif complete:
             write_report(self._location)
-        if self._table:
+        elif self._table:
             print_summary(self._location)
         if not complete:
             _log.warning("Stopped. `farm resume %s` finishes the campaign.", shown(self._location))
@@ -77,14 +81,29 @@ def carry_out(
 
 def write_report(location: str) -> None:
     """Write a results folder's report, and print its warnings."""
-    for note in _track_at(location).write_report(location):
-        print(printable(note), file=sys.stderr)
+    _warn(_track_at(location).write_report(location))
 
 
 def print_summary(location: str) -> None:
     """Print a results folder's totals, and where it is."""
+    _print(_track_at(location).totals(location), location)
+
+
+def conclude(location: str) -> None:
+    """`write_report`, then `print_summary`."""
+    notes, totals = _track_at(location).conclude(location)
+    _warn(notes)
+    _print(totals, location)
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+
+
+def _print(totals: list[TextTable], location: str) -> None:
     console = Console(width=None if sys.stdout.isatty() else 500, highlight=False)
-    print_totals(_track_at(location).totals(location), console)
+    print_totals(totals, console)
     store = Store(location)
     print(f"Results: {store}")
     if store.exists(REPORT):

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from farm.core.wording import count_of, one_line
 from farm.driving.campaign.campaign import Campaign
@@ -13,6 +13,9 @@ from farm.driving.results.totals import totals
 from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.runs import RunKey
 from farm.engine.track import TextTable, Track
+
+if TYPE_CHECKING:
+    from farm.driving.measures.standings import Standings
 
 
 class DrivingTrack(Track[Campaign]):
@@ -39,12 +42,15 @@ class DrivingTrack(Track[Campaign]):
     def estimate(self, campaign: Campaign, runs: list[RunKey]) -> list[str]:
         return describe_estimate(campaign, runs)
 
-    def prepare_report(self) -> None:
+    def prepare_report(self, campaign: Campaign) -> None:
         from farm.driving.roads.road import interpolate
+        from farm.engine.statistics import MIN_REPETITIONS
 
         interpolate([(0, 0), (50, 0)])
         import_module("farm.driving.report.write")
-        super().prepare_report()
+        super().prepare_report(campaign)
+        if len(campaign.runs()) >= MIN_REPETITIONS:
+            import_module("scipy.stats")
 
     def write_report(self, location: str) -> list[str]:
         from farm.driving.report.write import write_report
@@ -58,11 +64,20 @@ class DrivingTrack(Track[Campaign]):
 
         return count_of(export_runs(location, out, competition.write_run), "test")
 
+    def conclude(self, location: str) -> tuple[list[str], list[TextTable]]:
+        from farm.driving.report.write import write_report
+
+        summary = write_report(location)
+        return [], self._totals(summary.folders[0], summary.standings)
+
     def totals(self, location: str) -> list[TextTable]:
+        return self._totals(ResultsFolder.open(location))
+
+    @staticmethod
+    def _totals(folder: ResultsFolder, standings: "list[Standings] | None" = None) -> list[TextTable]:
         from farm.driving.measures.ranked_totals import ranked_totals
 
-        folder = ResultsFolder.open(location)
-        table = ranked_totals(folder)
+        table = ranked_totals(folder, standings)
         counted = table[["tool", "setup", "runs", "done", "tests", "invalid", "errors", "obes"]]
         rows = [
             [tool, setup, f"{done}/{runs}", *map(str, counts)]

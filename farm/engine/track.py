@@ -93,7 +93,11 @@ class Track(ABC, Generic[TrackCampaign]):
         """Write a results folder in the layout of the track's competition, and say how much: "3 runs"."""
         raise InputError(f"{shown(location)}: results of track {self.name} have no layout to be exported in.")
 
-    def prepare_report(self) -> None:
+    def conclude(self, location: str) -> tuple[list[str], list[TextTable]]:
+        """`write_report` and then `totals`, for a track that can do both in less time."""
+        return self.write_report(location), self.totals(location)
+
+    def prepare_report(self, campaign: TrackCampaign) -> None:
         """Load what `write_report` will need. Called in a thread of its own, while the campaign runs."""
         for module in ("pandas", "farm.engine.report.page", "matplotlib.backends.backend_svg"):
             import_module(module)

@@ -24,9 +24,9 @@ class ReporterActor:
         from farm.operations.monitoring.terminal import print_totals
         from farm.operations.service.competitions import scores_of
 
-        track, lines = find_track(track_name), io.StringIO()
-        lines.writelines(f"{note}\n" for note in track.write_report(location))
-        print_totals(track.totals(location), Console(file=lines, width=200))
+        (notes, totals), lines = find_track(track_name).conclude(location), io.StringIO()
+        lines.writelines(f"{note}\n" for note in notes)
+        print_totals(totals, Console(file=lines, width=200))
         return lines.getvalue(), scores_of(location) if is_entry else {}
 
 

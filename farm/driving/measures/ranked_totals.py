@@ -10,11 +10,14 @@ from farm.driving.results.totals import totals
 _MEANS = ["distinct_obes", "coverage", "sparseness"]
 
 
-def ranked_totals(folder: ResultsFolder) -> pd.DataFrame:
-    """A row per tool and setup, in the leaderboard's order. The measures are means per finished run."""
+def ranked_totals(folder: ResultsFolder, known: list[Standings] | None = None) -> pd.DataFrame:
+    """A row per tool and setup, in the leaderboard's order. The measures are means per finished run.
+
+    The folder is scored for it, unless its standings are `known`.
+    """
     rows = [
         [tool, standings.contest.setup_name, *(standings.mean(tool, key) for key in _MEANS), rank]
-        for standings in (Standings(contest, Scoring()) for contest in gather([folder])[0])
+        for standings in known or (Standings(contest, Scoring()) for contest in gather([folder])[0])
         for tool, rank in standings.ranks.items()
     ]
     key, counted = ["tool", "setup"], totals(folder)

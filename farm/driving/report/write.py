@@ -15,7 +15,7 @@ from farm.engine.results.layout import REPORT
 _log = logging.getLogger(__name__)
 
 
-def write_report(location: str) -> None:
+def write_report(location: str) -> Summary:
     """Write or replace the `report.html` of a results folder, at a path or an `s3://` URI.
 
     What nobody should miss about the release behind the results is also logged.
@@ -24,6 +24,7 @@ def write_report(location: str) -> None:
     summary.folders[0].write_bytes(REPORT, to_html(campaign_page(summary)))
     for remark in remarks_on(summary.folders[0]):
         _log.warning("%s", remark)
+    return summary
 
 
 def write_files(

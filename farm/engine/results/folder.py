@@ -200,7 +200,7 @@ class BaseFolder(Generic[TrackCampaign]):
 
         Under way, or after a crash, the data sets written first may be a few rows ahead.
         """
-        parts = [self._empty(name, columns)]
+        parts = [self._schema(name, columns).empty_table()]
         for file in self.files_of(name):
             try:
                 parts.append(self.read_file(file, columns))
@@ -212,21 +212,21 @@ class BaseFolder(Generic[TrackCampaign]):
 
     def read_file(self, file: str, columns: list[str] | None = None) -> pa.Table:
         """One Parquet file of a data set; no rows if it isn't there. Raises `DamagedFile`."""
-        empty = self._empty(file.split("/")[-2], columns)
+        schema = self._schema(file.split("/")[-2], columns)
         try:
             data = self.store.read(file)
         except FileNotFoundError:
-            return empty
+            return schema.empty_table()
         try:
             stored = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-            table, rows = stored.read(empty.column_names, use_threads=False), stored.metadata.num_rows
+            table, rows = stored.read(schema.names, use_threads=False), stored.metadata.num_rows
             arrays = [
                 table[field.name]
                 if field.name in table.column_names
                 else pa.array([self._before_format_2(field.name, file)] * rows, field.type)
-                for field in empty.schema
+                for field in schema
             ]
-            return pa.Table.from_arrays(arrays, schema=empty.schema)
+            return pa.Table.from_arrays(arrays, schema=schema)
         except (pa.ArrowException, OSError, ValueError) as error:
             raise DamagedFile(self.store, file, " ".join(str(error).split())) from None
 
@@ -251,6 +251,6 @@ class BaseFolder(Generic[TrackCampaign]):
         """Put a derived file, such as the report, beside the data."""
         self.store.write(name, data)
 
-    def _empty(self, name: str, columns: list[str] | None) -> pa.Table:
-        table = self.schemas[name].empty_table()
-        return table if columns is None else table.select(columns)
+    def _schema(self, name: str, columns: list[str] | None) -> pa.Schema:
+        schema = self.schemas[name]
+        return schema if columns is None else pa.schema([schema.field(column) for column in columns])
