@@ -32,6 +32,8 @@ class ForkServer:
                 [sys.executable, "-P", "-m", f"{__package__}.server"],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
+                # What keeps it from loading shows again in the workers that start without it.
+                stderr=subprocess.DEVNULL,
                 env=variables,
                 cwd="/",
                 process_group=0,  # Out of reach of Ctrl-C.

@@ -72,6 +72,7 @@ def _become(stub: socket.socket) -> None:
         os.close(descriptor)
     with stub.makefile("rb") as stream:
         command, variables, folder = marshal.loads(stream.read())
+    stub.send(b"\0")
     os.environ.clear()
     os.environ.update(variables)
     os.chdir(folder)

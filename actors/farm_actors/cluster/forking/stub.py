@@ -16,11 +16,14 @@ def _main(path: str, delay_s: str, stay: str, *command: str) -> None:
     with socket.socket(socket.AF_UNIX) as server:
         try:
             server.connect(path)
+            socket.send_fds(server, [b"\0"], [0, 1, 2])
+            server.sendall(marshal.dumps((command, dict(os.environ), os.path.realpath("."))))
+            server.shutdown(socket.SHUT_WR)
+            is_forked = bool(server.recv(1))
         except OSError:
+            is_forked = False
+        if not is_forked:
             os.execv(command[0], command)  # Without its server a farm is only slower.
-        socket.send_fds(server, [b"\0"], [0, 1, 2])
-        server.sendall(marshal.dumps((command, dict(os.environ), os.path.realpath("."))))
-        server.shutdown(socket.SHUT_WR)
         if stay == "1":
             server.recv(1)
 

@@ -21,7 +21,7 @@ class BuiltinSpec(SimulatorSpec):
 
     shipped_paths: ClassVar[set[str]] = {"profile"}
     # A test's cost is mostly messages and the generator.
-    typical_test_s: ClassVar[float] = 0.006
+    typical_test_s: ClassVar[float] = 0.002
     only_computes: ClassVar[bool] = True
 
     kind: Literal["builtin"] = "builtin"
