@@ -23,7 +23,7 @@ def _single(new: Install, old: Install) -> None:
     _show("one road at a time", ours, throughput.measure(old, 8_000, 1).tests_per_s, "tests/s", "2 or more")
     others = {
         "Optuna with a journal": peers.optuna_study(2000),
-        "Ray Tune, a trial a test": peers.tune_trials(60, 1),
+        "Ray Tune, a trial a test": peers.tune_trials(200, 1),
         "Ray Tune, a trial a run": peers.tune_trials(1600, 100),
     }
     for name, rate in others.items():

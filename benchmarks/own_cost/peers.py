@@ -4,10 +4,12 @@ Each validates, drives and judges recorded roads on the built-in simulator, with
 gives its tests a second once it is under way. Only the farm stores traces.
 """
 
+import io
 import multiprocessing
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.roads.validity import validate
 from farm.driving.setup import Setup
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from farm_actors.cluster.environment import variables
 from farm_actors.cluster.start import allotted_cpus, connect
 
 _SETUP = Setup()
@@ -44,7 +47,13 @@ def optuna_study(tests: int) -> float:
 
 def tune_trials(tests: int, tests_per_trial: int) -> float:
     """Trials that report after each test, in actors that are reused."""
-    with connect(), tempfile.TemporaryDirectory() as folder:
+    finding_this_module = variables({"PYTHONPATH": str(Path(__file__).resolve().parents[2])})
+    with (
+        finding_this_module,
+        connect(),
+        redirect_stdout(io.StringIO()),
+        tempfile.TemporaryDirectory() as folder,
+    ):
         from ray import tune
 
         def trial(config: dict[str, Any]) -> None:

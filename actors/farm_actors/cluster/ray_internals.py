@@ -146,7 +146,7 @@ def run_in_fork(command: list[str]) -> None:
         options, arguments = setup_worker.parser.parse_known_args(arguments[1:])
         context = RuntimeEnvContext.deserialize(options.serialized_runtime_env_context or "{}")
         if context.command_prefix or context.py_executable != sys.executable or UNFORKED in context.env_vars:
-            os.execv(command[0], command)
+            context.exec_worker(arguments, setup_worker.Language.PYTHON)
         update_envs(context.env_vars)
     sys.argv = list(dropwhile(lambda word: not word.endswith(".py"), arguments))
     Config.initialize("")
