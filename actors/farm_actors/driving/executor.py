@@ -85,7 +85,7 @@ class DrivingExecutor:
         pool = self._job.pools[key.setup]
         request = RunRequest(
             attempt_id=attempt.id,
-            tool=tool,
+            tool=tool.at_version(self._job.plan.manifest["sources"].get(key.tool)),
             setup=self._campaign.setups[key.setup].conditions,
             seed=self._campaign.seed_of(key),
             stored=attempt.stored,

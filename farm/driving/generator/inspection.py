@@ -1,7 +1,6 @@
 """What can be told about a tool without running it. Its libraries may exist only in its own environment."""
 
 import ast
-import json
 import re
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from farm.driving.generator.tool import Tool
 from farm.driving.user_code.installed import installed_generator
 from farm.driving.user_code.reference import split_reference
 from farm.driving.user_code.sources import Definition, Sources, bindings, digest_of, module_file, own_nodes
+from farm.driving.user_code.versions import declared_version
 from farm.engine.bundle import contents
 
 # What the farm itself passes to an old-style class.
@@ -62,13 +62,9 @@ def source_digest(tool: Tool) -> str:
     A package may declare its generators' versions instead, so that an edit which changes no road, as in a new
     release of the farm, doesn't keep a campaign from resuming.
     """
-    sources = Sources.of(tool.generator, tool.root)
-    if sources and not split_reference(tool.generator):
-        declared = sources.layout.file.with_name("versions.json")
-        name = installed_generator(tool.generator).name
-        if declared.is_file() and (version := json.loads(declared.read_bytes()).get(name)):
-            return str(version)
-    if sources:
+    if version := declared_version(tool.generator):
+        return version
+    if sources := Sources.of(tool.generator, tool.root):
         return sources.digest()
     point = installed_generator(tool.generator)
     return digest_of([f"{point.value} {point.dist and point.dist.version}".encode()])

@@ -23,6 +23,7 @@ from farm.driving.user_code.installed import installed_generator
 from farm.driving.user_code.loading import load_from, locate
 from farm.driving.user_code.reference import split_reference
 from farm.driving.user_code.sources import Sources
+from farm.driving.user_code.versions import earlier_generator
 
 
 def launch(tool: Tool, run: Run, in_place: bool = False) -> None:
@@ -43,7 +44,7 @@ def launch(tool: Tool, run: Run, in_place: bool = False) -> None:
 
 
 def _launch_installed(tool: Tool, run: Run) -> None:
-    load = installed_generator(tool.generator).load
+    load = (earlier_generator(tool.generator, tool.version) or installed_generator(tool.generator)).load
     sources = Sources.of(tool.generator, tool.root) if is_old_style(tool) else None
     with seeded(run.seed):
         if sources is None:

@@ -28,6 +28,7 @@ class Tool(Section):
     cpus: float = Field(0, ge=0)
     gpus: float = Field(0, ge=0)
     memory: ByteSize | None = None
+    _version: str | None = None  # No campaign key: it comes from the results folder.
 
     @field_validator("generator")
     @classmethod
@@ -43,6 +44,17 @@ class Tool(Section):
         if not 1 <= size <= MAX_GRID:
             raise InputError(f"The grid has {size} combinations; it needs 1 to {MAX_GRID}.")
         return self
+
+    @property
+    def version(self) -> str | None:
+        """The version of the generator that the tool's results are stored under, once `at_version` said so."""
+        return self._version
+
+    def at_version(self, version: str | None) -> "Tool":
+        """The tool, to be launched with that version of its generator if its package has kept it."""
+        tool = self.model_copy()
+        tool._version = version
+        return tool
 
     def expand(self, name: str) -> list[tuple[str, "Tool"]]:
         """One named tool per combination of the grid."""

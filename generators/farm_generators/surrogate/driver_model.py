@@ -1,114 +1,115 @@
-"""Predicts the drive from the road, by ridge regression on random features of the curvature nearby.
+"""Predicts the drive from the road, with a recurrent network that is trained on the run's own traces.
 
-Nothing here assumes which way the car leaves its lane: cutting a bend and running wide are both learnt.
+Nothing here assumes how the car leaves its lane: cutting a bend, skidding and drifting are all learnt.
 """
+
+from collections import deque
+from itertools import pairwise
 
 import numpy as np
 
 import farm
 from farm_generators.surrogate.drives import Drive
-from farm_generators.surrogate.shapes import MAX_CURVATURE, STEP_M, Floats, Shapes
+from farm_generators.surrogate.network import Network
+from farm_generators.surrogate.shapes import MAX_CURVATURE, STEP_M, Floats, Indices, Shapes
+from farm_generators.surrogate.tune import T
 
-# Where the model looks, in metres ahead of the car. Its sight is sharpest nearby.
-_LOOKS_M = np.array([-46, -34, -25, -18, -12.5, -8, -4, 0, 4, 8, 12.5, 18, 26])
-_HERE = 7
-# A careful and a careless driver's cornering, acceleration and braking in m/s²; real ones lie around them.
-_TEMPERS = ((3.5, 2.0, 3.0), (9.0, 3.5, 3.0))
-_CONTEXTS = 2 * len(_TEMPERS) + 2
-_TOP_SPEED_MPS = 30.0
-_PLACE_STATIONS = 3
-_HIDDEN = 160
-_RIDGE = 1.0
-_MEMORY = 0.997  # The weight that a test keeps with each later one
-_CHUNK = 256  # Stations at a time, so that the hidden layer stays in the processor's cache
+# The model sees the mean curvature between these stations, counted from the car. It sees best nearby.
+_LOOKS = (-10, -5, -2, 0, 1, 3, 5, 7, 10, 14, 20)
+_MEMORIES_M = (40, 150)
+# The cornering and acceleration in m/s² of a careful driver, a careless one and one who never brakes.
+_TEMPERS = ((3.5, 2.0), (8.0, 2.5), (1000.0, 2.0))
+_BRAKING_MPS2 = 3.0
+_TOP_SPEED_MPS = 40.0
+
+# For each field of a `Drive`: its usual size, how much its errors matter, and its sign in a mirror.
+_UNITS = np.array([1, 1 / 8, 150, 100, 5])
+_IMPORTANCE = np.array([1, 0.3, 0.5, 0.3, 0.2])
+_MIRRORED = np.array([-1, -1, -1, 1, 1])
+
+_RECENT_DRIVES = 400
+_DRIVES_PER_UPDATE = T("BS", 12)
+_UPDATES_PER_DRIVE = T("UP", 5)
+_EARLY_UPDATES = T("EARLY", 120)
+_RATE = T("LR", 0.012)
 
 
 class DriverModel:
-    """The driver as learnt so far. A test adds a sample per station; learning costs no more with time."""
+    """The driver as learnt so far. Learning costs no more with time."""
 
-    def __init__(self, setup: farm.Setup, stations: int, rng: np.random.Generator) -> None:
+    def __init__(self, setup: farm.Setup, rng: np.random.Generator) -> None:
+        self._rng = rng
         self._limit_mps = min(setup.speed_limit_mps or _TOP_SPEED_MPS, _TOP_SPEED_MPS)
         self._half_lane_m = setup.lane_width_m / 2
-        self._sight = _sight(stations)
-        self._mixing = _random_layer(rng)
-        # A driver may be worse at some distances from the start than at others.
-        away = np.arange(stations)[:, None] - np.arange(0, stations, _PLACE_STATIONS)
-        self._places = np.maximum(1 - np.abs(away) / _PLACE_STATIONS, 0)
-        size = len(self._mixing) + _HIDDEN + len(_LOOKS_M) + self._places.shape[1]
-        self._gram = np.zeros((size, size))
-        self._moments = np.zeros((size, len(Drive._fields)))
-        self._weights = np.zeros_like(self._moments)
+        self._width = self._inputs(np.zeros((1, 1)), np.ones(1, dtype=np.intp)).shape[2]
+        self._network = Network(self._width, len(Drive._fields), rng)
+        # A row per station, with the inputs, the targets and their importance.
+        self._lessons: deque[Floats] = deque(maxlen=2 * _RECENT_DRIVES)
+        self._updates_due = 0
 
     def learn(self, shape: Shapes, drive: Drive) -> None:
         """Take in the drive along one road. It shows in predictions after `refit`."""
-        inputs = self._inputs(shape)[: len(drive.offset_m)]
-        features = np.hstack(self._features(inputs, self._places[: len(inputs)]))
-        # What matters is the edge of the lane, so samples near it count for more.
-        weighted = features.T * (1 + 3 * np.minimum(np.abs(drive.offset_m) / self._half_lane_m, 1.5) ** 2)
-        self._gram = _MEMORY * self._gram + weighted @ features
-        self._moments = _MEMORY * self._moments + weighted @ np.column_stack(drive)
+        targets = np.column_stack(drive) / _UNITS
+        # What matters is the edge of the lane, so stations near it count for more.
+        edge = 1 + 3 * np.minimum(np.abs(drive.offset_m) / self._half_lane_m, 1.5) ** 2
+        # Most drivers treat left and right much alike. An input marks the mirror image, for those who don't.
+        for mirrored in (False, True):
+            inputs = self._inputs(shape.curvatures, shape.counts, mirrored)[: len(targets), 0]
+            seen = targets * _MIRRORED if mirrored else targets
+            self._lessons.append(np.hstack([inputs, seen, edge[:, None] * _IMPORTANCE]))
+        self._updates_due += _UPDATES_PER_DRIVE + _EARLY_UPDATES // (len(self._lessons) // 2 + 5)
 
     def refit(self) -> None:
-        """Solve for the weights."""
-        ridge = _RIDGE * np.eye(len(self._gram))
-        self._weights = np.linalg.solve(self._gram + ridge, self._moments)
+        """Train on the drives so far, the recent ones most."""
+        count = len(self._lessons)
+        for left in range(self._updates_due, 0, -1):
+            ages = (count * self._rng.random(_DRIVES_PER_UPDATE) ** T("AGE", 1.5)).astype(np.intp)
+            lessons = [self._lessons[count - 1 - age] for age in ages]
+            table = np.zeros((max(map(len, lessons)), len(lessons), lessons[0].shape[1]))
+            for column, lesson in enumerate(lessons):
+                table[: len(lesson), column] = lesson
+            inputs, targets, importance = np.split(table, [self._width, -len(_UNITS)], axis=2)
+            rate = _RATE * min(1, 1.5 * left / self._updates_due)
+            self._network.train(inputs, targets, importance / (50 * len(lessons)), rate)
+        self._updates_due = 0
 
     def predict(self, shapes: Shapes) -> Drive:
-        """The expected drives, with 0 past each road's end."""
-        inputs, stations = self._inputs(shapes), np.nonzero(shapes.on_road)[1]
-        rows = np.zeros((len(inputs), len(Drive._fields)))
-        for first in range(0, len(inputs), _CHUNK):
-            chunk, start = slice(first, first + _CHUNK), 0
-            for block in self._features(inputs[chunk], self._places[stations[chunk]]):
-                rows[chunk] += block @ self._weights[start : start + block.shape[1]]
-                start += block.shape[1]
-        predicted = np.zeros((*shapes.genes.shape, rows.shape[1]))
-        predicted[shapes.on_road] = rows
-        return Drive(*np.moveaxis(predicted, 2, 0))
+        """The expected drives. What lies past a road's end means nothing."""
+        predicted = np.zeros((len(_UNITS), *shapes.genes.shape))
+        # Roads of like length go together, and few enough to stay in the processor's cache.
+        for rows in np.array_split(np.argsort(shapes.counts, kind="stable"), len(shapes) // 64 + 1):
+            longest = shapes.counts[rows].max()
+            inputs = self._inputs(shapes.curvatures[rows, :longest], shapes.counts[rows])
+            predicted[:, rows, :longest] = self._network.predict(inputs).T
+        return Drive(*(predicted * _UNITS[:, None, None]))
 
-    def _inputs(self, shapes: Shapes) -> Floats:
-        """A row per station on a road: the curvature at each look, then speeds, forces, the ends and 1."""
-        curvatures, on_road = shapes.curvatures, shapes.on_road
-        road, station = np.nonzero(on_road)
-        bends = (curvatures @ self._sight).reshape(*on_road.shape, len(_LOOKS_M))[on_road]
-        squares = [self._speed_squared(curvatures, *temper)[on_road] / 100 for temper in _TEMPERS]
-        context = [
-            *(np.sqrt(square) - 1 for square in squares),
-            *(square * bends[:, _HERE] for square in squares),
-            np.exp(-station * STEP_M / 15),
-            np.exp((station - shapes.counts[road]) * STEP_M / 15),
-            np.ones(len(station)),
+    def _inputs(self, curvatures: Floats, counts: Indices, mirrored: bool = False) -> Floats:
+        """By station and road: the lane's bends around, rough speeds and forces, and how near the ends are."""
+        lane = (curvatures / (1 + self._half_lane_m * curvatures)).T * (-1 if mirrored else 1)
+        bends, station = lane / MAX_CURVATURE, np.arange(len(lane))[:, None]
+        turned = np.pad(bends, ((1 - _LOOKS[0], _LOOKS[-1]), (0, 0))).cumsum(axis=0)
+        at_looks = [(look, turned[look - _LOOKS[0] :][: len(lane)]) for look in _LOOKS]
+        eased = np.abs(at_looks[5][1] - at_looks[2][1]) * MAX_CURVATURE / (_LOOKS[5] - _LOOKS[2])
+        squares = [self._speed_squared(eased, *temper) / 100 for temper in _TEMPERS]
+        fadings = [np.exp(-station * STEP_M / memory_m) for memory_m in _MEMORIES_M]
+        channels = [
+            *((far - near) / (end - start) for (start, near), (end, far) in pairwise(at_looks)),
+            *((bends / fading).cumsum(axis=0) * fading / 10 for fading in fadings),
+            *(2 * np.sqrt(square) - 2 for square in squares),
+            *(0.6 * square * bends for square in squares[1:]),
+            np.exp(-station / 2),
+            np.exp(-station / 8),
+            np.exp(np.minimum(station - counts, 0) / 6),
+            np.array(T("MIR", 1.0) * mirrored),
+            np.array(1.0),
         ]
-        return np.hstack([bends, np.array(context).T])
+        return np.stack(np.broadcast_arrays(*channels)).transpose(1, 2, 0).copy()
 
-    def _features(self, inputs: Floats, places: Floats) -> list[Floats]:
-        bends, careless_speed = inputs[:, : len(_LOOKS_M)], inputs[:, len(_LOOKS_M) + 1, None]
-        hidden = inputs @ self._mixing
-        return [inputs, np.abs(hidden, out=hidden), bends * careless_speed, places * bends[:, _HERE, None]]
-
-    def _speed_squared(self, curvatures: Floats, cornering: float, speeding: float, braking: float) -> Floats:
+    def _speed_squared(self, sharpness: Floats, cornering: float, speeding: float) -> Floats:
         """The fastest way along each road from rest, within a driver's limits."""
-        twice_m = 2 * STEP_M * np.arange(curvatures.shape[1])
-        allowed = np.minimum(self._limit_mps**2, cornering / (np.abs(curvatures) + 1e-6))
-        allowed[:, 0] = 0
-        braked = np.minimum.accumulate((allowed + braking * twice_m)[:, ::-1], axis=1)[:, ::-1]
-        reached = np.minimum.accumulate(braked - (braking + speeding) * twice_m, axis=1)
-        return np.maximum(reached + speeding * twice_m, 0)
-
-
-def _sight(stations: int) -> Floats:
-    """Turns a road's curvatures into their blurred values at each station's looks, 1 being the sharpest."""
-    along_m, blur_m = np.arange(stations) * STEP_M, 0.55 * np.gradient(_LOOKS_M)
-    away = (along_m[:, None, None] - along_m[:, None] - _LOOKS_M) / blur_m
-    weights = np.exp(-(away**2) / 2) * (np.abs(away) < 4) * STEP_M / (blur_m * np.sqrt(2 * np.pi))
-    return (weights / MAX_CURVATURE).reshape(stations, -1)
-
-
-def _random_layer(rng: np.random.Generator) -> Floats:
-    """Hidden units that each attend to one stretch of road, and to a few of the other inputs."""
-    looks = np.arange(len(_LOOKS_M))[:, None]
-    focus = (looks - rng.normal(_HERE - 0.5, 2.5, _HIDDEN)) / rng.uniform(1, 4, _HIDDEN)
-    bends = rng.normal(size=focus.shape) * np.exp(-(focus**2) / 2)
-    context = rng.normal(0, 0.6, (_CONTEXTS, _HIDDEN)) * (rng.random((_CONTEXTS, _HIDDEN)) < 0.4)
-    layer = np.vstack([bends / np.linalg.norm(bends, axis=0), context, rng.normal(0, 0.5, _HIDDEN)])
-    return 0.25 * layer
+        twice_m = 2 * STEP_M * np.arange(len(sharpness))[:, None]
+        allowed = np.minimum(self._limit_mps**2, cornering / (sharpness + 1e-6))
+        allowed[0] = 0
+        braked = np.minimum.accumulate((allowed + _BRAKING_MPS2 * twice_m)[::-1])[::-1]
+        reached = np.minimum.accumulate(braked - (_BRAKING_MPS2 + speeding) * twice_m)
+        return np.maximum(reached + speeding * twice_m, 0.01)

@@ -5,39 +5,54 @@ from collections import deque
 import numpy as np
 
 import farm
-from farm_generators.surrogate.shapes import STEP_M, Floats, Indices, Shapes
+from farm_generators.surrogate.drives import Drive, Poses
+from farm_generators.surrogate.shapes import STEP_M, Floats, Shapes
+from farm_generators.surrogate.tune import T
+
+UNJUDGED_STATIONS = 3  # The rules judge nothing within 8 m of the road's end.
 
 _CAR_WIDTH_M = 2.0
-_GOAL_M = 8.0  # The rules judge nothing this near the road's end.
-_RECENT_TESTS = 300
-_PRIOR = np.array([-1.5, 4.0])  # The log odds right at the limit, and their growth per metre
-_FIRMNESS = 0.3
-_QUANTILES = np.array([3, 1, 5]) / 6  # The median first
-_FLOOR = np.array([-np.inf, 1.5])  # A streak of bad luck must not teach a taste for safe roads.
+_SIDES = (1, -1)  # Left and right
+_RECENT_TESTS = 120
+_MEMORY = T("HMEM", 0.98)  # The weight that a test keeps with each later one
+# The log odds right at the limit, their growth per metre of excess below and above it, and the left's extra.
+_PRIOR = np.array([-2.0, 3.0, 2.0, 0.0, 0.0])
+_FIRMNESS = np.array([0.3, 0.3, 0.3, 1.0, 1.0])
+_FLOOR = np.array([-np.inf, 1.5, 0.0, -np.inf, -1.0])  # A streak of bad luck must not teach a taste for safe roads.
 
 
 class LaneLimits:
-    """The offsets to the left and right at which the oracle calls an OBE, learnt from its own figures."""
+    """The offsets at which the oracle calls an OBE, learnt from its own figures.
+
+    It judges the car's box, so on each side the limit is a linear function of the yaw and the curvature.
+    """
 
     def __init__(self, setup: farm.Setup) -> None:
         self._tolerance = setup.oob_tolerance
-        self._weights = np.full(2, 1e-3)
-        self._sums = self._weights * (setup.lane_width_m / 2 + (self._tolerance - 0.5) * _CAR_WIDTH_M)
+        self._usual_m = setup.lane_width_m / 2 + (self._tolerance - 0.5) * _CAR_WIDTH_M
+        self._grams = {side: np.diag([0.01, 0.02, 0.002]) for side in _SIDES}
+        self._moments = {side: np.zeros(3) for side in _SIDES}
 
-    def learn(self, offsets_m: Floats, oob_shares: Floats) -> None:
+    def learn(self, shape: Shapes, poses: Poses, oob_shares: Floats) -> None:
         """Each observation with the car astride a lane line tells how much further it had to go."""
-        astride = (oob_shares > 0.04) & (oob_shares < 1)
-        missing = self._tolerance - oob_shares[astride]
-        weights = np.exp(-8 * np.abs(missing))
-        side = (offsets_m[astride] < 0).astype(np.intp)
-        self._sums += np.bincount(side, weights * (np.abs(offsets_m[astride]) + missing * _CAR_WIDTH_M), 2)
-        self._weights += np.bincount(side, weights, 2)
+        curvatures = shape.curvatures[0].take((poses.along_m / STEP_M).astype(np.intp), mode="clip")
+        inputs = np.column_stack([np.ones(len(curvatures)), poses.yaw_rad, curvatures])
+        missing = self._tolerance - oob_shares
+        beyond_usual_m = np.abs(poses.offset_m) + missing * _CAR_WIDTH_M - self._usual_m
+        weights = np.exp(-8 * np.abs(missing)) * (oob_shares > 0.04) * (oob_shares < 1)
+        for side in _SIDES:
+            weighted = inputs.T * weights * (side * poses.offset_m > 0)
+            self._grams[side] += weighted @ inputs
+            self._moments[side] += weighted @ beyond_usual_m
 
-    def excess(self, shapes: Shapes, offsets_m: Floats) -> Floats:
-        """How far past a limit the car is at each station: negative inside, and −∞ where unjudged."""
-        left_m, right_m = (self._sums / self._weights).tolist()
-        judged = np.arange(offsets_m.shape[1]) < shapes.counts[:, None] - _GOAL_M / STEP_M
-        return np.where(judged, np.maximum(offsets_m - left_m, -offsets_m - right_m), -np.inf)
+    def excess(self, shapes: Shapes, drive: Drive) -> Floats:
+        """How far past the nearer limit the car is at each station: negative inside."""
+        by_side = []
+        for side in _SIDES:
+            base, per_yaw, per_curvature = np.linalg.solve(self._grams[side], self._moments[side])
+            limit_m = self._usual_m + base + per_yaw * drive.yaw_rad + per_curvature * shapes.curvatures
+            by_side.append(side * drive.offset_m - limit_m)
+        return np.maximum(*by_side)
 
 
 class Hazard:
@@ -50,34 +65,36 @@ class Hazard:
         self._weights = _PRIOR
         self._tests: deque[Floats] = deque(maxlen=_RECENT_TESTS)
 
-    def learn(self, excess_m: Floats, reached: int, failed: bool) -> None:
-        """Take in a test that came as far as `reached` stations. It shows after `refit`."""
-        judged_m = excess_m[np.isfinite(excess_m)][:reached]
-        exits = np.zeros(len(judged_m))
-        exits[-1:] = failed
-        self._tests.append(np.column_stack([np.ones(len(exits)), _saturated(judged_m), exits]))
+    def learn(self, shape: Shapes, drive: Drive, excess_m: Floats, reached: int, failed: bool) -> None:
+        """Take in what was predicted of a test that came to station `reached`. It shows after `refit`."""
+        inputs = np.vstack(_inputs(drive, excess_m)).T[: min(reached, shape.counts[0] - UNJUDGED_STATIONS)]
+        exits = np.zeros(len(inputs))
+        exits[-1] = failed
+        self._tests.append(np.column_stack([inputs, exits]))
 
     def refit(self) -> None:
         """Move to the most probable weights, by Newton steps of limited size."""
-        rows = np.vstack([np.empty((0, 3)), *self._tests])
-        inputs, exits = rows[:, :2], rows[:, 2]
+        if not self._tests:
+            return
+        rows = np.vstack(self._tests)
+        inputs, exits = rows[:, :-1], rows[:, -1]
+        recency = np.repeat(_MEMORY ** np.arange(len(self._tests))[::-1], list(map(len, self._tests)))
         for _ in range(6):
             chance = 1 / (1 + np.exp(-inputs @ self._weights))
-            gradient = inputs.T @ (exits - chance) - _FIRMNESS * (self._weights - _PRIOR)
-            curvature = (inputs.T * (chance * (1 - chance))) @ inputs + _FIRMNESS * np.eye(2)
-            self._weights = np.maximum(
-                self._weights + np.linalg.solve(curvature, gradient).clip(-1, 1), _FLOOR
-            )
+            gradient = inputs.T @ (recency * (exits - chance)) - _FIRMNESS * (self._weights - _PRIOR)
+            curvature = (inputs.T * (recency * chance * (1 - chance))) @ inputs + np.diag(_FIRMNESS)
+            step = np.linalg.solve(curvature, gradient)
+            self._weights = np.maximum(self._weights + step / max(1, np.abs(step).max()), _FLOOR)
 
-    def outlook(self, excess_m: Floats) -> tuple[Floats, Indices]:
-        """Each road's chance of failing, and a row of exits for each quantile of where it would."""
-        base, slope = self._weights
-        log_odds = np.where(np.isfinite(excess_m), base + slope * _saturated(excess_m), -np.inf)
-        failed_by = -np.expm1(-np.log1p(np.exp(log_odds)).cumsum(axis=1))
-        chance = failed_by[:, -1]
-        return chance, (failed_by >= _QUANTILES[:, None, None] * chance[:, None]).argmax(axis=2)
+    def exits(self, shapes: Shapes, drive: Drive, excess_m: Floats) -> Floats:
+        """The chance that each road's test ends in an OBE at each station."""
+        log_odds = sum(map(np.multiply, self._weights, _inputs(drive, excess_m)))
+        judged = np.arange(excess_m.shape[1]) < shapes.counts[:, None] - UNJUDGED_STATIONS
+        odds = np.exp(log_odds) * judged
+        return odds * (1 / (1 + odds)).cumprod(axis=1)
 
 
-def _saturated(excess_m: Floats) -> Floats:
+def _inputs(drive: Drive, excess_m: Floats) -> list[Floats]:
+    below, left = excess_m.clip(-10, 0), np.sign(drive.offset_m) / 2
     # A test ends at its failure, so whatever is predicted far past the limit was never observed.
-    return np.where(excess_m > 0, np.tanh(excess_m), np.maximum(excess_m, -10))
+    return [np.ones_like(below), below, excess_m.clip(0, 1.5), left, left * below.clip(-2)]

@@ -6,7 +6,7 @@ near copy of the road.
 
 import numpy as np
 
-from farm_generators.surrogate.drives import Drive
+from farm_generators.first_apex.drives import Drive
 from farm_generators.surrogate.shapes import Shapes, join
 
 _RECENT_TESTS = 300
