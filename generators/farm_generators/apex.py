@@ -8,17 +8,19 @@ import farm
 from farm_generators.common import require_count
 from farm_generators.surrogate.driver_model import DriverModel
 from farm_generators.surrogate.drives import Drive, Poses, read_drive
-from farm_generators.surrogate.features import BINS, REACH, observed_features, predicted_features
+from farm_generators.surrogate.features import BINS, REACH, Correction, observed_features, predicted_features
 from farm_generators.surrogate.hazard import Hazard, LaneLimits
-from farm_generators.surrogate.novelty import FailureMap, ShortStretches, places_of, strangeness
+from farm_generators.surrogate.novelty import FailureMap, places_of, strangeness
 from farm_generators.surrogate.proposals import Proposals
 from farm_generators.surrogate.shapes import STEP_M, Floats, Indices, Shapes, join, lay_out
+from farm_generators.surrogate.sparseness import Sparseness
 from farm_generators.surrogate.tune import T
 
 _ROUNDS = T("ROUNDS", 5)
 _ELITE = T("ELITE", 40)
 _RECENT_FAILURES = 200
 LOG = []
+MISS = []
 
 
 def search(run: farm.Run, batch: int = 6, candidates: int = 1000) -> None:
@@ -70,25 +72,26 @@ class _Apex:
         self._run = run
         self._per_round = per_round
         self._proposals = Proposals(run.setup, run.rng)
-        self._elite = self._proposals.harsh(_ELITE)
+        self._elite = self._proposals.harsh(_ELITE, kind=2)
         self._failed, self._failed_at = self._elite[:0], np.empty(0, dtype=np.intp)
         self._submitted: set[bytes] = set()
         self._model = DriverModel(run.setup, run.rng)
         self._trained = False
         self._limits = LaneLimits(run.setup)
-        self._hazard = Hazard()
+        self._hazard = Hazard(run.setup.lane_width_m)
+        self._correction = Correction()
         self._map = FailureMap()
-        self._short = ShortStretches()
 
     def explore(self, count: int) -> list[_Choice]:
         """Valid roads, chosen without the model."""
         chosen: list[_Choice] = []
-        draw = self._proposals.harsh
+        refused = 0
         while len(chosen) < count:
-            shape = draw(1)
-            road = self._admit(shape)
-            chosen += [_Choice(shape, road)] if road else []
-            draw = self._proposals.harsh if road else self._proposals.random
+            # A small map may have no room for a harsh road, or for another one.
+            shape = self._proposals.harsh(1, len(chosen)) if refused < 10 else self._proposals.random(1)
+            if road := self._admit(shape):
+                chosen.append(_Choice(shape, road))
+            refused = 0 if road else refused + 1
         return chosen
 
     def choose(self, count: int) -> list[_Choice]:
@@ -120,11 +123,11 @@ class _Apex:
         drives = self._model.predict(shapes)
         excess_m = self._limits.excess(shapes, drives)
         exits = self._hazard.exits(shapes, drives, excess_m)
-        features = predicted_features(shapes, drives, self._run.setup.lane_width_m)
+        raw = predicted_features(shapes, drives, self._run.setup.lane_width_m)
+        features = self._correction.apply(raw, excess_m)
         for row, ((shape, road), result) in enumerate(zip(batch, results, strict=True)):
             if self._trained:
                 self._map.doubt(self._map.spread(places_of(features[:, row]), exits[row]))
-                self._short.doubt(shape, exits[row])
             trace = result.trace
             if trace is None or trace.oob_percentage is None or len(trace) < 2:
                 continue
@@ -136,12 +139,13 @@ class _Apex:
             self._model.learn(shape, drive)
             self._limits.learn(shape, poses, trace.oob_percentage)
             if self._trained:
-                self._hazard.learn(shape, Drive(*(c[row] for c in drives)), excess_m[row], last + 1, is_obe)
+                self._hazard.learn(shape, Drive(*(c[row : row + 1] for c in drives)), excess_m[row : row + 1], last + 1, is_obe)
             if is_obe:
                 observed = observed_features(road, poses, trace)
                 self._map.add(observed)
-                self._short.add(shape, last)
                 if self._trained:
+                    MISS.append([*features[:, row, last], *observed, excess_m[row, last], last, exits[row, last]])
+                    self._correction.learn(raw[:, row, last], excess_m[row, last], last, observed)
                     self._map.compare(features[:, row, last], observed)
                 self._failed = join(self._failed, shape)[-_RECENT_FAILURES:]
                 self._failed_at = np.append(self._failed_at, last)[-_RECENT_FAILURES:]
@@ -153,9 +157,11 @@ class _Apex:
         """Evolve candidates against the model, from fresh roads, the last elite and real failures."""
         proposals, half = self._proposals, self._per_round // 2
         worths = self._map.worth()
+        self._sp = Sparseness(self._failed, self._failed_at)
         first = [proposals.random(half), self._elite]
         if len(self._failed):
-            first.append(proposals.children(self._failed, self._failed_at, half))
+            first.append(proposals.children(self._failed[::-1], self._failed_at[::-1], half))
+            first.append(proposals.shortened(self._failed, self._failed_at, half // 4))
         forecast = self._forecast(join(*first), worths)
         for _ in range(_ROUNDS - 1):
             elite = forecast.best(_ELITE)
@@ -166,8 +172,9 @@ class _Apex:
 
     def _forecast(self, shapes: Shapes, worths: Floats) -> _Forecast:
         drive = self._model.predict(shapes)
-        exits = self._hazard.exits(shapes, drive, self._limits.excess(shapes, drive))
-        features = predicted_features(shapes, drive, self._run.setup.lane_width_m)
+        excess_m = self._limits.excess(shapes, drive)
+        exits = self._hazard.exits(shapes, drive, excess_m)
+        features = self._correction.apply(predicted_features(shapes, drive, self._run.setup.lane_width_m), excess_m)
         places = places_of(features)
         gains = exits * worths[places]
         focus = gains.argmax(axis=1)
@@ -176,7 +183,11 @@ class _Apex:
         factor = strangeness(shapes.around(focus, REACH, 0), self._failed.around(self._failed_at, REACH, 0))
         # Otherwise rounding would settle near ties, and a seed give other roads on another processor.
         factor *= self._run.rng.uniform(0.99, 1, len(shapes))
-        bonus = self._short.worth(shapes, exits)
+        likeliest = exits.argmax(axis=1)
+        near = np.abs(np.arange(exits.shape[1]) - likeliest[:, None]) <= 2
+        others, own = (exits * near).sum(axis=1) * np.array(self._sp.gains(shapes, likeliest))
+        bonus = T("SPW", 0.7) * others
+        factor *= np.exp(T("OWN", 0.04) * own)
         return _Forecast(shapes, exits, places, focus, kinds, bonus, factor, factor * (gains.sum(axis=1) + bonus))
 
     def _admit(self, shape: Shapes) -> farm.Road | None:

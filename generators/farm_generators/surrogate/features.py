@@ -10,13 +10,15 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 import farm
 from farm_generators.surrogate.drives import Drive, Poses
-from farm_generators.surrogate.shapes import STEP_M, Floats, Shapes
+from farm_generators.surrogate.shapes import STEP_M, Floats, Indices, Shapes
 
 BINS = 10
 REACH = 12  # In stations, either way from the exit
 
 _LOW = np.array([0, 0, 0, -1])
 _BIN_WIDTHS = (np.array([240, 0.07, 160, 2]) - _LOW) / BINS
+_RIDGE = np.array([2, 0.5, 3, 40])  # For each of the `_clues`
+_MEMORY = 0.98  # The weight that a failure keeps with each later one
 _KINK = 1.05  # The report adds a sample at the exit, which makes a bend there look so much sharper.
 
 
@@ -61,6 +63,39 @@ def observed_features(road: farm.Road, poses: Poses, trace: farm.Trace) -> Float
         road.lane_width_m / 2 - np.abs(poses.offset_m[behind]).mean(),
     ]
     return (np.array(features) - _LOW) / _BIN_WIDTHS
+
+
+class Correction:
+    """How real failures differ from their predicted features, by ridge regression.
+
+    A car that fails where it was expected to hold its lane has strayed further, and steered more.
+    """
+
+    def __init__(self) -> None:
+        self._grams = np.zeros((len(_LOW), len(_RIDGE), len(_RIDGE)))
+        self._moments = np.zeros((len(_LOW), len(_RIDGE), 1))
+
+    def learn(self, predicted: Floats, excess_m: float, station: int, observed: Floats) -> None:
+        """Take in one failure, with the features and the excess that were predicted at its exit."""
+        inputs = np.array([np.broadcast_arrays(*_clues(own, excess_m, station)) for own in predicted])[..., None]
+        misses = observed.clip(-1, BINS + 1) - predicted.clip(-1, BINS + 1)
+        self._grams = _MEMORY * self._grams + inputs * inputs.transpose(0, 2, 1)
+        self._moments = _MEMORY * self._moments + inputs * misses[:, None, None]
+
+    def apply(self, predicted: Floats, excess_m: Floats) -> Floats:
+        """Features by road and station, corrected."""
+        weights = np.linalg.solve(self._grams + np.diag(_RIDGE), self._moments)[..., 0]
+        stations = np.arange(excess_m.shape[1])
+        return np.array(
+            [
+                own.clip(-1, BINS + 1) + sum(map(np.multiply, row, _clues(own, excess_m, stations)))
+                for own, row in zip(predicted, weights, strict=True)
+            ]
+        )
+
+
+def _clues(feature: Floats, excess_m: Floats | float, station: Indices | int) -> list[Floats]:
+    return [np.ones(()), np.exp(-np.asarray(station) / 8), np.clip(excess_m, -2, 2), feature.clip(-1, BINS + 1) - BINS / 2]
 
 
 def _with_projection(line: NDArray[np.complex128], car: complex) -> NDArray[np.complex128]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from farm_generators.surrogate.features import BINS, REACH
-from farm_generators.surrogate.shapes import Floats, Indices, Shapes
+from farm_generators.surrogate.features import BINS
+from farm_generators.surrogate.shapes import Floats, Indices
 from farm_generators.surrogate.tune import T
 
 _STEPS = (30, 30, 20, 20)  # How finely a prediction is told apart on each axis
@@ -12,9 +12,6 @@ _LEAST_ERRORS = np.array([0.1, 0.06, 0.1, 0.1])
 _PATIENCE = T("PAT", 1.0)  # So many failures, promised to a cell in vain, halve its worth.
 _KNOWN_KIND = T("KNOWN", 0.02)  # What a failure in a filled cell is worth, beside 1 in an empty one
 _SAME_APPROACH = T("SAME", 0.003)  # Root mean square difference of curvature
-_RECENT_APPROACHES = 300
-_FADE = T("FADE", 0.8)
-_SHORTER_BONUS = T("SHORT", 0.3)
 
 
 def places_of(features: Floats) -> Indices:
@@ -31,18 +28,17 @@ class FailureMap:
     def __init__(self) -> None:
         self._empty = np.ones((BINS,) * len(_STEPS))
         self._promised = np.zeros_like(self._empty)
-        self._bias, self._error, self._compared = np.zeros(len(_STEPS)), _FIRST_ERRORS.copy(), 0
+        self._error, self._compared = _FIRST_ERRORS.copy(), 0
 
     def add(self, features: Floats) -> None:
         """Mark one failure that happened."""
         self._empty[tuple(features.clip(0, BINS - 1).astype(np.intp))] = 0
 
     def compare(self, predicted: Floats, observed: Floats) -> None:
-        """Learn the predictions' bias and mean error from one failure."""
+        """Learn the predictions' mean error from one failure."""
         self._compared += 1
         rate = max(1 / (self._compared + 3), 0.05)
-        miss = (observed.clip(0, BINS) - predicted.clip(0, BINS) - self._bias).clip(-2, 2)
-        self._bias += rate * miss
+        miss = (observed.clip(0, BINS) - predicted.clip(0, BINS)).clip(-2, 2)
         self._error += rate * (np.abs(miss) - self._error)
 
     def doubt(self, spread: Floats) -> None:
@@ -66,37 +62,11 @@ class FailureMap:
     def _landings(self) -> list[Floats]:
         """For each axis, the chance of each bin given the predicted step."""
         landings = []
-        for steps, bias, error in zip(_STEPS, self._bias, np.maximum(self._error, _LEAST_ERRORS), strict=True):
-            centres = (np.arange(steps)[:, None] + 0.5) * BINS / steps + bias
+        for steps, error in zip(_STEPS, np.maximum(self._error, _LEAST_ERRORS), strict=True):
+            centres = (np.arange(steps)[:, None] + 0.5) * BINS / steps
             below = 1 / (1 + np.exp((centres - np.arange(1, BINS)) / (T("SPR", 0.72) * error)))
             landings.append(np.diff(below, prepend=0, append=1))
         return landings
-
-
-class ShortStretches:
-    """Seeks a failure close to a road's start or end. It is unlike all others, which raises sparseness."""
-
-    def __init__(self) -> None:
-        self._shortest = 2 * REACH
-        self._bonus = _SHORTER_BONUS
-
-    def add(self, shape: Shapes, station: int) -> None:
-        """Mark one failure that happened."""
-        self._shortest = min(self._shortest, int(_extents(shape)[0, station]))
-
-    def doubt(self, shape: Shapes, exits: Floats) -> None:
-        """Let the bonus fade with each try, since there may be no shorter stretch that fails."""
-        self._bonus *= _FADE ** float(exits[_extents(shape)[0] < self._shortest].sum())
-
-    def worth(self, shapes: Shapes, exits: Floats) -> Floats:
-        """The bonus that each road can expect."""
-        return self._bonus * (exits * (self._shortest - _extents(shapes)).clip(0, REACH)).sum(axis=1)
-
-
-def _extents(shapes: Shapes) -> Indices:
-    """How many stations of road surround an exit at each station."""
-    station = np.arange(shapes.genes.shape[1])
-    return np.minimum(station, REACH) + np.minimum(shapes.counts[:, None] - station, REACH)
 
 
 def strangeness(approaches: Floats, known: Floats) -> Floats:

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 import farm
-from farm_generators.surrogate.hazard import UNJUDGED_STATIONS
 from farm_generators.surrogate.shapes import MAX_CURVATURE, STEP_M, Floats, Indices, Shapes
 from farm_generators.surrogate.tune import T
 
@@ -14,6 +13,8 @@ _MIN_STATIONS = 9
 _MAX_LENGTH_M = 500
 _LENGTH_PER_MAP = T("LEN", 1.6)
 _SECTIONS = 30
+# The least and the most stations in a bend of a harsh road, and the share of straights among its bends
+_HARSH = ((22, 32, 0.0), (10, 24, 0.0), (6, 28, 0.25))
 _COARSE = 3  # Room is checked at every so many stations.
 _TURNS = np.exp(1j * np.radians([0, 30, 60]))
 
@@ -28,14 +29,13 @@ class Proposals:
         self._gap_m = max(2 * setup.lane_width_m, setup.lane_width_m + 8) + 1
         self._station = np.arange(int(min(_LENGTH_PER_MAP * setup.map_size, _MAX_LENGTH_M) / STEP_M))
 
-    def harsh(self, count: int) -> Shapes:
-        """Long roads that swing between the sharpest bends, which is hard on any driver."""
+    def harsh(self, count: int, kind: int) -> Shapes:
+        """Long roads that swing between the sharpest bends. Each kind in turn does so at another pace."""
         rng, size = self._rng, (8 * count, _SECTIONS)
         sides = (-1) ** (np.arange(_SECTIONS) + rng.integers(2, size=(size[0], 1)))
         levels = sides * rng.uniform(0.85, 1.1, size).clip(max=1) * MAX_CURVATURE
-        lengths = rng.uniform(T("H0", 8), T("H1", 26), size)
-        straight = rng.random(size) < T("HS", 0.15)
-        drawn = self._chains(np.where(straight, 0, levels), lengths)
+        shortest, longest, straights = _HARSH[kind % len(_HARSH)]
+        drawn = self._chains(levels * (rng.random(size) >= straights), rng.uniform(shortest, longest, size))
         return drawn[np.argsort(-drawn.counts, kind="stable")[:count]]
 
     def random(self, count: int) -> Shapes:
@@ -51,7 +51,7 @@ class Proposals:
     def children(self, parents: Shapes, exits: Indices, count: int) -> Shapes:
         """Variations of random parents, which are changed mostly around the stations where they fail."""
         rng, station = self._rng, self._station
-        rows, others = rng.integers(len(parents), size=(2, count))
+        rows, others = (len(parents) * rng.random((2, count)) ** T("RANK", 2.0)).astype(np.intp)
         genes, counts, focus = parents.genes[rows], parents.counts[rows, None], exits[rows, None]
 
         def sometimes(chance: float) -> NDArray[np.bool_]:
@@ -84,8 +84,14 @@ class Proposals:
         cap = np.where(sometimes(0.15), rng.uniform(0.4, 1, (count, 1)), 1) * MAX_CURVATURE
         genes = genes.clip(-cap, cap) * np.where(sometimes(0.1), -1, 1)
         counts = counts + np.rint(noise(12, 0.3)).astype(np.intp)
-        counts = np.where(sometimes(0.1), focus + UNJUDGED_STATIONS + rng.integers(1, 8, (count, 1)), counts)
+        counts = np.where(sometimes(0.15), focus + 1 + rng.geometric(0.3, (count, 1)), counts)
         return self._fitted(genes, counts[:, 0], parents.headings_rad[rows] + noise(1.5, 0.15)[:, 0])
+
+    def shortened(self, parents: Shapes, exits: Indices, count: int) -> Shapes:
+        """Random parents that end just after the stations where they fail."""
+        rows = self._rng.integers(len(parents), size=count)
+        counts = np.minimum(exits[rows] + self._rng.integers(3, 6, count), parents.counts[rows])
+        return Shapes(parents.genes[rows], counts.clip(_MIN_STATIONS), parents.headings_rad[rows])
 
     def _levels(self, size: tuple[int, int]) -> Floats:
         """Curvatures of all sizes, with extra weight on straights and on the sharpest bends."""
