@@ -58,6 +58,14 @@ def record_runs(root, campaign):
     save("generators", {"tests": stored.digests(root / "every"), "sources": sources})
 
 
+def record_apex(root):
+    with import_module("farm_actors.cluster").connect():
+        farm.run(stored.APEX, root / "apex", quiet=True)
+        twice = stored.APEX | {"setups": {"short": stored.APEX["setups"]["short"] | {"repetitions": 2}}}
+        save("apex_twice", stored.digests(farm.run(twice, root / "twice", quiet=True).location))
+    keep(root / "apex")
+
+
 def record_interrupted(root, campaign, hold):
     command = [sys.executable, "-P", "-m", "farm", "run", campaign, "--out", root / "interrupted"]
     with subprocess.Popen(command, env=os.environ | {"HOLD_FILE": str(hold)}) as process:
@@ -92,5 +100,6 @@ if __name__ == "__main__":
         (hold := root / "hold").touch()
         record_surface()
         record_runs(root, campaign)
+        record_apex(root)
         record_interrupted(root, campaign, hold)
         record_standing_farm(root, campaign, hold)

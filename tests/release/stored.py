@@ -20,6 +20,7 @@ EVERY_GENERATOR = {
     "setups": {"tight": {"budget": "100 tests", "oob_tolerance": 0.3}},
     "keep_traces": "none",
 }
+APEX = {"seed": 11, "tools": {"apex": "apex"}, "setups": {"short": {"budget": "9 tests", "map_size": 80}}}
 
 
 def recorded(name):
@@ -48,7 +49,9 @@ def restore(name, root):
 def digests(location):
     """For each tool, its number of tests and a digest of them. Rounding allows for other processors."""
     found = {}
-    for tool, tests in farm.Results(location).tests.sort_values(["setup", "index"]).groupby("tool"):
+    for tool, tests in (
+        farm.Results(location).tests.sort_values(["setup", "repetition", "index"]).groupby("tool")
+    ):
         numbers = tests[["index", "max_oob", "duration_s", "charged_s"]].astype(float).round(3).fillna(-1)
         roads = [[[round(float(x), 3) for x in point] for point in road] for road in tests.road_points]
         content = [roads, tests.outcome.tolist(), numbers.to_numpy().tolist()]

@@ -8,8 +8,10 @@ import pytest
 
 import farm
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.user_code.versions import declared_version
+from farm.engine.planning.resuming import plan_resume
 from tests.release.standing_farm import serving, wait_until
-from tests.release.stored import RECORDED, digests, recorded, restore, statements
+from tests.release.stored import APEX, RECORDED, digests, recorded, restore, statements
 from tests.support.farms import farm_here
 
 
@@ -38,6 +40,39 @@ def test_interrupted_folder_resumes_to_the_tests_of_the_releases_undisturbed_run
     assert results.runs.status.tolist() == ["done"]
     assert results.tests.sort_values("index")[before.columns][:3].astype(str).equals(before.astype(str))
     assert not (location / "superseded").exists()
+
+
+def test_the_releases_apex_replays_and_goes_on_in_its_own_version(ray_cluster, tmp_path):
+    location = restore("apex", tmp_path)
+    next(location.glob("runs/apex*")).unlink()  # As if it had been stopped just before its end
+
+    farm_here("resume", location, "--repetitions", "2")
+
+    assert digests(location) == recorded("apex_twice")
+    assert farm.Results(location).runs.status.tolist() == ["done", "done"]
+    assert (
+        ResultsFolder.open(location).manifest["sources"]["apex"] == recorded("generators")["sources"]["apex"]
+    )
+    assert not (location / "superseded").exists()
+
+
+def test_redoing_the_releases_apex_runs_the_current_one(ray_cluster, tmp_path):
+    location = restore("apex", tmp_path)
+    before = digests(location)
+
+    farm_here("resume", location, "--redo", "apex")
+
+    assert before != digests(location) == digests(farm.run(APEX, tmp_path / "new", quiet=True).location)
+    assert ResultsFolder.open(location).manifest["sources"]["apex"] == declared_version("apex")
+
+
+def test_a_version_of_apex_that_is_not_kept_is_refused(tmp_path):
+    folder = ResultsFolder.open(restore("apex", tmp_path))
+    next(tmp_path.glob("apex/runs/apex*")).unlink()
+    folder.manifest["sources"]["apex"] = "unheard-of"
+
+    with pytest.raises(farm.InputError, match="two versions don't mix"):
+        plan_resume(folder, folder.campaign, [])
 
 
 @pytest.mark.starts_ray

@@ -47,7 +47,7 @@ class Tool(Section):
 
     @property
     def version(self) -> str | None:
-        """The version of the generator that the tool's results are stored under, once `at_version` said so."""
+        """The generator's version that the tool's results are stored under, if `at_version` gave one."""
         return self._version
 
     def at_version(self, version: str | None) -> "Tool":

@@ -12,7 +12,6 @@ import farm
 from farm_generators.surrogate.drives import Drive
 from farm_generators.surrogate.network import Network
 from farm_generators.surrogate.shapes import MAX_CURVATURE, STEP_M, Floats, Indices, Shapes
-from farm_generators.surrogate.tune import T
 
 # The model sees the mean curvature between these stations, counted from the car. It sees best nearby.
 _LOOKS = (-10, -5, -2, 0, 1, 3, 5, 7, 10, 14, 20)
@@ -28,16 +27,17 @@ _IMPORTANCE = np.array([1, 0.3, 0.5, 0.3, 0.2])
 _MIRRORED = np.array([-1, -1, -1, 1, 1])
 
 _RECENT_DRIVES = 400
-_DRIVES_PER_UPDATE = T("BS", 12)
-_UPDATES_PER_DRIVE = T("UP", 5)
-_EARLY_UPDATES = T("EARLY", 120)
-_RATE = T("LR", 0.012)
+_DRIVES_PER_UPDATE = 12
+_UPDATES_PER_DRIVE = 5
+_EARLY_UPDATES = 120  # The first drives get more: drive n a further share of 1 / (n + 5) of these.
+_RATE = 0.012
 
 
 class DriverModel:
     """The driver as learnt so far. Learning costs no more with time."""
 
     def __init__(self, setup: farm.Setup, rng: np.random.Generator) -> None:
+        self.is_trained = False
         self._rng = rng
         self._limit_mps = min(setup.speed_limit_mps or _TOP_SPEED_MPS, _TOP_SPEED_MPS)
         self._half_lane_m = setup.lane_width_m / 2
@@ -63,7 +63,7 @@ class DriverModel:
         """Train on the drives so far, the recent ones most."""
         count = len(self._lessons)
         for left in range(self._updates_due, 0, -1):
-            ages = (count * self._rng.random(_DRIVES_PER_UPDATE) ** T("AGE", 1.5)).astype(np.intp)
+            ages = (count * self._rng.random(_DRIVES_PER_UPDATE) ** 1.5).astype(np.intp)
             lessons = [self._lessons[count - 1 - age] for age in ages]
             table = np.zeros((max(map(len, lessons)), len(lessons), lessons[0].shape[1]))
             for column, lesson in enumerate(lessons):
@@ -71,6 +71,7 @@ class DriverModel:
             inputs, targets, importance = np.split(table, [self._width, -len(_UNITS)], axis=2)
             rate = _RATE * min(1, 1.5 * left / self._updates_due)
             self._network.train(inputs, targets, importance / (50 * len(lessons)), rate)
+            self.is_trained = True
         self._updates_due = 0
 
     def predict(self, shapes: Shapes) -> Drive:
@@ -84,7 +85,7 @@ class DriverModel:
         return Drive(*(predicted * _UNITS[:, None, None]))
 
     def _inputs(self, curvatures: Floats, counts: Indices, mirrored: bool = False) -> Floats:
-        """By station and road: the lane's bends around, rough speeds and forces, and how near the ends are."""
+        """By station and road: the bends around, rough speeds and forces, and how near the ends are."""
         lane = (curvatures / (1 + self._half_lane_m * curvatures)).T * (-1 if mirrored else 1)
         bends, station = lane / MAX_CURVATURE, np.arange(len(lane))[:, None]
         turned = np.pad(bends, ((1 - _LOOKS[0], _LOOKS[-1]), (0, 0))).cumsum(axis=0)
@@ -100,7 +101,7 @@ class DriverModel:
             np.exp(-station / 2),
             np.exp(-station / 8),
             np.exp(np.minimum(station - counts, 0) / 6),
-            np.array(T("MIR", 1.0) * mirrored),
+            np.array(float(mirrored)),
             np.array(1.0),
         ]
         return np.stack(np.broadcast_arrays(*channels)).transpose(1, 2, 0).copy()

@@ -26,14 +26,19 @@ def predicted_features(shapes: Shapes, drive: Drive, lane_width_m: float) -> Flo
     """By feature, road and station: the failure that these drives would be, if they ended there."""
     heading_deg = np.degrees(STEP_M * (shapes.curvatures.cumsum(axis=1) - shapes.curvatures))
     most, least = (
-        extreme(heading_deg, 2 * REACH + 1, mode="nearest") for extreme in (maximum_filter1d, minimum_filter1d)
+        extreme(heading_deg, 2 * REACH + 1, mode="nearest")
+        for extreme in (maximum_filter1d, minimum_filter1d)
     )
     time = 1 / np.maximum(drive.progress_mps, 1.5)
     time[:, 0] = 1e-3  # The car starts at this station's end.
     total = _sum_behind(time) + 1e-6
     steering, square, offset_m = (
         _sum_behind(time * values) / total
-        for values in (drive.steering_deg, drive.steering_deg**2 + drive.jitter_deg**2, np.abs(drive.offset_m))
+        for values in (
+            drive.steering_deg,
+            drive.steering_deg**2 + drive.jitter_deg**2,
+            np.abs(drive.offset_m),
+        )
     )
     sharpness = np.abs(shapes.curvatures)
     features = [
@@ -77,7 +82,9 @@ class Correction:
 
     def learn(self, predicted: Floats, excess_m: float, station: int, observed: Floats) -> None:
         """Take in one failure, with the features and the excess that were predicted at its exit."""
-        inputs = np.array([np.broadcast_arrays(*_clues(own, excess_m, station)) for own in predicted])[..., None]
+        inputs = np.array([np.broadcast_arrays(*_clues(own, excess_m, station)) for own in predicted])[
+            ..., None
+        ]
         misses = observed.clip(-1, BINS + 1) - predicted.clip(-1, BINS + 1)
         self._grams = _MEMORY * self._grams + inputs * inputs.transpose(0, 2, 1)
         self._moments = _MEMORY * self._moments + inputs * misses[:, None, None]
@@ -95,7 +102,12 @@ class Correction:
 
 
 def _clues(feature: Floats, excess_m: Floats | float, station: Indices | int) -> list[Floats]:
-    return [np.ones(()), np.exp(-np.asarray(station) / 8), np.clip(excess_m, -2, 2), feature.clip(-1, BINS + 1) - BINS / 2]
+    return [
+        np.ones(()),
+        np.exp(-np.asarray(station) / 8),
+        np.clip(excess_m, -2, 2),
+        feature.clip(-1, BINS + 1) - BINS / 2,
+    ]
 
 
 def _with_projection(line: NDArray[np.complex128], car: complex) -> NDArray[np.complex128]:

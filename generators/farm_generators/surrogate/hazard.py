@@ -7,17 +7,17 @@ import numpy as np
 import farm
 from farm_generators.surrogate.drives import Drive, Poses
 from farm_generators.surrogate.shapes import MAX_CURVATURE, STEP_M, Floats, Shapes
-from farm_generators.surrogate.tune import T
 
 _GOAL_M = 8.0  # The rules judge nothing this near the end of the centre line.
 _CAR_WIDTH_M = 2.0
 _SIDES = (1, -1)  # Left and right
 _RECENT_TESTS = 120
-_MEMORY = T("HMEM", 0.98)  # The weight that a test keeps with each later one
-# The log odds right at the limit, their growth per metre of excess below and above it, and the left's extra.
-_PRIOR = np.array([-2.0, 3.0, 2.0, 0, 0, 0, 0, 0, 0])
-_FIRMNESS = np.array([0.3, 0.3, 0.3, 1, 1, *[T("FIRM", 1.0)] * 4])
-_FLOOR = np.array([-np.inf, 1.5, 0.0, -np.inf, -1.0, *[-np.inf] * 4])  # A streak of bad luck must not teach a taste for safe roads.
+_MEMORY = 0.98  # The weight that a test keeps with each later one
+# For the weight of each of the `_clues`: where it starts, how firmly it stays there, and its least value.
+# Without those floors, a streak of bad luck could teach a taste for safe roads.
+_PRIOR, _FIRMNESS, _FLOOR = np.array(
+    [(-2, 0.3, -np.inf), (3, 0.3, 1.5), (2, 0.3, 0), (0, 1, -1), *[(0, 1, -np.inf)] * 5]
+).T
 
 
 class LaneLimits:
@@ -55,7 +55,7 @@ class LaneLimits:
 
 
 class Hazard:
-    """The chance of failing at a station once there, by logistic regression on the predicted excess.
+    """The chance of failing at a station once there, by logistic regression on the predicted drive.
 
     It learns from predictions made before each test, so it knows how far the model can be trusted.
     """
@@ -67,7 +67,7 @@ class Hazard:
 
     def learn(self, shape: Shapes, drive: Drive, excess_m: Floats, reached: int, failed: bool) -> None:
         """Take in what was predicted of a test that came to station `reached`. It shows after `refit`."""
-        inputs = np.vstack(_inputs(shape, drive, excess_m)).T[:reached]
+        inputs = np.vstack(_clues(shape, drive, excess_m)).T[:reached]
         exits = np.zeros(len(inputs))
         exits[-1] = failed
         self._tests.append(np.column_stack([inputs, exits]))
@@ -88,22 +88,32 @@ class Hazard:
 
     def exits(self, shapes: Shapes, drive: Drive, excess_m: Floats) -> Floats:
         """The chance that each road's test ends in an OBE at each station."""
-        log_odds = sum(map(np.multiply, self._weights, _inputs(shapes, drive, excess_m)))
+        log_odds = sum(map(np.multiply, self._weights, _clues(shapes, drive, excess_m)))
         chance = self._judged(shapes, drive) / (1 + np.exp(-log_odds))
         return chance / (1 - chance) * (1 - chance).cumprod(axis=1)
 
     def _judged(self, shapes: Shapes, drive: Drive) -> Floats:
         """The share of each station that lies before the goal."""
         aside_m = drive.offset_m - self._half_lane_m
-        goal_m = np.sqrt(np.maximum(_GOAL_M**2 - aside_m**2, 9) / np.maximum(1 - shapes.curvatures * aside_m, 0.5))
+        goal_m = np.sqrt(
+            np.maximum(_GOAL_M**2 - aside_m**2, 9) / np.maximum(1 - shapes.curvatures * aside_m, 0.5)
+        )
         to_go = shapes.counts[:, None] - np.arange(aside_m.shape[1])
         return (to_go - goal_m / STEP_M + 0.5).clip(0, 0.999)
 
 
-def _inputs(shapes: Shapes, drive: Drive, excess_m: Floats) -> list[Floats]:
-    below, left = excess_m.clip(-10, 0), np.sign(drive.offset_m) / 2
-    rise = 3 * np.diff(below, axis=1, prepend=below[:, :1]).clip(-0.4, 0.4)
-    inside = 2 * left * shapes.curvatures / MAX_CURVATURE
-    early = np.broadcast_to(np.exp(-np.arange(below.shape[1]) / 8), below.shape)
-    # A test ends at its failure, so whatever is predicted far past the limit was never observed.
-    return [np.ones_like(below), below, excess_m.clip(0, 1.5), left, left * below.clip(-2), rise, inside, np.abs(inside) - 0.7, early]
+def _clues(shapes: Shapes, drive: Drive, excess_m: Floats) -> list[Floats]:
+    """What the log odds of failing at a station are a weighted sum of."""
+    short_m, left = excess_m.clip(-10, 0), np.sign(drive.offset_m) / 2
+    inside_of_bend = 2 * left * shapes.curvatures / MAX_CURVATURE
+    return [
+        np.ones_like(short_m),
+        short_m,
+        excess_m.clip(0, 1.5),  # A test ends at its failure, so nothing far past the limit was ever observed.
+        left * short_m.clip(-2),
+        left,
+        3 * np.diff(short_m, axis=1, prepend=short_m[:, :1]).clip(-0.4, 0.4),  # Moving outwards
+        inside_of_bend,
+        np.abs(inside_of_bend) - 0.7,
+        np.broadcast_to(np.exp(-np.arange(short_m.shape[1]) / 8), short_m.shape),  # Just after the start
+    ]

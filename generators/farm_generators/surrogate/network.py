@@ -8,16 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from farm_generators.surrogate.shapes import Floats
-from farm_generators.surrogate.tune import T
 
-_HIDDEN = T("HID", 40)
+_HIDDEN = 40
 # The share of each state that fades in a step: some states follow a swerve, and some a slow drift.
-_FADING = np.geomspace(0.01, 0.5, T("STATES", 16)).round(4)
+_FADING = np.geomspace(0.01, 0.5, 16).round(4)
 _GAIN = (_FADING**0.75).round(4)
 _MAX_STATE = 8.0
 _OUTLIER = 0.3  # Larger errors pull no harder.
 _MAX_GRADIENT = 0.3
-_DECAY = T("WD", 0.1)
+_DECAY = 0.1
 _GRID = 2.0**16
 
 

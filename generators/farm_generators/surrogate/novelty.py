@@ -4,14 +4,14 @@ import numpy as np
 
 from farm_generators.surrogate.features import BINS
 from farm_generators.surrogate.shapes import Floats, Indices
-from farm_generators.surrogate.tune import T
 
 _STEPS = (30, 30, 20, 20)  # How finely a prediction is told apart on each axis
 _FIRST_ERRORS = np.array([0.1, 0.08, 0.5, 0.5])  # In bins
 _LEAST_ERRORS = np.array([0.1, 0.06, 0.1, 0.1])
-_PATIENCE = T("PAT", 1.0)  # So many failures, promised to a cell in vain, halve its worth.
-_KNOWN_KIND = T("KNOWN", 0.02)  # What a failure in a filled cell is worth, beside 1 in an empty one
-_SAME_APPROACH = T("SAME", 0.003)  # Root mean square difference of curvature
+_LOGISTIC_SCALE = 0.72  # Of the logistic distribution whose mean error is 1
+_PATIENCE = 1.0  # So many failures, promised to a cell in vain, halve its worth.
+_KNOWN_KIND = 0.02  # What a failure in a filled cell is worth, beside 1 in an empty one
+_SAME_APPROACH = 0.003  # Root mean square difference of curvature
 
 
 def places_of(features: Floats) -> Indices:
@@ -20,6 +20,14 @@ def places_of(features: Floats) -> Indices:
     for values, steps in zip(features, _STEPS, strict=True):
         places = places * steps + (values * (steps / BINS)).clip(0, steps - 1).astype(np.intp)
     return places
+
+
+def cells_of(places: Indices) -> Indices:
+    """The number of the cell that holds each place."""
+    bins = [
+        step * BINS // steps for step, steps in zip(np.unravel_index(places, _STEPS), _STEPS, strict=True)
+    ]
+    return np.ravel_multi_index(bins, (BINS,) * len(_STEPS))
 
 
 class FailureMap:
@@ -49,7 +57,9 @@ class FailureMap:
         """One road's chance of a failure in each cell, given the place and the chance of each exit."""
         steps = np.unravel_index(places, _STEPS)
         shares = [landing[step] for landing, step in zip(self._landings(), steps, strict=True)]
-        road, drive = ((a[:, :, None] * b[:, None]).reshape(len(places), -1) for a, b in (shares[:2], shares[2:]))
+        road, drive = (
+            (a[:, :, None] * b[:, None]).reshape(len(places), -1) for a, b in (shares[:2], shares[2:])
+        )
         return ((road.T * exits) @ drive).reshape(self._empty.shape)
 
     def worth(self, unclaimed: Floats | float = 1.0) -> Floats:
@@ -64,7 +74,7 @@ class FailureMap:
         landings = []
         for steps, error in zip(_STEPS, np.maximum(self._error, _LEAST_ERRORS), strict=True):
             centres = (np.arange(steps)[:, None] + 0.5) * BINS / steps
-            below = 1 / (1 + np.exp((centres - np.arange(1, BINS)) / (T("SPR", 0.72) * error)))
+            below = 1 / (1 + np.exp((centres - np.arange(1, BINS)) / (_LOGISTIC_SCALE * error)))
             landings.append(np.diff(below, prepend=0, append=1))
         return landings
 

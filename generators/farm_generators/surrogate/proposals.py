@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 import farm
 from farm_generators.surrogate.shapes import MAX_CURVATURE, STEP_M, Floats, Indices, Shapes
-from farm_generators.surrogate.tune import T
 
 _MIN_STATIONS = 9
 _MAX_LENGTH_M = 500
-_LENGTH_PER_MAP = T("LEN", 1.6)
+_LENGTH_PER_MAP = 1.6
 _SECTIONS = 30
-# The least and the most stations in a bend of a harsh road, and the share of straights among its bends
-_HARSH = ((22, 32, 0.0), (10, 24, 0.0), (6, 28, 0.25))
+# For each kind of harsh road: the least and the most stations in a section, the share of sections that are
+# straight, and the run-up as a share of the longest.
+_HARSH = ((22, 32, 0.0, 0.0), (10, 24, 0.0, 0.0), (6, 28, 0.25, 0.0), (10, 28, 0.0, 1.0))
 _COARSE = 3  # Room is checked at every so many stations.
 _TURNS = np.exp(1j * np.radians([0, 30, 60]))
 
@@ -28,14 +28,17 @@ class Proposals:
         # Any nearer and the road overlaps itself, or its goal is reached from an earlier stretch.
         self._gap_m = max(2 * setup.lane_width_m, setup.lane_width_m + 8) + 1
         self._station = np.arange(int(min(_LENGTH_PER_MAP * setup.map_size, _MAX_LENGTH_M) / STEP_M))
+        self._longest_run_up = 0.75 * min(self._room_m / STEP_M, len(self._station))
 
     def harsh(self, count: int, kind: int) -> Shapes:
         """Long roads that swing between the sharpest bends. Each kind in turn does so at another pace."""
         rng, size = self._rng, (8 * count, _SECTIONS)
         sides = (-1) ** (np.arange(_SECTIONS) + rng.integers(2, size=(size[0], 1)))
         levels = sides * rng.uniform(0.85, 1.1, size).clip(max=1) * MAX_CURVATURE
-        shortest, longest, straights = _HARSH[kind % len(_HARSH)]
-        drawn = self._chains(levels * (rng.random(size) >= straights), rng.uniform(shortest, longest, size))
+        shortest, longest, straights, run_up = _HARSH[kind % len(_HARSH)]
+        levels, lengths = levels * (rng.random(size) >= straights), rng.uniform(shortest, longest, size)
+        levels[:, 0], lengths[:, 0] = 0, run_up * self._longest_run_up
+        drawn = self._chains(levels, lengths)
         return drawn[np.argsort(-drawn.counts, kind="stable")[:count]]
 
     def random(self, count: int) -> Shapes:
@@ -45,13 +48,13 @@ class Proposals:
         levels = self._levels(size) * rng.uniform(0.4, 1.6, (count, 1)).clip(max=1)
         run_up = rng.random(count) < 0.5
         levels[run_up, 0] = 0
-        lengths[run_up, 0] = rng.uniform(0, 0.7 * min(self._room_m / STEP_M, len(self._station)), run_up.sum())
+        lengths[run_up, 0] = rng.uniform(0, self._longest_run_up, run_up.sum())
         return self._chains(levels, lengths)
 
     def children(self, parents: Shapes, exits: Indices, count: int) -> Shapes:
-        """Variations of random parents, which are changed mostly around the stations where they fail."""
+        """Variations of parents, the first ones most, changed mainly around the stations where they fail."""
         rng, station = self._rng, self._station
-        rows, others = (len(parents) * rng.random((2, count)) ** T("RANK", 2.0)).astype(np.intp)
+        rows, others = (len(parents) * rng.random((2, count)) ** 2).astype(np.intp)
         genes, counts, focus = parents.genes[rows], parents.counts[rows, None], exits[rows, None]
 
         def sometimes(chance: float) -> NDArray[np.bool_]:
@@ -62,7 +65,7 @@ class Proposals:
 
         def somewhere() -> Floats:
             near = focus + rng.normal(-3, 9, (count, 1))
-            return np.where(sometimes(T("FOC", 0.7)), near, rng.random((count, 1)) * counts)
+            return np.where(sometimes(0.7), near, rng.random((count, 1)) * counts)
 
         def stretch() -> NDArray[np.bool_]:
             return np.abs(station - somewhere()) < rng.uniform(1, 7, (count, 1))
@@ -74,7 +77,7 @@ class Proposals:
         shift, start = np.rint(noise(3, 0.4)).astype(np.intp), somewhere()
         genes, counts = np.where(station >= start, delayed(genes, shift), genes), counts + shift
         # Another parent's way to its failure follows, for a second chance, or replaces the approach.
-        spliced, seam = sometimes(T("SPL", 0.25)), (somewhere() + 10 * sometimes(0.7)).astype(np.intp)
+        spliced, seam = sometimes(0.25), (somewhere() + 10 * sometimes(0.7)).astype(np.intp)
         shift = seam + rng.integers(4, 36, (count, 1)) - exits[others, None]
         genes = np.where(spliced & (station >= seam), delayed(parents.genes[others], shift), genes)
         counts = np.where(spliced, parents.counts[others, None] + shift, counts)
@@ -100,7 +103,10 @@ class Proposals:
 
     def _chains(self, levels: Floats, lengths: Floats) -> Shapes:
         section = (self._station[:, None] >= lengths.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
-        counts, headings_rad = np.full(len(levels), len(self._station)), self._rng.uniform(0, math.tau, len(levels))
+        counts, headings_rad = (
+            np.full(len(levels), len(self._station)),
+            self._rng.uniform(0, math.tau, len(levels)),
+        )
         return self._fitted(np.take_along_axis(levels, section, axis=1), counts, headings_rad)
 
     def _fitted(self, genes: Floats, counts: Indices, headings_rad: Floats) -> Shapes:
@@ -113,6 +119,8 @@ class Proposals:
         blocked = spans_m.max(axis=0).min(axis=0) > self._room_m
         x, y = sides[:, 0].transpose(0, 2, 1).copy()
         for apart in range(math.ceil(math.pi / MAX_CURVATURE / STEP_M / _COARSE), len(x)):
-            blocked.T[apart:] |= (x[apart:] - x[:-apart]) ** 2 + (y[apart:] - y[:-apart]) ** 2 < self._gap_m**2
+            blocked.T[apart:] |= (x[apart:] - x[:-apart]) ** 2 + (
+                y[apart:] - y[:-apart]
+            ) ** 2 < self._gap_m**2
         room = (np.logical_and.accumulate(~blocked, axis=1).sum(axis=1) - 1) * _COARSE
         return Shapes(genes, np.minimum(counts, room).clip(_MIN_STATIONS, genes.shape[1]), headings_rad)

@@ -1,2 +1,0 @@
-import os
-def T(n, d): return type(d)(os.environ.get("T_" + n, d))
