@@ -4,6 +4,7 @@ Nothing here assumes how the car leaves its lane: cutting a bend, skidding and d
 """
 
 from collections import deque
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -28,6 +29,7 @@ _MIRRORED = np.array([-1, -1, -1, 1, 1])
 
 _RECENT_DRIVES = 400
 _DRIVES_PER_UPDATE = 12
+_LENGTH_CLASSES = 3
 _UPDATES_PER_DRIVE = 5
 _EARLY_UPDATES = 120  # The first drives get more: drive n a further share of 1 / (n + 5) of these.
 _RATE = 0.012
@@ -61,15 +63,12 @@ class DriverModel:
 
     def refit(self) -> None:
         """Train on the drives so far, the recent ones most."""
-        count = len(self._lessons)
-        for left in range(self._updates_due, 0, -1):
-            ages = (count * self._rng.random(_DRIVES_PER_UPDATE) ** 1.5).astype(np.intp)
-            lessons = [self._lessons[count - 1 - age] for age in ages]
+        for done, lessons in enumerate(self._draw_lessons()):
             table = np.zeros((max(map(len, lessons)), len(lessons), lessons[0].shape[1]))
             for column, lesson in enumerate(lessons):
                 table[: len(lesson), column] = lesson
             inputs, targets, importance = np.split(table, [self._width, -len(_UNITS)], axis=2)
-            rate = _RATE * min(1, 1.5 * left / self._updates_due)
+            rate = _RATE * min(1, 1.5 * (1 - done / self._updates_due))
             self._network.train(inputs, targets, importance / (50 * len(lessons)), rate)
             self.is_trained = True
         self._updates_due = 0
@@ -83,6 +82,14 @@ class DriverModel:
             inputs = self._inputs(shapes.curvatures[rows, :longest], shapes.counts[rows])
             predicted[:, rows, :longest] = self._network.predict(inputs).T
         return Drive(*(predicted * _UNITS[:, None, None]))
+
+    def _draw_lessons(self) -> Iterator[list[Floats]]:
+        """A few for each update that is due. Those of like length go together, which saves on padding."""
+        for _ in range(self._updates_due // _LENGTH_CLASSES):
+            ages = len(self._lessons) * self._rng.random(_LENGTH_CLASSES * _DRIVES_PER_UPDATE) ** 1.5
+            drawn = sorted((self._lessons[-1 - int(age)] for age in ages), key=len)
+            for first in self._rng.permutation(_LENGTH_CLASSES) * _DRIVES_PER_UPDATE:
+                yield drawn[first : first + _DRIVES_PER_UPDATE]
 
     def _inputs(self, curvatures: Floats, counts: Indices, mirrored: bool = False) -> Floats:
         """By station and road: the bends around, rough speeds and forces, and how near the ends are."""

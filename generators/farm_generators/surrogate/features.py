@@ -63,7 +63,7 @@ def observed_features(road: farm.Road, poses: Poses, trace: farm.Trace) -> Float
     steering = np.zeros(1) if trace.steering is None else np.nan_to_num(trace.steering[behind])
     features = [
         turn_deg,
-        np.abs(curvatures).max() - 0.0002,  # The spine's rounding to millimetres adds about this.
+        np.abs(curvatures).max(),
         steering.std(),
         road.lane_width_m / 2 - np.abs(poses.offset_m[behind]).mean(),
     ]

@@ -10,7 +10,7 @@ from farm_generators.surrogate.shapes import MAX_CURVATURE, STEP_M, Floats, Indi
 
 _MIN_STATIONS = 9
 _MAX_LENGTH_M = 500
-_LENGTH_PER_MAP = 1.6
+_LENGTH_PER_MAP = 2.0
 _SECTIONS = 30
 # For each kind of harsh road: the least and the most stations in a section, the share of sections that are
 # straight, and the run-up as a share of the longest.
