@@ -16,8 +16,8 @@ from farm_generators.surrogate.sparseness import Sparseness
 _RECENT_FAILURES = 200
 _SAME_EXIT_STATIONS = 2
 # What a unit of sparseness is worth beside an empty cell: added to all failures, or to the new one alone.
-_SPARSENESS_OF_ALL = 0.7
-_OWN_SPARSENESS = 0.04
+_SPARSENESS_OF_ALL = 1.5
+_OWN_SPARSENESS = 0.08
 
 
 class Forecast(NamedTuple):

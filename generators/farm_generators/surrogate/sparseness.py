@@ -10,7 +10,7 @@ from farm_generators.surrogate.features import REACH
 from farm_generators.surrogate.shapes import STEP_M, Floats, Indices, Shapes
 
 _SAMPLE = 16  # So many known failures stand for all.
-_SOFTNESS = 0.5  # A near miss gains a little too, which shows the search its way.
+_SOFTNESS = 0.7  # A near miss gains a little too, which shows the search its way.
 _ENOUGH = 20  # With fewer failures than this, finding more comes first.
 
 
