@@ -30,8 +30,8 @@ _MIRRORED = np.array([-1, -1, -1, 1, 1])
 _RECENT_DRIVES = 400
 _DRIVES_PER_UPDATE = 12
 _LENGTH_CLASSES = 3
-_UPDATES_PER_DRIVE = 5
-_EARLY_UPDATES = 120  # The first drives get more: drive n a further share of 1 / (n + 5) of these.
+_UPDATES_PER_DRIVE = 4
+_EARLY_UPDATES = 100  # The first drives get more: drive n a further share of 1 / (n + 5) of these.
 _RATE = 0.012
 
 

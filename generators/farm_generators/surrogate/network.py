@@ -13,7 +13,7 @@ _HIDDEN = 40
 # The share of each state that fades in a step: some states follow a swerve, and some a slow drift.
 _FADING = np.geomspace(0.01, 0.5, 16).round(4)
 _GAIN = (_FADING**0.75).round(4)
-_MAX_STATE = 8.0
+_MAX_OUTPUT = 10.0  # Beyond what it was trained on, such as a car far off the road, the states may run away.
 _OUTLIER = 0.3  # Larger errors pull no harder.
 _MAX_GRADIENT = 0.3
 _DECAY = 0.1
@@ -45,7 +45,7 @@ class Network:
 
     def predict(self, inputs: Floats) -> Floats:
         """The outputs at every step."""
-        return self._forward(inputs)[2]
+        return self._forward(inputs)[2].clip(-_MAX_OUTPUT, _MAX_OUTPUT)
 
     def train(self, inputs: Floats, targets: Floats, importance: Floats, rate: float) -> None:
         """One update by Adam, which lowers the errors weighted by `importance`."""
@@ -62,36 +62,45 @@ class Network:
     def _forward(self, inputs: Floats) -> tuple[Floats, Floats, Floats]:
         """The hidden layer, the states before each step and after the last, and the outputs."""
         weights = self._weights
-        hidden = inputs @ weights.input_to_hidden
+        hidden = _product(inputs, weights.input_to_hidden)
         states = np.zeros((len(inputs) + 1, inputs.shape[1], len(_FADING)))
-        to_state, kept = weights.hidden_to_state * _GAIN, np.tile(1 - _FADING, (inputs.shape[1], 1))
+        to_hidden, to_state = weights.state_to_hidden, weights.hidden_to_state * _GAIN
+        # Most of apex's time goes into this loop, and NumPy is quickest where it needn't broadcast.
+        kept, zeros = np.tile(1 - _FADING, (inputs.shape[1], 1)), np.zeros_like(hidden[0])
         for layer, before, after in zip(hidden, states, states[1:], strict=False):
-            layer += before.dot(weights.state_to_hidden)
-            np.maximum(layer, 0, out=layer)
-            np.minimum(before * kept + layer.dot(to_state), _MAX_STATE, out=after)
-            np.maximum(after, -_MAX_STATE, out=after)
-        outputs = inputs @ weights.input_to_output + hidden @ weights.hidden_to_output
-        return hidden, states, outputs + states[1:] @ weights.state_to_output
+            layer += before.dot(to_hidden)
+            np.maximum(layer, zeros, out=layer)
+            layer.dot(to_state, out=after)
+            after += before * kept
+        outputs = _product(inputs, weights.input_to_output) + _product(hidden, weights.hidden_to_output)
+        return hidden, states, outputs + _product(states[1:], weights.state_to_output)
 
     def _gradients(self, inputs: Floats, targets: Floats, importance: Floats) -> _Weights:
         """Backpropagation through time."""
         weights = self._weights
         hidden, states, outputs = self._forward(inputs)
         by_output = (outputs - targets).clip(-_OUTLIER, _OUTLIER) * importance
-        by_state, by_hidden = by_output @ weights.state_to_output.T, by_output @ weights.hidden_to_output.T
+        by_state = _product(by_output, weights.state_to_output.T)
+        by_hidden = _product(by_output, weights.hidden_to_output.T)
         from_state, from_hidden = (weights.hidden_to_state * _GAIN).T.copy(), weights.state_to_hidden.T.copy()
-        later, kept = np.zeros_like(by_state[0]), np.tile(1 - _FADING, (inputs.shape[1], 1))
-        for state, layer, active in zip(by_state[::-1], by_hidden[::-1], np.sign(hidden[::-1]), strict=True):
+        kept, actives = np.tile(1 - _FADING, (inputs.shape[1], 1)), (hidden > 0).astype(np.float64)
+        later = np.zeros_like(kept)
+        for state, layer, active in zip(by_state[::-1], by_hidden[::-1], actives[::-1], strict=True):
             state += later
             layer += state.dot(from_state)
             layer *= active
-            later = state * kept + layer.dot(from_hidden)
+            layer.dot(from_hidden, out=later)
+            later += state * kept
         return _Weights(
             _summed_products(inputs, by_hidden),
             _summed_products(states[:-1], by_hidden),
             _summed_products(hidden, by_state) * _GAIN,
             *(_summed_products(source, by_output) for source in (inputs, hidden, states[1:])),
         )
+
+
+def _product(sequences: Floats, matrix: Floats) -> Floats:
+    return (sequences.reshape(-1, len(matrix)) @ matrix).reshape(*sequences.shape[:2], -1)
 
 
 def _summed_products(left: Floats, right: Floats) -> Floats:
