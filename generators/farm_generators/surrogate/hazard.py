@@ -77,13 +77,14 @@ class Hazard:
         if not self._tests:
             return
         rows = np.vstack(self._tests)
-        inputs, exits = rows[:, :-1], rows[:, -1]
+        clues, exits = rows[:, :-1].T.copy(), rows[:, -1]
         recency = np.repeat(_MEMORY ** np.arange(len(self._tests))[::-1], list(map(len, self._tests)))
         for _ in range(6):
-            chance = 1 / (1 + np.exp(-inputs @ self._weights))
-            gradient = inputs.T @ (recency * (exits - chance)) - _FIRMNESS * (self._weights - _PRIOR)
-            curvature = (inputs.T * (recency * chance * (1 - chance))) @ inputs + np.diag(_FIRMNESS)
-            step = np.linalg.solve(curvature, gradient)
+            chance = 1 / (1 + np.exp(-np.einsum("c,cs->s", self._weights, clues)))
+            gradient = (clues * (recency * (exits - chance))).sum(axis=1)
+            gradient -= _FIRMNESS * (self._weights - _PRIOR)
+            curvature = np.einsum("cs,ds->cd", clues * (recency * chance * (1 - chance)), clues)
+            step = np.linalg.solve(curvature + np.diag(_FIRMNESS), gradient)
             self._weights = np.maximum(self._weights + step / max(1, np.abs(step).max()), _FLOOR)
 
     def exits(self, shapes: Shapes, drive: Drive, excess_m: Floats) -> Floats:

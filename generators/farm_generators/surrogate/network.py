@@ -17,6 +17,7 @@ _MAX_OUTPUT = 10.0  # Beyond what it was trained on, such as a car far off the r
 _OUTLIER = 0.3  # Larger errors pull no harder.
 _MAX_GRADIENT = 0.3
 _DECAY = 0.1
+_ROWS = 256  # In one matrix product
 _GRID = 2.0**16
 
 
@@ -62,7 +63,7 @@ class Network:
     def _forward(self, inputs: Floats) -> tuple[Floats, Floats, Floats]:
         """The hidden layer, the states before each step and after the last, and the outputs."""
         weights = self._weights
-        hidden = _product(inputs, weights.input_to_hidden)
+        hidden = inputs @ weights.input_to_hidden
         states = np.zeros((len(inputs) + 1, inputs.shape[1], len(_FADING)))
         to_hidden, to_state = weights.state_to_hidden, weights.hidden_to_state * _GAIN
         # Most of apex's time goes into this loop, and NumPy is quickest where it needn't broadcast.
@@ -72,16 +73,16 @@ class Network:
             np.maximum(layer, zeros, out=layer)
             layer.dot(to_state, out=after)
             after += before * kept
-        outputs = _product(inputs, weights.input_to_output) + _product(hidden, weights.hidden_to_output)
-        return hidden, states, outputs + _product(states[1:], weights.state_to_output)
+        outputs = inputs @ weights.input_to_output + hidden @ weights.hidden_to_output
+        return hidden, states, outputs + states[1:] @ weights.state_to_output
 
     def _gradients(self, inputs: Floats, targets: Floats, importance: Floats) -> _Weights:
         """Backpropagation through time."""
         weights = self._weights
         hidden, states, outputs = self._forward(inputs)
         by_output = (outputs - targets).clip(-_OUTLIER, _OUTLIER) * importance
-        by_state = _product(by_output, weights.state_to_output.T)
-        by_hidden = _product(by_output, weights.hidden_to_output.T)
+        by_state = by_output @ weights.state_to_output.T.copy()
+        by_hidden = by_output @ weights.hidden_to_output.T.copy()
         from_state, from_hidden = (weights.hidden_to_state * _GAIN).T.copy(), weights.state_to_hidden.T.copy()
         kept, actives = np.tile(1 - _FADING, (inputs.shape[1], 1)), (hidden > 0).astype(np.float64)
         later = np.zeros_like(kept)
@@ -99,9 +100,7 @@ class Network:
         )
 
 
-def _product(sequences: Floats, matrix: Floats) -> Floats:
-    return (sequences.reshape(-1, len(matrix)) @ matrix).reshape(*sequences.shape[:2], -1)
-
-
 def _summed_products(left: Floats, right: Floats) -> Floats:
-    return left.reshape(-1, left.shape[2]).T @ right.reshape(-1, right.shape[2])
+    left, right = left.reshape(-1, left.shape[2]), right.reshape(-1, right.shape[2])
+    parts = range(0, len(left), _ROWS)
+    return np.sum([left[first : first + _ROWS].T @ right[first : first + _ROWS] for first in parts], axis=0)

@@ -60,13 +60,13 @@ class FailureMap:
         road, drive = (
             (a[:, :, None] * b[:, None]).reshape(len(places), -1) for a, b in (shares[:2], shares[2:])
         )
-        return ((road.T * exits) @ drive).reshape(self._empty.shape)
+        return (np.einsum("sr,sd->rd", road * exits[:, None], drive)).reshape(self._empty.shape)
 
     def worth(self, unclaimed: Floats | float = 1.0) -> Floats:
         """What a failure is worth at each predicted place, if each cell is still free by this chance."""
         worth = (_KNOWN_KIND + self._empty / (1 + self._promised / _PATIENCE)) * unclaimed
         for landing in self._landings():
-            worth = np.tensordot(worth, landing, (0, 1))
+            worth = np.moveaxis(worth, 0, -1).copy() @ landing.T.copy()
         return worth.ravel()
 
     def _landings(self) -> list[Floats]:
@@ -85,5 +85,7 @@ def strangeness(approaches: Floats, known: Floats) -> Floats:
         return np.ones(len(approaches))
     # The exit is known only to a station, so the approaches are also slid by one either way.
     core, known = approaches[:, 1:-1], np.vstack([known[:, :-2], known[:, 1:-1], known[:, 2:]])
-    squares = ((known**2).sum(axis=1) - 2 * core @ known.T).min(axis=1) + (core**2).sum(axis=1)
+    squares = ((known**2).sum(axis=1) - 2 * np.einsum("as,sk->ak", core, known.T.copy())).min(axis=1) + (
+        core**2
+    ).sum(axis=1)
     return 1.01 - np.exp(-squares / core.shape[1] / _SAME_APPROACH**2)
