@@ -37,6 +37,11 @@ class Poses(NamedTuple):
         return cls(samples * road.length_m / len(steps), seen.imag * np.abs(steps[nearest]), yaw_rad)
 
 
+def steering_of(trace: farm.Trace) -> Floats:
+    """The steering wheel's angles, with 0 where none was logged."""
+    return np.zeros(len(trace)) if trace.steering is None else np.nan_to_num(trace.steering).clip(-1000, 1000)
+
+
 def read_drive(poses: Poses, trace: farm.Trace, stations: int) -> Drive:
     """The drive up to the first station whose middle the car didn't pass, on a road of so many stations."""
     along_m = poses.along_m
@@ -53,8 +58,7 @@ def read_drive(poses: Poses, trace: farm.Trace, stations: int) -> Drive:
     def within_stations(totals: Floats) -> Floats:
         return np.interp(ends_m, along_m, totals) - np.interp(starts_m, along_m, totals)
 
-    steering = np.zeros(len(trace)) if trace.steering is None else np.nan_to_num(trace.steering)
-    steering, gaps_s = steering.clip(-1000, 1000), np.diff(trace.t, prepend=trace.t[0])
+    steering, gaps_s = steering_of(trace), np.diff(trace.t, prepend=trace.t[0])
     spent_s = np.maximum(within_stations(trace.t), 1e-3)
     mean, square = (within_stations((steering**power * gaps_s).cumsum()) / spent_s for power in (1, 2))
     jitter = np.sqrt(np.maximum(square - mean**2, 0) + 1)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 import farm
-from farm_generators.surrogate.drives import Drive, Poses
+from farm_generators.surrogate.drives import Drive, Poses, steering_of
 from farm_generators.surrogate.shapes import STEP_M, Floats, Indices, Shapes
 
 BINS = 10
@@ -60,11 +60,10 @@ def observed_features(road: farm.Road, poses: Poses, trace: farm.Trace) -> Float
     curvatures = 2 * np.sin(np.angle(chords[2:] / chords[:-2])) / np.abs(chords[2:] + chords[:-2])
     behind = poses.along_m >= exit_m - reach_m - 0.5
     behind[-1] = behind.sum() == 1
-    steering = np.zeros(1) if trace.steering is None else np.nan_to_num(trace.steering[behind])
     features = [
         turn_deg,
         np.abs(curvatures).max(),
-        steering.std(),
+        steering_of(trace)[behind].std(),
         road.lane_width_m / 2 - np.abs(poses.offset_m[behind]).mean(),
     ]
     return (np.array(features) - _LOW) / _BIN_WIDTHS
