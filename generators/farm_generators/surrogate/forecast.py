@@ -32,15 +32,16 @@ class Forecast(NamedTuple):
     worth: Floats
 
     def extended(self, other: "Forecast") -> "Forecast":
+        """These candidates and the other's."""
         columns = map(np.concatenate, zip(self[1:], other[1:], strict=True))
-        return Forecast(join(self.shapes, other.shapes), *columns)
+        return Forecast._make([join(self.shapes, other.shapes), *columns])
 
     def best(self, count: int) -> "Forecast":
         """The best candidate for each of the most promising cells, in order of worth."""
         order = np.argsort(-self.worth, kind="stable")
         firsts = np.unique(cells_of(self.places[order, self.focus[order]]), return_index=True)[1]
         rows = order[np.sort(firsts)[:count]]
-        return Forecast(self.shapes[rows], *(column[rows] for column in self[1:]))
+        return Forecast._make(column[rows] for column in self)
 
 
 class _Prediction(NamedTuple):
