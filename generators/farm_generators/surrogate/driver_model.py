@@ -16,7 +16,7 @@ from farm_generators.surrogate.shapes import MAX_CURVATURE, STEP_M, Floats, Indi
 
 # The model sees the mean curvature between these stations, counted from the car. It sees best nearby.
 _LOOKS = (-10, -5, -2, 0, 1, 3, 5, 7, 10, 14, 20)
-_MEMORIES_M = (40, 150)
+_MEMORIES_M = (40, 150)  # It also sees the bends behind, summed and fading over these distances.
 # The cornering and acceleration in m/s² of a careful driver, a careless one and one who never brakes.
 _TEMPERS = ((3.5, 2.0), (8.0, 2.5), (1000.0, 2.0))
 _BRAKING_MPS2 = 3.0
@@ -31,7 +31,7 @@ _RECENT_DRIVES = 400
 _DRIVES_PER_UPDATE = 12
 _LENGTH_CLASSES = 3
 _UPDATES_PER_DRIVE = 4
-_EARLY_UPDATES = 100  # The first drives get more: drive n a further share of 1 / (n + 5) of these.
+_EARLY_UPDATES = 100  # The nth drive gets this many more, divided by n + 5.
 _RATE = 0.012
 
 

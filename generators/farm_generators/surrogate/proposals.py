@@ -81,7 +81,7 @@ class Proposals:
         shift = seam + rng.integers(4, 36, (count, 1)) - exits[others, None]
         genes = np.where(spliced & (station >= seam), delayed(parents.genes[others], shift), genes)
         counts = np.where(spliced, parents.counts[others, None] + shift, counts)
-
+        # Bends are redrawn, nudged, scaled, capped or mirrored, and the end moves.
         genes = np.where(sometimes(0.5) & stretch(), self._levels((count, 1)), genes)
         genes = (genes + stretch() * noise(0.015, 0.5)) * (1 + noise(0.12, 0.3))
         cap = np.where(sometimes(0.15), rng.uniform(0.4, 1, (count, 1)), 1) * MAX_CURVATURE
@@ -103,10 +103,8 @@ class Proposals:
 
     def _chains(self, levels: Floats, lengths: Floats) -> Shapes:
         section = (self._station[:, None] >= lengths.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
-        counts, headings_rad = (
-            np.full(len(levels), len(self._station)),
-            self._rng.uniform(0, math.tau, len(levels)),
-        )
+        counts = np.full(len(levels), len(self._station))
+        headings_rad = self._rng.uniform(0, math.tau, len(levels))
         return self._fitted(np.take_along_axis(levels, section, axis=1), counts, headings_rad)
 
     def _fitted(self, genes: Floats, counts: Indices, headings_rad: Floats) -> Shapes:
@@ -119,8 +117,7 @@ class Proposals:
         blocked = spans_m.max(axis=0).min(axis=0) > self._room_m
         x, y = sides[:, 0].transpose(0, 2, 1).copy()
         for apart in range(math.ceil(math.pi / MAX_CURVATURE / STEP_M / _COARSE), len(x)):
-            blocked.T[apart:] |= (x[apart:] - x[:-apart]) ** 2 + (
-                y[apart:] - y[:-apart]
-            ) ** 2 < self._gap_m**2
+            squares = (x[apart:] - x[:-apart]) ** 2 + (y[apart:] - y[:-apart]) ** 2
+            blocked.T[apart:] |= squares < self._gap_m**2
         room = (np.logical_and.accumulate(~blocked, axis=1).sum(axis=1) - 1) * _COARSE
         return Shapes(genes, np.minimum(counts, room).clip(_MIN_STATIONS, genes.shape[1]), headings_rad)

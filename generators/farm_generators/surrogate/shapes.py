@@ -1,4 +1,7 @@
-"""Candidate roads as curvature along the way, thousands at a time."""
+"""Candidate roads as curvature along the way, thousands at a time.
+
+A station is one step of a road. The first apex uses this module too, and its roads must not change.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
