@@ -1,4 +1,4 @@
-"""Apex, the farm's own generator. It sees only what any entrant sees; docs/generators.md has the method."""
+"""Apex, the farm's own generator. It sees only what any entrant sees; docs/apex.md has the method."""
 
 from typing import NamedTuple
 
@@ -6,26 +6,17 @@ import numpy as np
 
 import farm
 from farm_generators.common import require_count
-from farm_generators.surrogate.driver_model import DriverModel
-from farm_generators.surrogate.drives import Drive, carried_on, read_drive
-from farm_generators.surrogate.hazard import Hazard, LaneLimits
-from farm_generators.surrogate.novelty import FailureMap, Prospects, describe, unlike
-from farm_generators.surrogate.residuals import Residuals
-from farm_generators.surrogate.shapes import (
-    Floats,
-    Indices,
-    Shapes,
-    join,
-    keeps_clear,
-    lay_out,
-    random_shapes,
-    station_count,
-    vary,
-)
+from farm_generators.surrogate.features import REACH
+from farm_generators.surrogate.forecast import Forecast, Surrogate
+from farm_generators.surrogate.novelty import strangeness
+from farm_generators.surrogate.proposals import Proposals
+from farm_generators.surrogate.shapes import Floats, Shapes, join, lay_out
 
-_ROUNDS = 4
-_ELITE = 60
-_RECENT_FAILURES = 200
+_ROUNDS = 5
+_ELITE = 40
+_FINALISTS_PER_ROAD = 10
+_HARSH_TRIES = 10
+_DRY_TESTS = 6  # After so many tests without a failure, every third road is drawn at random.
 
 
 def search(run: farm.Run, batch: int = 6, candidates: int = 1000) -> None:
@@ -36,144 +27,95 @@ def search(run: farm.Run, batch: int = 6, candidates: int = 1000) -> None:
     require_count("batch", batch, 1)
     require_count("candidates", candidates, 100)
     apex = _Apex(run, candidates // _ROUNDS)
-    apex.test(apex.explore(batch))
+    apex.test(apex.opening(batch))
     while True:
         apex.test(apex.choose(batch))
-
-
-class _Forecast(NamedTuple):
-    """A row per candidate."""
-
-    shapes: Shapes
-    excess_m: Floats
-    worth: Floats
-    prospects: Prospects
-
-    def extended(self, other: "_Forecast") -> "_Forecast":
-        return _Forecast(
-            join(self.shapes, other.shapes),
-            np.concatenate([self.excess_m, other.excess_m]),
-            np.concatenate([self.worth, other.worth]),
-            Prospects._make(map(np.concatenate, zip(self.prospects, other.prospects, strict=True))),
-        )
-
-    def elite(self) -> Indices:
-        """The best candidate of each of the most promising kinds."""
-        order = np.argsort(-self.worth, kind="stable")
-        firsts = np.unique(self.prospects.kinds()[order], return_index=True)[1]
-        return np.sort(order[np.sort(firsts)[:_ELITE]])
 
 
 class _Choice(NamedTuple):
     shape: Shapes
     road: farm.Road
-    # What was predicted; None for a road drawn at random.
-    excess_m: Floats | None = None
-    spread: Floats | None = None
 
 
 class _Apex:
-    """What one run has learnt, and the candidates that it carries from batch to batch."""
+    """One run's search: its surrogate, and the candidates that it carries from batch to batch."""
 
     def __init__(self, run: farm.Run, per_round: int) -> None:
         self._run = run
         self._per_round = per_round
-        self._stations = station_count(run.setup.map_size)
-        self._elite = self._random(_ELITE)
-        self._failed = self._elite[:0]
+        self._proposals = Proposals(run.setup, run.rng)
+        self._elite = self._proposals.harsh(_ELITE, kind=2)
+        self._surrogate = Surrogate(run.setup, run.rng, self._elite[:0])
         self._submitted: set[bytes] = set()
-        self._model = DriverModel(run.setup, self._stations, run.rng)
-        self._limits = LaneLimits(run.setup)
-        self._hazard = Hazard()
-        self._residuals = Residuals(self._elite[:0])
-        self._map = FailureMap()
+        self._tests_since_failure = 0
 
-    def explore(self, count: int) -> list[_Choice]:
-        """Valid roads at random."""
+    def opening(self, count: int) -> list[_Choice]:
+        """Roads that are hard on any driver, or random ones where the map has no room for those."""
         chosen: list[_Choice] = []
-        while len(chosen) < count:
-            shape = self._random(1)
-            if road := self._admit(shape):
-                chosen.append(_Choice(shape, road))
+        for kind in range(count):
+            tries = (self._admit(self._proposals.harsh(1, kind)) for _ in range(_HARSH_TRIES))
+            chosen.append(next(filter(None, tries), None) or self._random())
         return chosen
 
     def choose(self, count: int) -> list[_Choice]:
-        """The valid candidates of most worth, each aimed away from those before it."""
-        forecast = self._propose()
-        worth = forecast.worth.copy()
+        """The next batch. While nothing fails, the model may be looking in the wrong place."""
+        dry = np.arange(count) + self._tests_since_failure
+        blind = np.count_nonzero(dry % 3 == 0) if self._tests_since_failure >= _DRY_TESTS else 0
+        chosen = self._pick(self._propose().best(_ELITE + _FINALISTS_PER_ROAD * count), count - int(blind))
+        return chosen + [self._random() for _ in range(count - len(chosen))]
+
+    def test(self, batch: list[_Choice]) -> None:
+        """Drive the roads together, and learn from them."""
+        shapes, roads = [choice.shape for choice in batch], [choice.road for choice in batch]
+        results = self._run.execute_many([road.points for road in roads])
+        self._surrogate.learn(shapes, roads, results)
+        for result in results:
+            self._tests_since_failure = 0 if result.outcome == "fail" else self._tests_since_failure + 1
+
+    def _propose(self) -> Forecast:
+        """Evolve candidates against the surrogate, from fresh roads, the last elite and real failures."""
+        proposals, surrogate, half = self._proposals, self._surrogate, self._per_round // 2
+        first = [proposals.random(half), self._elite]
+        if len(surrogate.failed):
+            first.append(proposals.children(surrogate.failed, surrogate.failed_at, half))
+            first.append(proposals.shortened(surrogate.failed, surrogate.failed_at, half // 4))
+        forecast = surrogate.forecast(join(*first))
+        for _ in range(_ROUNDS - 1):
+            elite = forecast.best(_ELITE)
+            children = proposals.children(elite.shapes, elite.focus, self._per_round)
+            forecast = forecast.extended(surrogate.forecast(children))
+        self._elite = forecast.best(_ELITE).shapes
+        return forecast
+
+    def _pick(self, forecast: Forecast, count: int) -> list[_Choice]:
+        """Up to `count` valid candidates of most worth, each aimed away from those before it."""
+        failure_map, approaches = self._surrogate.map, forecast.shapes.around(forecast.focus, REACH, 0)
+        bonus, factor, worth = forecast.bonus.copy(), forecast.factor.copy(), forecast.worth.copy()
+        unclaimed: Floats | float = 1.0
         chosen: list[_Choice] = []
         while len(chosen) < count and worth.any():
             best = int(worth.argmax())
-            worth[best] = 0
-            shape = forecast.shapes[best : best + 1]
-            if road := self._admit(shape):
-                chosen.append(_Choice(shape, road, forecast.excess_m[best], forecast.prospects.spread(best)))
-                self._map.note_attempt(forecast.prospects.extents[best])
-                worth *= unlike(forecast.prospects, best)
-        return chosen + self.explore(count - len(chosen))
+            factor[best] = worth[best] = 0
+            if choice := self._admit(forecast.shapes[best : best + 1]):
+                chosen.append(choice)
+                exits = forecast.exits[best]
+                unclaimed *= 1 - failure_map.spread(forecast.places[best], exits / exits.sum())
+                bonus *= 1 - bonus[best] / (bonus.max() or 1)
+                factor *= strangeness(approaches, approaches[[best]])
+                gains = forecast.exits * failure_map.worth(unclaimed)[forecast.places]
+                worth = factor * (gains.sum(axis=1) + bonus)
+        return chosen
 
-    def test(self, batch: list[_Choice]) -> None:
-        """Drive the roads together, and learn from each that has a trace."""
-        results = self._run.execute_many([choice.road.points for choice in batch])
-        drives = [self._learn(choice, result) for choice, result in zip(batch, results, strict=True)]
-        self._model.refit()
-        self._hazard.refit()
-        for choice, drive in zip(batch, drives, strict=True):
-            predicted = self._model.predict(choice.shape)
-            # A road that breaks the simulator is no find, so its relatives should look harmless.
-            harmless = Drive(0 * predicted.offset_m[0], predicted.steering_deg[0], predicted.progress_mps[0])
-            self._residuals.add(choice.shape, drive or harmless, predicted)
+    def _random(self) -> _Choice:
+        while True:
+            if choice := self._admit(self._proposals.random(1)):
+                return choice
 
-    def _learn(self, choice: _Choice, result: farm.Result) -> Drive | None:
-        setup, trace = self._run.setup, result.trace
-        if trace is None or trace.oob_percentage is None or not len(trace):
-            return None
-        # A stuck car fails without leaving its lane.
-        is_obe = result.outcome == "fail" and (result.max_oob or 0) > setup.oob_tolerance
-        drive, offsets_m = read_drive(choice.road, trace)
-        if choice.excess_m is not None:
-            self._hazard.learn(choice.excess_m, len(drive.offset_m), is_obe)
-        self._limits.learn(offsets_m, trace.oob_percentage)
-        if is_obe and choice.spread is not None:
-            self._map.doubt(choice.spread)
-        if is_obe:
-            as_row, exits = Drive(*map(np.atleast_2d, drive)), np.array([len(drive.offset_m) - 1])
-            self._map.add(describe(choice.shape, as_row, exits, setup.lane_width_m))
-            self._failed = join(self._failed, choice.shape)[-_RECENT_FAILURES:]
-            drive = carried_on(drive, choice.shape.counts[0])
-        self._model.learn(choice.shape, drive)
-        return drive
-
-    def _propose(self) -> _Forecast:
-        """Evolve candidates against the model, from fresh roads, the last elite and real failures."""
-        rng, half = self._run.rng, self._per_round // 2
-        relatives = vary(self._failed if len(self._failed) else self._elite, rng, half)
-        forecast = self._forecast(join(self._random(half), relatives, self._elite))
-        for _ in range(_ROUNDS - 1):
-            children = vary(forecast.shapes[forecast.elite()], rng, self._per_round)
-            forecast = forecast.extended(self._forecast(children))
-        self._elite = forecast.shapes[forecast.elite()]
-        return forecast
-
-    def _forecast(self, shapes: Shapes) -> _Forecast:
-        lane_width_m = self._run.setup.lane_width_m
-        shapes = shapes[np.flatnonzero(keeps_clear(shapes, lane_width_m))]
-        drive = self._residuals.correct(shapes, self._model.predict(shapes))
-        excess_m = self._limits.excess(shapes, drive.offset_m)
-        chance, exits = self._hazard.outlook(excess_m)
-        prospects = [Prospects.of(describe(shapes, drive, row, lane_width_m)) for row in exits]
-        worth = chance * np.mean([self._map.worth(prospect) for prospect in prospects], axis=0)
-        # Otherwise rounding would settle near ties, and a seed give other roads on another processor.
-        worth *= self._run.rng.uniform(0.99, 1, len(worth))
-        return _Forecast(shapes, excess_m, worth, Prospects.either(prospects))
-
-    def _random(self, count: int) -> Shapes:
-        return random_shapes(self._run.rng, count, self._stations)
-
-    def _admit(self, shape: Shapes) -> farm.Road | None:
-        """The shape's road, unless it is invalid or was submitted before, facing any way."""
+    def _admit(self, shape: Shapes) -> _Choice | None:
+        """The shape with its road, unless that is invalid or was submitted before, facing any way."""
         key = np.rint(shape.curvatures[shape.on_road] * 1000).astype(np.int8).tobytes()
         if key in self._submitted:
             return None
         self._submitted.add(key)
-        return lay_out(shape, self._run)
+        road = lay_out(shape, self._run)
+        return _Choice(shape, road) if road else None
