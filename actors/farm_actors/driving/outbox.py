@@ -1,4 +1,4 @@
-"""Carries the scheduler's events to the metrics actor: in order, in batches, one call at a time."""
+"""Carries the scheduler's events to the metrics actor: in order, in batches, one message at a time."""
 
 import asyncio
 import pickle
@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from ray.actor import ActorHandle
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import RayActorError
 
 from farm.driving.scheduling.scheduler import Scheduler
+from farm_actors.cluster.channels import ServedChannel
 
 _SEND_EVERY_S = 0.1
 _SNAPSHOT_EVERY_S = 1.0
@@ -26,10 +26,9 @@ class Outbox:
     """
 
     def __init__(
-        self, policy: Scheduler, metrics: ActorHandle, pool: int, after_snapshot: Callable[[], None]
+        self, policy: Scheduler, invited: "asyncio.Future[ServedChannel]", after_snapshot: Callable[[], None]
     ) -> None:
-        self._policy, self._metrics, self._after_snapshot = policy, metrics, after_snapshot
-        self._pool = pool
+        self._policy, self._invited, self._after_snapshot = policy, invited, after_snapshot
         self._sending = asyncio.Lock()
         self._snapshot_every_s = _SNAPSHOT_EVERY_S
         self._task = asyncio.create_task(self._keep_sending())
@@ -40,7 +39,7 @@ class Outbox:
             await asyncio.sleep(_SEND_EVERY_S)
 
     async def drain(self, snapshot: bool = False) -> None:
-        """Return once the metrics actor has every event so far."""
+        """Return once the metrics actor has every event so far. Raises `RayActorError` if it has died."""
         async with self._sending:
             events, self._policy.events = self._policy.events, []
             if not events and not snapshot:
@@ -50,16 +49,17 @@ class Outbox:
             if snapshot:
                 cost_s = time.thread_time() - started
                 self._snapshot_every_s = max(_SNAPSHOT_EVERY_S, cost_s / _SNAPSHOT_SHARE)
-            try:
-                unwritable = await self._metrics.record.remote(message, self._pool)
-            except RayTaskError:
-                return  # The actor lives. A job that lacks a test now fails by itself, and the others go on.
+            channel = await self._invited
+            channel.send(message)
+            if (answer := await channel.receive()) is None:
+                raise RayActorError(error_msg="The metrics actor has died.")
+        unwritable = pickle.loads(answer)
         for job, share in self._policy.shares.jobs.items():
             share.hold("unwritable", job in unwritable)
 
     async def _keep_sending(self) -> None:
         snapshot_at = 0.0
-        with suppress(RayError):
+        with suppress(RayActorError):
             while True:
                 await asyncio.sleep(_SEND_EVERY_S)
                 due = time.monotonic() >= snapshot_at

@@ -53,8 +53,10 @@ class SchedulerActor:
         rejection(pack_points([(10, 10), (50, 50)]), Setup())
         self._spec, self._metrics = spec, metrics
         self._policy = Scheduler(rejection, time.monotonic)
-        self._outbox = Outbox(self._policy, metrics, pool, self._wake_all)
         self._channels = ChannelServer(nodes.own().address)
+        invitation, invited = self._channels.invite()
+        metrics.follow.remote(invitation, pool)
+        self._outbox = Outbox(self._policy, invited, self._wake_all)
         self._listeners: dict[int, asyncio.Task[None]] = {}
         self._connections: dict[str, SimulatorConnection] = {}
         self._agents: dict[str, ShippedFiles] = {}

@@ -69,7 +69,7 @@ class MetricsActor(JobWriter):
 
         deliver(calls, self._monitor)
 
-    def _after_flush(self) -> None:
+    def _after_tick(self) -> None:
         if not self._has_scheduler:
             self._monitor.snapshot(Snapshot())  # It keeps the pace and the time left.
 

@@ -6,7 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -19,6 +19,7 @@ from farm.engine.recovery.attempts import Attempt, AttemptId
 from farm.engine.recovery.faults import Fault
 from farm.engine.recovery.ports import JobEnd
 from farm.engine.results.runs import RunRecord
+from farm_actors.cluster.channels import Channel, Invitation
 from farm_actors.cluster.environment import restore_user_home
 
 if TYPE_CHECKING:
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
     from farm.engine.results.stages import StageRecord
     from farm.operations.monitoring.monitor import Monitor
 
-# With its way here and the writing itself, a test is stored within 2 s.
-_FLUSH_EVERY_S = 1.5
+# A test waits three ticks at most. With its way here and the writing itself, it is stored within 2 s.
+_TICK_S = 0.5
 
 
 class JobWriter:
@@ -140,8 +141,22 @@ class JobWriter:
         if recorder := self._jobs.get(attempt_id.job):
             recorder.keep_file(attempt_id, name, data)
 
-    def record(self, message: bytes, pool: int) -> list[str]:
-        """Take the scheduler's events and snapshot, and return the jobs whose results can't be written."""
+    def follow(self, invitation: Invitation, pool: int) -> None:
+        """Take a scheduler's messages from now on, for as long as it lives."""
+        threading.Thread(target=self._follow, args=(Channel(invitation), pool), daemon=True).start()
+
+    def _follow(self, channel: Channel, pool: int) -> None:
+        """Answer each message with the jobs whose results can't be written."""
+        with closing(channel), suppress(OSError):
+            while True:
+                message = channel.receive()
+                # If this fails, a job that lacks a test fails by itself, and the others go on.
+                with _only_logged():
+                    self._record(message, pool)
+                unwritable = [job for job, recorder in list(self._jobs.items()) if recorder.trouble]
+                channel.send(pickle.dumps(unwritable))
+
+    def _record(self, message: bytes, pool: int) -> None:
         events, snapshot = pickle.loads(message)
         for event in events:
             if isinstance(event, Charged):
@@ -152,7 +167,6 @@ class JobWriter:
         if snapshot:
             with _only_logged():
                 self._monitor.snapshot(snapshot, pool)
-        return [job for job, recorder in self._jobs.items() if recorder.trouble]
 
     def _store(self, attempt_id: AttemptId, record: "TestRecord | StageRecord") -> None:
         with self._lock:
@@ -165,17 +179,17 @@ class JobWriter:
         if fault.attempt_id:
             self.log(fault.attempt_id, fault.node, "warning", [fault.message])
 
-    def _after_flush(self) -> None:
+    def _after_tick(self) -> None:
         pass
 
     def _keep_flushing(self) -> None:
         try:
             while True:
-                time.sleep(_FLUSH_EVERY_S)
+                time.sleep(_TICK_S)
                 with self._lock:
                     for recorder in self._jobs.values():
-                        recorder.flush()
-                self._after_flush()
+                        recorder.flush(is_tick=True)
+                self._after_tick()
         finally:
             # An actor that has stopped writing must not look alive; its replacement recovers.
             traceback.print_exc()
@@ -184,7 +198,7 @@ class JobWriter:
 
 @contextmanager
 def _only_logged() -> Iterator[None]:
-    """For what is merely shown: its failure must not cost the tests that came in the same message."""
+    """For what must not cost the tests that come after it."""
     try:
         yield
     except Exception:

@@ -115,12 +115,16 @@ class RunFiles(BaseRunFiles):
             self._keep_rows(name, stored, pc.less_equal(stored["index"], self._written))
 
     def _write_rows(self) -> None:
-        while self._written < self.totals.tests:
-            in_file = self._records[: layout.TESTS_PER_FILE]
-            self._write_range(in_file)
-            self._written = in_file[-1].number
-            if len(in_file) == layout.TESTS_PER_FILE:
-                del self._records[: layout.TESTS_PER_FILE]
+        self._write_full_files()
+        if self.unwritten:
+            self._write_range(self._records)
+
+    def _write_full_files(self) -> bool:
+        full_files = len(self._records) // layout.TESTS_PER_FILE
+        for _ in range(full_files):
+            self._write_range(self._records[: layout.TESTS_PER_FILE])
+            del self._records[: layout.TESTS_PER_FILE]
+        return full_files > 0
 
     def _newest_first(self) -> list[str]:
         starts = range(layout.first_in_file(self._written + 1), 0, -layout.TESTS_PER_FILE)
@@ -141,6 +145,7 @@ class RunFiles(BaseRunFiles):
         tolerance = self._folder.campaign.setups[key.setup].oob_tolerance
         tests = tables.tests_table(key, records, self._folder.simulator_of(key), tolerance)
         self._write(layout.range_file("tests", key, first), tests)
+        self._written = records[-1].number
 
     def _drop_unwanted_traces(self) -> None:
         keep = self._folder.campaign.keep_traces

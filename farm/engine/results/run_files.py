@@ -14,6 +14,8 @@ from farm.engine.results.runs import RunRecord
 from farm.engine.results.schema import runs_table, to_parquet
 
 MAX_LOG_BYTES = 1_000_000
+MAX_TICKS = 3
+"""All that a run has reported is written by the third `tick` after it."""
 
 
 class BaseRunFiles(ABC):
@@ -28,6 +30,7 @@ class BaseRunFiles(ABC):
         self._written = 0
         self._log: bytes | None = None
         self._log_changed = False
+        self._ticks = 0
 
     @property
     @abstractmethod
@@ -71,9 +74,8 @@ class BaseRunFiles(ABC):
     def flush(self) -> None:
         """Write what is new: rows, log and, last, how the run ended."""
         self._write_rows()
-        if self._log_changed and self._log:
-            self._store.write(layout.log_file(self._key), self._log)
-            self._log_changed = False
+        self._write_log()
+        self._ticks = 0
         if self.ending:
             folder, key = self._folder, self._key
             row = runs_table(
@@ -85,6 +87,15 @@ class BaseRunFiles(ABC):
                 **{f"{folder.unit}s": self.steps},
             )
             self._write(layout.run_file(self._key), row)
+
+    def tick(self) -> None:
+        """Write what is due. A quick run fills its files in time, and then none is written twice."""
+        self._ticks += 1
+        if not self.ending and self._write_full_files():
+            self._write_log()
+            self._ticks = 1  # What is left has come since the last tick.
+        elif self.ending or self._ticks >= MAX_TICKS:
+            self.flush()
 
     def reopen(self) -> None:
         """Make the run unfinished again."""
@@ -109,6 +120,15 @@ class BaseRunFiles(ABC):
     @abstractmethod
     def _newest_first(self) -> list[str]:
         """The files that may hold the run's rows, so ordered that moving only some leaves no gap."""
+
+    def _write_full_files(self) -> bool:
+        """Write the files that can take no more rows, and say whether there were any."""
+        return False
+
+    def _write_log(self) -> None:
+        if self._log_changed and self._log:
+            self._store.write(layout.log_file(self._key), self._log)
+            self._log_changed = False
 
     def _write(self, name: str, table: pa.Table) -> None:
         self._store.write(name, to_parquet(self._folder.with_setup_columns(table)))

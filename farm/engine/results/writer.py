@@ -140,6 +140,14 @@ class BaseWriter(Generic[Files]):
         for key in list(self._runs):
             self._flush_run(key)
 
+    def tick(self) -> None:
+        """Like `flush`, but what is new may wait for a later tick."""
+        self._lock.renew()
+        for key, files in list(self._runs.items()):
+            files.tick()
+            if files.ending:
+                del self._runs[key]
+
     def release(self) -> None:
         """Let go of the folder, without writing."""
         with suppress(OSError):

@@ -136,7 +136,7 @@ class Monitor:
     def snapshot(self, snapshot: Snapshot, pool: int = 0) -> None:
         """Take the present state of one pool's scheduler."""
         self._snapshots[pool] = snapshot
-        snapshot = merged(self._snapshots.values())
+        snapshot = merged(list(self._snapshots.values()))
         views: dict[str, list[RunView]] = defaultdict(list)
         for view in snapshot.runs:
             views[view.job].append(view)

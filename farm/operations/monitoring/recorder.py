@@ -111,10 +111,11 @@ class Recorder(ABC, Generic[Files]):
         self._monitor.run_ended(self._job, attempt_id.key, record)
         return files.steps
 
-    def flush(self) -> None:
-        """Bring the folder up to date, or note why not."""
+    def flush(self, is_tick: bool = False) -> None:
+        """Bring the folder up to date, or note why not. On a tick, the newest rows may wait."""
         with self._writing():
-            self._writer.flush()
+            # Only a whole flush shows that a failure is over.
+            (self._writer.tick if is_tick and not self._failing else self._writer.flush)()
             self._failing = None
         self._unwritten = self._writer.unwritten()
         with self._showing():

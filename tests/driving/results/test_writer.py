@@ -54,6 +54,28 @@ def test_records_read_back_exactly_however_often_the_writer_is_replaced(tmp_path
     assert pd.read_parquet(out / "tests")["index"].tolist() == list(range(1, count + 1))
 
 
+@settings(max_examples=15)
+@given(st.lists(st.sampled_from([0, 1, 40, 99, 130]), max_size=8))
+def test_no_test_waits_longer_than_three_ticks(tmp_path_factory, arrivals):
+    out, added = tmp_path_factory.mktemp("ticks"), [0, 0]
+    with ResultsWriter(out, manifest()) as writer:
+        for count in [*arrivals, 0, 0]:
+            for number in range(added[-1], added[-1] + count):
+                writer.add(KEY, record(number + 1))
+            added.append(added[-1] + count)
+            writer.tick()
+            assert len(writer.folder.table("tests", ["index"])) >= added[-3]
+
+
+def test_quick_run_writes_only_full_files(tmp_path):
+    with ResultsWriter(tmp_path, manifest()) as writer:
+        for number in range(1, 421):
+            writer.add(KEY, record(number))
+            if number % 60 == 0:
+                writer.tick()
+                assert len(writer.folder.table("tests", ["index"])) == number // 100 * 100
+
+
 def test_pandas_sees_each_test_once_while_files_are_replaced(tmp_path):
     writer = ResultsWriter(tmp_path, manifest())
 
