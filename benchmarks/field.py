@@ -5,7 +5,7 @@ It uses the preset's own seeds, so `farm run sbst21` gives the same tests.
 
 import pandas as pd
 
-from benchmarks.generator_runs import measure
+from benchmarks.generators.measuring import measure
 from farm.driving.campaign.loading import load_campaign
 
 # Mean roads submitted and invalid, from the report of the SBST 2021 tool competition.
@@ -26,13 +26,15 @@ PUBLISHED = {
 def main() -> None:
     campaign = load_campaign("sbst21")
     runs = pd.DataFrame(
-        measure(
-            key.tool,
-            campaign.setups[key.setup].conditions,
-            campaign.seed_of(key),
-            campaign.simulator_of(key.setup),
+        vars(
+            measure(
+                campaign.tools[key.tool],
+                campaign.setups[key.setup].conditions,
+                campaign.seed_of(key),
+                campaign.simulator_of(key.setup),
+            )
         )
-        | {"setup": key.setup}
+        | {"setup": key.setup, "tool": key.tool}
         for key in campaign.runs()
     ).groupby(["setup", "tool"])
     table = runs[["tests", "invalid", "obes", "distinct", "sparseness", "generation_ms"]].mean()

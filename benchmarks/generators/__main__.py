@@ -1,0 +1,5 @@
+"""`python -m benchmarks.generators`."""
+
+from benchmarks.generators.command import main
+
+main()
