@@ -3,13 +3,14 @@
 import hashlib
 import json
 import os
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from benchmarks.generators.conditions import Condition
 from benchmarks.generators.measuring import MeasuredRun, measure
 from benchmarks.generators.robustness import count_robust
-from farm.core.errors import InputError
+from farm.core.errors import FarmError, InputError
 from farm.driving.generator.inspection import source_digest
 from farm.driving.generator.tool import Tool
 from farm.driving.simulators.spec import SimulatorSpec
@@ -31,12 +32,22 @@ class KeptRuns:
         """Measure and keep what is missing of a run. Returns whether anything was."""
         setup, is_new = self._condition.setup, not self._file(seed).exists()
         if is_new:
-            self._write(seed, measure(self._tool, setup, seed, simulator))
+            self._write(seed, self._measure(seed, simulator))
         run = self._read(seed)
         if with_robust and run.robust is None:
             self._write(seed, replace(run, robust=count_robust(run.failures, setup, simulator)))
             return True
         return is_new
+
+    def _measure(self, seed: int, simulator: SimulatorSpec) -> MeasuredRun:
+        """The originals print every road, so the latest run's output goes to a file."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        path = self._folder / "latest.log"
+        with path.open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
+            try:
+                return measure(self._tool, self._condition.setup, seed, simulator)
+            except FarmError as error:
+                raise FarmError(f"{error}\nThe tool's log: {path}") from error
 
     def _file(self, seed: int) -> Path:
         return self._folder / f"{seed}.json"
@@ -49,7 +60,6 @@ class KeptRuns:
 
     def _write(self, seed: int, run: MeasuredRun) -> None:
         """All or nothing, whenever the benchmark is interrupted."""
-        self._folder.mkdir(parents=True, exist_ok=True)
         draft = self._folder / f"{seed}.{os.getpid()}.draft"
         draft.write_text(json.dumps(asdict(run)), encoding="utf-8")
         draft.replace(self._file(seed))
