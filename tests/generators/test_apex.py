@@ -1,4 +1,4 @@
-"""Apex learns whichever driver it meets. benchmarks/generators.py holds the full comparison."""
+"""Apex learns whichever driver it meets. `python -m benchmarks.generators` makes the full comparison."""
 
 import ast
 import os
