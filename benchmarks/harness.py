@@ -26,6 +26,9 @@ class _Sampler:
         self.samples: list[Sample] = []
         self._actors: dict[str, psutil.Process] = {}
 
+    def waiting(self) -> None:
+        pass
+
     def started(self, page_url: str) -> None:
         pass
 

@@ -33,9 +33,12 @@ class Terminal:
             target=plan.track.prepare_report, args=[plan.campaign], name="farm-report", daemon=True
         )
 
-    def started(self, page_url: str) -> None:
-        """Say where to look, and get ready for the report."""
+    def waiting(self) -> None:
+        """Get ready for the report."""
         self._preparing.start()
+
+    def started(self, page_url: str) -> None:
+        """Say where to look."""
         self._say(f"Live page: {page_url} (metrics at {page_url}metrics)")
 
     @contextmanager

@@ -51,9 +51,9 @@ class DrivingTrack(Track[Campaign]):
         from farm.driving.roads.road import interpolate
         from farm.engine.statistics import MIN_REPETITIONS
 
-        interpolate([(0, 0), (50, 0)])
         import_module("farm.driving.report.write")
         super().prepare_report(campaign)
+        interpolate([(0, 0), (50, 0)])
         if len(campaign.runs()) >= MIN_REPETITIONS:
             import_module("scipy.stats")
 

@@ -43,6 +43,9 @@ class Options:
 class Observer(Protocol):
     """Whoever watches the campaign."""
 
+    def waiting(self) -> None:
+        """Ray is up, and this process has little to do until the job ends."""
+
     def started(self, page_url: str) -> None:
         """The actors are up."""
 
@@ -56,7 +59,7 @@ class Observer(Protocol):
 def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None:
     """Run a plan on a farm of its own. Returns the number of the signal that stopped it, if one did."""
     simulators = plan.campaign.simulators() if isinstance(plan.campaign, Campaign) else []
-    with stop_on_signal() as stop, warm_cluster(options.address, stop):
+    with stop_on_signal() as stop, warm_cluster(options.address, stop, observer.waiting):
         from farm_actors.jobs.driver import Job
         from farm_actors.launch.executors import run_job
         from farm_actors.launch.supervisor import Listening, Supervisor
@@ -84,11 +87,14 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
 
 
 @contextmanager
-def warm_cluster(address: str | None, stop: StopRequest, **settings: Any) -> Iterator[None]:
+def warm_cluster(
+    address: str | None, stop: StopRequest, connected: Callable[[], None] = lambda: None, **settings: Any
+) -> Iterator[None]:
     """Connect, and meanwhile compile the kernels once, so that every worker finds them in the cache."""
     forks = prepare_local_start() if address is None else None
     wait = forks.wait_until_loaded if forks else _compile_here()
     with connect(address, **settings):
+        connected()
         if not wait(_USUAL_LOADING_S):
             _log.warning("Compiling the simulator and the rules; this happens once after an install.")
         while not stop.is_set() and not wait(0.2):

@@ -47,12 +47,15 @@ def traces_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
 
 def packed_traces(traces: pa.Table) -> dict[int, bytes]:
     """Each stored trace by index, exactly as its generator saw it."""
-    return {
-        index: pack_columns(
-            {name: cell.values.to_numpy() for name in COLUMNS if (cell := traces[name][row]).is_valid}
-        )
-        for row, index in enumerate(traces["index"].to_pylist())
-    }
+    rows: list[dict[str, Any]] = [{} for _ in range(len(traces))]
+    for name in COLUMNS:
+        lists = traces[name].combine_chunks()
+        if lists.null_count < len(lists):
+            values, offsets = lists.values.to_numpy(), lists.offsets.to_pylist()
+            for row, is_valid in enumerate(lists.is_valid().to_pylist()):
+                if is_valid:
+                    rows[row][name] = values[offsets[row] : offsets[row + 1]]
+    return dict(zip(traces["index"].to_pylist(), map(pack_columns, rows), strict=True))
 
 
 def records_of(tests: pa.Table, obes: pa.Table, traces: pa.Table) -> list[TestRecord]:
