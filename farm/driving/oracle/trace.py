@@ -1,7 +1,7 @@
 """What a car did on one road."""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -110,24 +110,6 @@ def unpack_columns(packed: bytes) -> dict[str, NDArray[np.floating]]:
         if mask >> bit & 1:
             end = start + count * (8 if name == "box" else 1)
             columns[name], start = values[start:end], end
-    return columns
-
-
-def join_columns(traces: Sequence[bytes]) -> dict[str, tuple[NDArray[np.float32], NDArray[np.int32]]]:
-    """For each column, the values of packed traces end to end, and how many each has: -1 if it is absent."""
-    masks, counts = np.array([_HEADER.unpack_from(trace) for trace in traces], np.int32).reshape(-1, 2).T
-    values = np.frombuffer(b"".join(memoryview(trace)[_HEADER.size :] for trace in traces), dtype="<f4")
-    present = masks[:, None] & np.array(list(_BITS.values())) > 0
-    sizes = present * counts[:, None] * np.array([8 if name == "box" else 1 for name in COLUMNS], np.int32)
-    starts = sizes.cumsum().reshape(sizes.shape) - sizes
-    columns = {}
-    for place, name in enumerate(COLUMNS):
-        spans = zip(starts[:, place].tolist(), sizes[:, place].tolist(), strict=True)
-        parts = [values[start : start + size] for start, size in spans if size]
-        columns[name] = (
-            np.concatenate(parts or [values[:0]]),
-            np.where(present[:, place], sizes[:, place], -1),
-        )
     return columns
 
 

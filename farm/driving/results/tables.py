@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from farm.driving.oracle.trace import COLUMNS, join_columns, pack_columns
+from farm.driving.oracle.trace import COLUMNS, pack_columns, unpack_columns
 from farm.driving.records import Finding, Obe, TestRecord
 from farm.driving.results import schema
 from farm.engine.campaign.runs import RunKey
@@ -38,10 +38,13 @@ def obes_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
 def traces_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
     """Rows of `traces`, for the records that have one."""
     columns = _keys(key, [record for record in records if record.finding.trace])
-    traces = [record.finding.trace for record in records if record.finding.trace]
-    for name, (values, sizes) in join_columns(traces).items():
-        offsets = np.cumsum(np.append(0, sizes.clip(0)), dtype=np.int32)
-        columns[name] = pa.ListArray.from_arrays(offsets, values, mask=pa.array(sizes < 0))
+    traces = [unpack_columns(record.finding.trace) for record in records if record.finding.trace]
+    for name in COLUMNS:
+        present = [trace[name] for trace in traces if name in trace]
+        offsets = np.cumsum([0, *(len(trace.get(name, ())) for trace in traces)], dtype=np.int32)
+        values = np.concatenate(present) if present else np.empty(0, np.float32)
+        absent = pa.array([name not in trace for trace in traces], pa.bool_())
+        columns[name] = pa.ListArray.from_arrays(offsets, values, mask=absent)
     return pa.table(columns, schema=schema.TRACES)
 
 
