@@ -69,7 +69,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A user's names may have letters that the console's code page lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Most of a short command is imports, and by default a fifth of that is the search for cycles.
+    # Most of a short command is imports, which by default keep setting off the search for cycles.
     gc.set_threshold(50_000)
     try:
         app(prog_name="farm")

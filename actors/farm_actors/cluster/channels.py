@@ -1,6 +1,6 @@
 """Plain TCP connections for the messages that every test needs.
 
-A Ray call costs about a millisecond of CPU, twice a built-in drive, and a message here a twentieth of that.
+A Ray call costs about a millisecond of CPU, twice a built-in drive, and a message here far less.
 Ray still starts, places and ends the processes, and carries each channel's invitation. Nothing is read from
 a connection but its invitation's secret until that has been checked.
 """

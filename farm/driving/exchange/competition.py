@@ -138,7 +138,7 @@ def _detail(number: int, obe: Obe) -> Any:
 
 
 def _write_test(path: Path, test: dict[str, Any]) -> None:
-    """A test is thousands of numbers, which orjson writes four times as fast; but it escapes no letter."""
+    """A test is thousands of numbers, which orjson writes much faster; but it escapes no letter."""
     text = orjson.dumps(test, option=orjson.OPT_SERIALIZE_NUMPY)
     path.write_bytes(text if text.isascii() else json.dumps(orjson.loads(text)).encode())
 
