@@ -1,13 +1,15 @@
 """Runs a campaign through the real farm, and samples it on the way."""
 
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import psutil
 
+from benchmarks.own_cost.watching import Family
 from farm.driving.campaign.loading import load_campaign
 from farm.engine.planning.plan import plan_campaign
 from farm_actors.launch.one_off import Options, run_campaign
@@ -41,7 +43,8 @@ class _Sampler:
 
     def _take(self, status: dict[str, Any]) -> None:
         if len(self._actors) < 2:
-            self._actors = dict(_find_actors())
+            found = Family(os.getpid()).actors()
+            self._actors = {kind: one for one, kind in found.items() if kind in ("Scheduler", "Metrics")}
         job = status["jobs"][0]
         memory = {name: process.memory_info().rss for name, process in self._actors.items()}
         self.samples.append(Sample(time.time(), sum(job["tests"].values()), memory))
@@ -53,12 +56,3 @@ def sampled(campaign: dict[str, Any]) -> list[Sample]:
     with tempfile.TemporaryDirectory() as folder:
         run_campaign(plan_campaign(load_campaign(campaign), folder), Options(linger_s=0), sampler)
     return sampler.samples
-
-
-def _find_actors() -> Iterator[tuple[str, psutil.Process]]:
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            title = " ".join(process.cmdline())
-            yield from (
-                (name, process) for name in ("Scheduler", "Metrics") if title.startswith(f"ray::{name}")
-            )

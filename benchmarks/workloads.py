@@ -1,6 +1,5 @@
 """The generator that the farm's own benchmarks enter, as a user would. Earlier releases run it too."""
 
-import json
 import pickle
 import time
 from itertools import cycle, islice
@@ -14,14 +13,14 @@ import farm
 RECORDED = Path(__file__).resolve().parents[2] / "shared" / "data" / "recorded" / "roads.jsonl"
 
 
-def recorded_roads(file: Path = RECORDED) -> list[np.ndarray]:
+def recorded_points(file: Path = RECORDED) -> list[np.ndarray]:
     """The points of a file's roads."""
-    return [np.array(json.loads(line)["road_points"]) for line in file.read_text().splitlines()]
+    return [np.array(entry.points) for entry in farm.read_roads(str(file))]
 
 
 def recorded_roads_tool(folder: Path, runs: int, batch: int = 1, file: Path = RECORDED) -> dict[str, Any]:
     """A campaign's entry for `submit_roads`. The file `open` appears in `folder` when all runs are up."""
-    (folder / "roads").write_bytes(pickle.dumps(recorded_roads(file)))
+    (folder / "roads").write_bytes(pickle.dumps(recorded_points(file)))
     params = {"folder": str(folder), "runs": runs, "batch": batch}
     return {"generator": f"{__file__}:submit_roads", "params": params}
 

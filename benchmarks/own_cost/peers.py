@@ -14,7 +14,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.workloads import recorded_roads
+from benchmarks.workloads import recorded_points
 from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.roads.validity import validate
 from farm.driving.setup import Setup
@@ -24,7 +24,7 @@ from farm_actors.cluster.start import allotted_cpus, connect
 
 _SETUP = Setup()
 _SIMULATOR = BuiltinSimulator()
-_roads = cache(recorded_roads)
+_roads = cache(recorded_points)
 
 
 def plain_pool(tests: int, batch: int) -> float:

@@ -42,7 +42,7 @@ def measure(install: Install, size: int, window_s: float) -> Scale:
                     require_success(process, folder)
                     raise SystemExit("The campaign ended before all simulators had driven.")
                 time.sleep(0.25)
-            family = Family(process)
+            family = Family(process.pid)
             clock, start = ActorClock(family), time.time()
             time.sleep(window_s)
             clock.read()

@@ -34,7 +34,7 @@ def measure(install: Install, tests: int, batch: int, instances: int | None = No
         process = install.start(folder, *farm_run(folder, campaign))
         while not (folder / "open").exists() and process.poll() is None:
             time.sleep(0.02)
-        clock = ActorClock(Family(process)) if process.poll() is None else None
+        clock = ActorClock(Family(process.pid)) if process.poll() is None else None
         while clock and len(list(folder.glob("out/runs/roads-*"))) < RUNS and process.poll() is None:
             time.sleep(0.1)
             clock.read()

@@ -1,7 +1,6 @@
 """Follows a farm's processes from outside."""
 
 import re
-import subprocess
 from collections import defaultdict
 from contextlib import suppress
 
@@ -13,8 +12,8 @@ _TITLE = re.compile(r"ray::(?:\S*:)?(\w+?)Actor")
 class Family:
     """A process and all that it starts."""
 
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        self._root = psutil.Process(process.pid)
+    def __init__(self, pid: int) -> None:
+        self._root = psutil.Process(pid)
 
     def actors(self) -> dict[psutil.Process, str]:
         """The actors' processes, each with its kind, such as `Scheduler`."""

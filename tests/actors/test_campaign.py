@@ -1,20 +1,18 @@
 import json
-import urllib.request
 from pathlib import Path
 from textwrap import dedent
 
 import pandas as pd
 import psutil
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 import farm
-from farm.cli.terminal import Terminal
 from farm.driving.campaign.loading import load_campaign
 from farm.engine.planning.plan import plan_campaign
 from farm_actors.driving import executor as tasks
 from farm_actors.launch.one_off import Options, run_campaign
 from tests.support.farms import CPUS, stored_runs, stored_tests, wait_until, write_campaign
+from tests.support.scraping import Scraper
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
@@ -116,13 +114,6 @@ def test_one_seed_gives_the_same_tests_on_one_simulator_and_on_four(tmp_path, un
 
 
 def test_recorded_roads_replay_and_the_metrics_agree_with_parquet(tmp_path, shared_data):
-    class Scraper(Terminal):
-        def started(self, page_url):
-            self.url = f"{page_url}metrics"
-
-        def ended(self, complete):
-            self.text = urllib.request.urlopen(self.url).read().decode()
-
     tool = {"generator": "replay", "params": {"path": str(shared_data / "recorded" / "roads.jsonl")}}
     campaign = {"tools": {"real": tool}, "setups": {"s": {"budget": "500 tests"}}, "keep_traces": "failures"}
     plan = plan_campaign(load_campaign(campaign), tmp_path / "out")
@@ -131,7 +122,7 @@ def test_recorded_roads_replay_and_the_metrics_agree_with_parquet(tmp_path, shar
     run_campaign(plan, Options(linger_s=0), scraper)
 
     tests, obes, traces = (pd.read_parquet(tmp_path / "out" / name) for name in ("tests", "obes", "traces"))
-    samples = [sample for family in text_string_to_metric_families(scraper.text) for sample in family.samples]
+    samples = scraper.samples
     counted = {s.labels["outcome"]: s.value for s in samples if s.name == "farm_tests_total" and s.value}
     assert tests["index"].tolist() == list(range(1, 501))
     assert counted == tests.outcome.value_counts().to_dict()

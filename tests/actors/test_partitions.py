@@ -1,18 +1,16 @@
 """A pool of eight built-in simulators, which has two schedulers and two writers."""
 
 import signal
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 import farm
-from farm.cli.terminal import Terminal
 from farm.driving.campaign.loading import load_campaign
 from farm.engine.planning.plan import plan_campaign
 from farm_actors.launch.one_off import Options, run_campaign
 from tests.support.farms import count_stored, ray_processes, stored_runs, stored_tests, wait_until
+from tests.support.scraping import Scraper
 
 pytestmark = pytest.mark.usefixtures("ray_cluster")
 
@@ -46,12 +44,9 @@ def on_one_scheduler(ray_cluster, tmp_path_factory):
 
 
 def test_partitions_give_the_same_tests_and_count_each_once(tmp_path, on_one_scheduler):
-    class Watcher(Terminal):
-        def started(self, page_url):
-            self.url = f"{page_url}metrics"
-
+    class Watcher(Scraper):
         def ended(self, complete):
-            self.text = urllib.request.urlopen(self.url).read().decode()
+            super().ended(complete)
             self.actors = [len(ray_processes(title)) for title in ("SchedulerActor", "WriterActor")]
 
     plan = plan_campaign(load_campaign(campaign_in(tmp_path, instances=8)), tmp_path / "out")
@@ -59,10 +54,9 @@ def test_partitions_give_the_same_tests_and_count_each_once(tmp_path, on_one_sch
 
     run_campaign(plan, Options(linger_s=0), watcher)
 
-    samples = [sample for family in text_string_to_metric_families(watcher.text) for sample in family.samples]
     assert watcher.actors == [2, 2]
     assert stored_tests(tmp_path / "out") == on_one_scheduler
-    assert sum(sample.value for sample in samples if sample.name == "farm_tests_total") == 450
+    assert sum(sample.value for sample in watcher.samples if sample.name == "farm_tests_total") == 450
 
 
 @pytest.mark.parametrize("title", ["WriterActor", "SchedulerActor", "MetricsActor"])
