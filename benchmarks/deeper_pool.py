@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 import farm
-from farm.driving.checking.rehearsal import rehearse
+from farm.driving.generators.dry_run.rehearsal import rehearse
 from farm_generators.deeper import nodes_from_turns, to_points
 
 POOL_SIZE = 165

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.workloads import RECORDED
 from farm import Road, Setup, read_roads
-from farm.driving.roads.validity import validate
+from farm.driving.scenario.roads.validity import validate
 from farm.driving.simulators.registry import parse_simulator
 from farm.driving.simulators.runner import SimulatorRunner
 

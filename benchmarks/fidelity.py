@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from farm.driving.calibration.figures import auc, measure, table, track_of
-from farm.driving.calibration.reading import read_recordings
-from farm.driving.calibration.recording import Recording, by_source
-from farm.driving.calibration.split import split
+from farm.driving.analysis.calibration.figures import auc, measure, table, track_of
+from farm.driving.analysis.calibration.reading import read_recordings
+from farm.driving.analysis.calibration.recording import Recording, by_source
+from farm.driving.analysis.calibration.split import split
 from farm.driving.oracle.judge import judge
 from farm.driving.simulators.builtin.profile import load_profile
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator

@@ -13,10 +13,10 @@ import numpy as np
 from scipy.interpolate import splev, splprep
 
 from benchmarks.workloads import RECORDED
+from farm.driving.formats.road_files.roads import read_roads
 from farm.driving.oracle.judge import judge_and_cut
-from farm.driving.road_files.roads import read_roads
-from farm.driving.roads.validity import validate
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 
 ROUNDS = 9

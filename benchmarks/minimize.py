@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks.drivers import recorded_roads
 from farm import Road, Setup
-from farm.driving.checking.rehearsal import rehearse
-from farm.driving.generator.launch import launch
-from farm.driving.generator.tool import Tool
+from farm.driving.campaign.tool import Tool
+from farm.driving.failures.minimize.shrinker import Seen, Shrinker, Symptom
+from farm.driving.generators.dry_run.rehearsal import rehearse
+from farm.driving.generators.launch import launch
 from farm.driving.oracle.trace import unpack
-from farm.driving.roads.points import unpack_points
-from farm.driving.shrinking.shrinker import Seen, Shrinker, Symptom
+from farm.driving.scenario.roads.points import unpack_points
 from farm.driving.simulators.registry import parse_simulator
 from farm.driving.simulators.runner import SimulatorRunner
 

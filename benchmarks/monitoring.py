@@ -9,7 +9,7 @@ from collections.abc import Callable
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.records import Finding, TestRecord
+from farm.driving.oracle.records import Finding, TestRecord
 from farm.driving.scheduling.snapshot import SimulatorView, Snapshot
 from farm.operations.monitoring.monitor import Monitor
 from farm.operations.monitoring.server import MonitorServer

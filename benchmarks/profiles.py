@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from farm.driving.checking.rehearsal import rehearse
+from farm.driving.generators.dry_run.rehearsal import rehearse
 from farm.driving.oracle.judge import judge
-from farm.driving.roads.points import unpack_points
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.named import GRAPH_OF, described
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 from farm.driving.simulators.builtin.spec import BuiltinSpec

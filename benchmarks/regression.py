@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from farm.driving.calibration.reading import read_recordings
-from farm.driving.calibration.split import split
-from farm.driving.roads.points import Points
-from farm.driving.roads.spline import chord_positions
+from farm.driving.analysis.calibration.reading import read_recordings
+from farm.driving.analysis.calibration.split import split
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.spline import chord_positions
 from farm.regression.case import Case, RegressionTool
 from farm.regression.evaluation.metrics import order_metrics
 from farm.regression.evaluation.splits import SplitPlan

@@ -8,7 +8,7 @@ import time
 
 from benchmarks.drivers import recorded_roads
 from farm import Camera
-from farm.driving.camera.renderer import Renderer
+from farm.driving.agents.camera.renderer import Renderer
 
 # MetaDrive 0.4.3's RGBCamera on Mesa's llvmpipe, without shadows, tone mapping or multisampling. It draws
 # only after patches to MetaDrive, so this was measured once, on the same kind of machine, and not here.

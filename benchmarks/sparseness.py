@@ -8,8 +8,8 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from farm.driving.measures.sparseness import sparseness
-from farm.driving.roads.points import Points
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.sparseness import sparseness
 
 COMPARED_OBES = 100
 SIZES = (1000, 2000)

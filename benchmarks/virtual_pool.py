@@ -10,13 +10,13 @@ import time
 from itertools import count
 from typing import NamedTuple
 
-from farm.driving.records import Finding
+from farm.driving.oracle.records import Finding
+from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.fair_share import JobShare
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.pool import Lease
 from farm.driving.scheduling.runs import ActiveRun
 from farm.driving.scheduling.scheduler import Scheduler
-from farm.driving.setup import Setup
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import AttemptId
 

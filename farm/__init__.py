@@ -13,18 +13,18 @@ if TYPE_CHECKING:
     from farm.driving.agents.interface import Camera as Camera
     from farm.driving.agents.interface import CarState as CarState
     from farm.driving.agents.interface import Controls as Controls
-    from farm.driving.generator.run import Result as Result
-    from farm.driving.generator.run import Run as Run
-    from farm.driving.notebook.results import Results as Results
+    from farm.driving.formats.road_files.roads import read_roads as read_roads
+    from farm.driving.generators.run import Result as Result
+    from farm.driving.generators.run import Run as Run
     from farm.driving.oracle.judge import Oracle as Oracle
     from farm.driving.oracle.trace import Trace as Trace
-    from farm.driving.road_files.roads import read_roads as read_roads
-    from farm.driving.roads.builders import bezier_road as bezier_road
-    from farm.driving.roads.builders import catmull_rom_road as catmull_rom_road
-    from farm.driving.roads.builders import fit_into_map as fit_into_map
-    from farm.driving.roads.builders import road_from_curvatures as road_from_curvatures
-    from farm.driving.roads.road import Road as Road
-    from farm.driving.setup import Setup as Setup
+    from farm.driving.report.notebook.results import Results as Results
+    from farm.driving.scenario.roads.builders import bezier_road as bezier_road
+    from farm.driving.scenario.roads.builders import catmull_rom_road as catmull_rom_road
+    from farm.driving.scenario.roads.builders import fit_into_map as fit_into_map
+    from farm.driving.scenario.roads.builders import road_from_curvatures as road_from_curvatures
+    from farm.driving.scenario.roads.road import Road as Road
+    from farm.driving.scenario.setup import Setup as Setup
     from farm.driving.simulators.builtin.simulator import BuiltinSimulator as BuiltinSimulator
     from farm.driving.simulators.spec import SimulatorSpec as SimulatorSpec
     from farm.driving.simulators.stepping import drive_in_steps as drive_in_steps
@@ -38,19 +38,19 @@ _HOMES = {
     "FarmError": "farm.core.errors",
     "InputError": "farm.core.errors",
     "Oracle": "farm.driving.oracle.judge",
-    "Result": "farm.driving.generator.run",
-    "Results": "farm.driving.notebook.results",
-    "Road": "farm.driving.roads.road",
-    "Run": "farm.driving.generator.run",
-    "Setup": "farm.driving.setup",
+    "Result": "farm.driving.generators.run",
+    "Results": "farm.driving.report.notebook.results",
+    "Road": "farm.driving.scenario.roads.road",
+    "Run": "farm.driving.generators.run",
+    "Setup": "farm.driving.scenario.setup",
     "SimulatorSpec": "farm.driving.simulators.spec",
     "Trace": "farm.driving.oracle.trace",
-    "bezier_road": "farm.driving.roads.builders",
-    "catmull_rom_road": "farm.driving.roads.builders",
+    "bezier_road": "farm.driving.scenario.roads.builders",
+    "catmull_rom_road": "farm.driving.scenario.roads.builders",
     "drive_in_steps": "farm.driving.simulators.stepping",
-    "fit_into_map": "farm.driving.roads.builders",
-    "read_roads": "farm.driving.road_files.roads",
-    "road_from_curvatures": "farm.driving.roads.builders",
+    "fit_into_map": "farm.driving.scenario.roads.builders",
+    "read_roads": "farm.driving.formats.road_files.roads",
+    "road_from_curvatures": "farm.driving.scenario.roads.builders",
     "run": "farm.cli.entry",
 }
 

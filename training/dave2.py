@@ -19,14 +19,14 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from farm.driving.agents.camera.looks import PALETTES
+from farm.driving.agents.camera.renderer import Renderer
 from farm.driving.agents.interface import Camera
 from farm.driving.agents.pictures import Preparation
 from farm.driving.agents.pure_pursuit import pursue
-from farm.driving.camera.looks import PALETTES
-from farm.driving.camera.renderer import Renderer
-from farm.driving.roads.builders import road_from_curvatures
-from farm.driving.roads.road import Road
-from farm.driving.roads.validity import validate
+from farm.driving.scenario.roads.builders import road_from_curvatures
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.roads.validity import validate
 
 SEED = 2016
 BATCHES, BATCH_SIZE = 1800, 32

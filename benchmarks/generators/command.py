@@ -17,7 +17,7 @@ from benchmarks.generators.kept_runs import KeptRuns
 from benchmarks.generators.shared_simulator import SharedSimulator
 from benchmarks.generators.tables import leads_table, means_table
 from farm.core.errors import FarmError, InputError
-from farm.driving.generator.tool import Tool
+from farm.driving.campaign.tool import Tool
 
 # Apex is developed on seeds below 1000.
 FIRST_SEED = 5000

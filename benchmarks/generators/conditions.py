@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from farm.driving.campaign.identity import file_digest, identity_of
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.registry import parse_simulator
 from farm.driving.simulators.spec import SimulatorSpec

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from farm.core.errors import InputError, suggest
 from farm.core.interpreters.finding import find_python
-from farm.driving.generator.inspection import check_tool
-from farm.driving.generator.tool import Tool
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.inspection import check_tool
 
 APEX = "apex"
 BUILT_IN = (APEX, "random", "frenetic", "deeper", "swat", "gabexploit", "gabexplore")

@@ -11,8 +11,8 @@ from benchmarks.generators.conditions import Condition
 from benchmarks.generators.measuring import MeasuredRun, measure
 from benchmarks.generators.robustness import count_robust
 from farm.core.errors import FarmError, InputError
-from farm.driving.generator.inspection import source_digest
-from farm.driving.generator.tool import Tool
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.inspection import source_digest
 from farm.driving.simulators.spec import SimulatorSpec
 
 

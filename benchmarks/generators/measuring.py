@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from farm.driving.checking.rehearsal import rehearse
-from farm.driving.generator.launch import launch
-from farm.driving.generator.run import Result, Run
-from farm.driving.generator.tool import Tool
-from farm.driving.measures.coverage import coverage
-from farm.driving.measures.distinct import originals
-from farm.driving.measures.sparseness import sparseness
-from farm.driving.records import TestRecord
-from farm.driving.roads.points import unpack_points
-from farm.driving.setup import Setup
+from farm.driving.analysis.measures.coverage import coverage
+from farm.driving.analysis.measures.distinct import originals
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.dry_run.rehearsal import rehearse
+from farm.driving.generators.launch import launch
+from farm.driving.generators.run import Result, Run
+from farm.driving.oracle.records import TestRecord
+from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.roads.sparseness import sparseness
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from farm.driving.measures.robustness import ROBUST_FROM
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.analysis.measures.robustness import ROBUST_FROM
+from farm.driving.failures.verify.perturbing import perturbed
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.driving.verification.perturbing import perturbed
 
 COPIES = 10
 

@@ -4,9 +4,9 @@ from functools import lru_cache
 from typing import Self
 
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.points import pack_points, unpack_points
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.points import pack_points, unpack_points
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.driving.simulators.spec import SimulatorSpec

@@ -16,8 +16,8 @@ from typing import Any
 
 from benchmarks.workloads import recorded_points
 from farm.driving.oracle.judge import judge_and_cut
-from farm.driving.roads.validity import validate
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 from farm_actors.cluster.environment import variables
 from farm_actors.cluster.start import allotted_cpus, connect

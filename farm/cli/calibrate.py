@@ -41,9 +41,9 @@ def calibrate(
 
     from dataclasses import asdict
 
-    from farm.driving.calibration.calibrate import calibrate as fit_and_measure
-    from farm.driving.calibration.figures import table
-    from farm.driving.calibration.reading import read_recordings
+    from farm.driving.analysis.calibration.calibrate import calibrate as fit_and_measure
+    from farm.driving.analysis.calibration.figures import table
+    from farm.driving.analysis.calibration.reading import read_recordings
     from farm.driving.results.eras import mismatches, stored_in
     from farm.driving.simulators.builtin.parameters import Parameters
     from farm.driving.simulators.builtin.profile import Profile, load_profile

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 if TYPE_CHECKING:
-    from farm.driving.checking.checks import Check
+    from farm.driving.generators.dry_run.checks import Check
     from farm.java.campaign import JavaCampaign
 
 
@@ -38,9 +38,13 @@ def check(
     from farm.cli.entry import run
     from farm.core.errors import InputError
     from farm.driving.campaign.loading import load_campaign
-    from farm.driving.checking.one_generator import check_generator, names_generator, tool_from_flags
-    from farm.driving.checking.whole_campaign import check_tools
-    from farm.driving.setup import Setup
+    from farm.driving.generators.dry_run.one_generator import (
+        check_generator,
+        names_generator,
+        tool_from_flags,
+    )
+    from farm.driving.generators.dry_run.whole_campaign import check_tools
+    from farm.driving.scenario.setup import Setup
     from farm.engine.campaign.checking import checked
     from farm.engine.planning.loading import load_any_campaign
     from farm.java.campaign import JavaCampaign

@@ -58,13 +58,13 @@ def compare(
 ) -> None:
     """Drive the same roads with each agent, and tell which is safer."""
     from farm.cli.own_campaigns import own_campaigns
-    from farm.driving.comparison import comparing
-    from farm.driving.comparison.junit import to_junit
-    from farm.driving.comparison.report import comparison_page
-    from farm.driving.exchange.simulated import simulator_to_drive
-    from farm.driving.follow_up.workspace import Conditions
-    from farm.driving.road_files import placing
-    from farm.driving.road_files.roads import read_roads
+    from farm.driving.failures.compare import comparing
+    from farm.driving.failures.compare.junit import to_junit
+    from farm.driving.failures.compare.report import comparison_page
+    from farm.driving.failures.workspace import Conditions
+    from farm.driving.formats.experiments.simulated import simulator_to_drive
+    from farm.driving.formats.road_files import placing
+    from farm.driving.formats.road_files.roads import read_roads
     from farm.engine.report.export import save
     from farm.engine.report.page import to_html
     from farm.engine.results.layout import REPORT

@@ -5,9 +5,9 @@ import signal
 from typing import Any
 
 from farm.cli.terminal import Terminal
+from farm.driving.campaign.cells import with_code_in_files
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.notebook.cells import with_code_in_files
-from farm.driving.notebook.results import Results
+from farm.driving.report.notebook.results import Results
 from farm.engine.planning.plan import plan_campaign
 from farm_actors.launch.one_off import Options, run_campaign
 

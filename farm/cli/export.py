@@ -32,8 +32,8 @@ def export(
     if form is Format.COMPETITION:
         done = find_track(open_results(location).campaign.track).export(location, out)
     else:
-        from farm.driving.exchange import opendrive
-        from farm.driving.exchange.exporting import export_runs
+        from farm.driving.formats.experiments import opendrive
+        from farm.driving.formats.experiments.exporting import export_runs
 
         done = count_of(export_runs(location, out, opendrive.write_run), "valid road")
     print(f"Exported {done}.", file=sys.stderr)

@@ -10,7 +10,7 @@ def generators(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON per generator.")] = False,
 ) -> None:
     """List the installed generators and their parameters."""
-    from farm.driving.generator.description import describe
+    from farm.driving.generators.description import describe
     from farm.driving.user_code.installed import installed_generators
 
     for point in installed_generators().values():

@@ -20,7 +20,7 @@ def import_(
     simulator: Annotated[str | None, typer.Option(help="What drove the tests whose files don't say.")] = None,
 ) -> None:
     """Turn other tools' results into a results folder, with its report."""
-    from farm.driving.exchange.importing import import_runs
+    from farm.driving.formats.experiments.importing import import_runs
     from farm.driving.report.write import write_report
     from farm.driving.results.folder import ResultsFolder
     from farm.engine.results.store import Store

@@ -30,11 +30,11 @@ def minimize(
 ) -> None:
     """Shrink a failing road to the least that still fails on the same side at the same bend."""
     from farm.cli.own_campaigns import own_campaigns
+    from farm.driving.failures.minimize import minimizing
+    from farm.driving.failures.verify.changes import changes_since
+    from farm.driving.failures.verify.replaying import conditions_of, simulator_for
+    from farm.driving.failures.verify.verdicts import chosen_failures
     from farm.driving.results.folder import ResultsFolder
-    from farm.driving.shrinking import minimizing
-    from farm.driving.verification.changes import changes_since
-    from farm.driving.verification.replaying import conditions_of, simulator_for
-    from farm.driving.verification.verdicts import chosen_failures
     from farm_actors.launch.one_off import Options
 
     results = ResultsFolder.open(folder)

@@ -10,7 +10,7 @@ from farm.core.durations import parse_seconds
 from farm.core.errors import InputError
 
 if TYPE_CHECKING:
-    from farm.driving.setup import Setup
+    from farm.driving.scenario.setup import Setup
 
 
 class LogFormat(StrEnum):
@@ -138,7 +138,7 @@ def setup(**flags: Any) -> "Setup":
     """The setup with these keys, where they were given. An error names the flag."""
     from pydantic import ValidationError
 
-    from farm.driving.setup import Setup
+    from farm.driving.scenario.setup import Setup
 
     try:
         return Setup.model_validate({name: value for name, value in flags.items() if value is not None})

@@ -7,7 +7,7 @@ import typer
 
 from farm.cli.printing import say
 from farm.cli.terminal import Terminal
-from farm.driving.follow_up.workspace import CarryOut
+from farm.driving.failures.workspace import CarryOut
 from farm.engine.planning.plan import Plan
 from farm_actors.cluster.start import connect
 from farm_actors.launch.one_off import Options, run_campaign

@@ -62,10 +62,10 @@ def report(
 ) -> None:
     """Score campaigns and write report.html."""
     from farm.cli.terminal import write_report
-    from farm.driving.measures.coverage import DEFAULT_AXES, parse_axis
-    from farm.driving.measures.measures import own_measure
-    from farm.driving.measures.standings import Scoring
-    from farm.driving.measures.summary import Summary
+    from farm.driving.analysis.measures.coverage import DEFAULT_AXES, parse_axis
+    from farm.driving.analysis.measures.measures import own_measure
+    from farm.driving.analysis.measures.standings import Scoring
+    from farm.driving.analysis.measures.summary import Summary
     from farm.driving.report.write import write_files
     from farm.engine.report.export import parse_formats
     from farm.engine.results.layout import REPORT

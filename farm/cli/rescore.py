@@ -61,7 +61,7 @@ def rescore(
 def _rescore_roads(folder: "ResultsFolder", tolerance: float, out: str, options: "Options") -> None:
     from farm.cli.own_campaigns import own_campaigns
     from farm.cli.terminal import conclude
-    from farm.driving.rescoring import new_folder
+    from farm.driving.failures.rescore import new_folder
 
     with own_campaigns(options) as carry_out:
         driven = new_folder.rescore(folder, tolerance, out, carry_out)

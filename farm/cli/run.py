@@ -48,7 +48,7 @@ def run(
         tools_from_flags,
         with_simulator_flags,
     )
-    from farm.driving.generator.inspection import tool_from_old_flags
+    from farm.driving.generators.inspection import tool_from_old_flags
     from farm.engine.planning.plan import plan_campaign
     from farm_actors.launch.one_off import Options
 

@@ -46,8 +46,8 @@ def serve(
     """Keep one farm alive for everyone's jobs, with a web portal. `farm token` lets people in."""
     from farm.core import logs
     from farm.driving.campaign.flags import simulator_from_flags
-    from farm.driving.preflight import check_simulator
     from farm.driving.simulators.builtin.spec import BuiltinSpec
+    from farm.driving.simulators.registry import check_simulator
     from farm.engine.campaign.budget import Budget
     from farm.engine.results.store import Store
     from farm.operations.portal.server import ControlServer

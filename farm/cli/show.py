@@ -26,7 +26,7 @@ def show(
     force: flag.Force = False,
 ) -> None:
     """Draw or play one test: its road, the car's trajectory, and its trace against time."""
-    from farm.driving.measures.runs import read_runs
+    from farm.driving.analysis.measures.runs import read_runs
     from farm.driving.report.show import PLAYBACK_FORMATS, draw_test, file_of_test, pick
     from farm.driving.results.folder import ResultsFolder
     from farm.engine.report.export import FIGURE_FORMATS, save

@@ -39,9 +39,9 @@ def simulate(
 ) -> None:
     """Drive roads on a simulator, one after another."""
     from farm.driving.campaign.flags import agent_from_flag
-    from farm.driving.exchange.simulated import TraceFile, simulate_entry, simulator_to_drive
-    from farm.driving.road_files import placing
-    from farm.driving.road_files.roads import read_roads
+    from farm.driving.formats.experiments.simulated import TraceFile, simulate_entry, simulator_to_drive
+    from farm.driving.formats.road_files import placing
+    from farm.driving.formats.road_files.roads import read_roads
     from farm.driving.simulators.builtin.named import described, profile_name
     from farm.driving.simulators.runner import SimulatorRunner
 

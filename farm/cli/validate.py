@@ -16,9 +16,9 @@ def validate(
     as_json: flag.JsonLines = False,
 ) -> None:
     """Check roads against the competition's rules."""
-    from farm.driving.road_files import placing
-    from farm.driving.road_files.roads import read_roads
-    from farm.driving.roads import validity
+    from farm.driving.formats.road_files import placing
+    from farm.driving.formats.road_files.roads import read_roads
+    from farm.driving.scenario.roads import validity
 
     setup = flag.setup(map_size=map_size, lane_width_m=lane_width)
     entries = placing.place(read_roads(*files), setup) if place else read_roads(*files)

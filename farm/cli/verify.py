@@ -34,11 +34,11 @@ def verify(
 ) -> None:
     """Drive a campaign's failures again, and report which reproduce."""
     from farm.cli.own_campaigns import own_campaigns
-    from farm.driving.measures.runs import matching, read_runs
+    from farm.driving.analysis.measures.runs import matching, read_runs
+    from farm.driving.failures.verify.changes import changes_since
+    from farm.driving.failures.verify.replaying import drive_again, simulator_for, simulators_in
+    from farm.driving.failures.verify.verdicts import failures_of
     from farm.driving.results.folder import ResultsFolder
-    from farm.driving.verification.changes import changes_since
-    from farm.driving.verification.replaying import drive_again, simulator_for, simulators_in
-    from farm.driving.verification.verdicts import failures_of
     from farm_actors.launch.one_off import Options
 
     results = ResultsFolder.open(folder)
@@ -66,8 +66,8 @@ def _print_totals(rows: list[dict[str, Any]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from farm.driving.measures.robustness import ROBUST_FROM
-    from farm.driving.verification.replaying import simulators_in
+    from farm.driving.analysis.measures.robustness import ROBUST_FROM
+    from farm.driving.failures.verify.replaying import simulators_in
 
     totals: dict[tuple[str, str], Counter[str]] = {}
     for row in rows:

@@ -4,12 +4,12 @@ import multiprocessing
 
 import numpy as np
 
-from farm.driving.measures.sparseness import sparseness
 from farm.driving.oracle.judge import judge
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.road import Road, has_repeat
-from farm.driving.roads.validity import validate
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road, has_repeat
+from farm.driving.scenario.roads.sparseness import sparseness
+from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.course import Course
 from farm.driving.simulators.builtin.graph import coarsen
 from farm.driving.simulators.builtin.profile import load_profile

@@ -15,7 +15,7 @@ from farm.engine.campaign.runs import RunKey
 from farm.engine.track import TextTable, Track
 
 if TYPE_CHECKING:
-    from farm.driving.measures.standings import Standings
+    from farm.driving.analysis.measures.standings import Standings
 
 
 class DrivingTrack(Track[Campaign]):
@@ -25,8 +25,8 @@ class DrivingTrack(Track[Campaign]):
     files_type = RunFiles
 
     def check(self, campaign: Campaign) -> dict[str, str]:
-        from farm.driving.generator.inspection import source_digest
-        from farm.driving.preflight import check_campaign
+        from farm.driving.before_start import check_campaign
+        from farm.driving.generators.inspection import source_digest
 
         check_campaign(campaign)
         return {name: source_digest(tool) for name, tool in campaign.tools.items()}
@@ -37,7 +37,7 @@ class DrivingTrack(Track[Campaign]):
         return earlier_generator(campaign.tools[tool].generator, version) is not None
 
     def check_to_submit(self, campaign: Campaign) -> None:
-        from farm.driving.preflight import check_campaign
+        from farm.driving.before_start import check_campaign
 
         check_campaign(campaign, runs_here=False)
 
@@ -48,7 +48,7 @@ class DrivingTrack(Track[Campaign]):
         return describe_estimate(campaign, runs)
 
     def prepare_report(self, campaign: Campaign) -> None:
-        from farm.driving.roads.road import interpolate
+        from farm.driving.scenario.roads.road import interpolate
         from farm.engine.statistics import MIN_REPETITIONS
 
         import_module("farm.driving.report.write")
@@ -64,8 +64,8 @@ class DrivingTrack(Track[Campaign]):
         return []
 
     def export(self, location: str, out: Path) -> str:
-        from farm.driving.exchange import competition
-        from farm.driving.exchange.exporting import export_runs
+        from farm.driving.formats.experiments import competition
+        from farm.driving.formats.experiments.exporting import export_runs
 
         return count_of(export_runs(location, out, competition.write_run), "test")
 
@@ -80,7 +80,7 @@ class DrivingTrack(Track[Campaign]):
 
     @staticmethod
     def _totals(folder: ResultsFolder, standings: "list[Standings] | None" = None) -> list[TextTable]:
-        from farm.driving.measures.ranked_totals import ranked_totals
+        from farm.driving.analysis.measures.ranked_totals import ranked_totals
 
         table = ranked_totals(folder, standings)
         counted = table[["tool", "setup", "runs", "done", "tests", "invalid", "errors", "obes"]]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from farm.driving.roads.points import Points
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.setup import Setup
 
 
 class Case(NamedTuple):

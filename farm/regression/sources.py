@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import ValidationError
 
 from farm.core.errors import InputError, suggest
-from farm.driving.road_files.folders import is_results_folder
-from farm.driving.road_files.roads import RoadEntry, read_roads
-from farm.driving.road_files.values import field_name, number
-from farm.driving.setup import Setup
+from farm.driving.formats.road_files.folders import is_results_folder
+from farm.driving.formats.road_files.roads import RoadEntry, read_roads
+from farm.driving.formats.road_files.values import field_name, number
+from farm.driving.scenario.setup import Setup
 from farm.regression.case import Case
 
 log = logging.getLogger(__name__)

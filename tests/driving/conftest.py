@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from farm.driving.checking.rehearsal import rehearse
-from farm.driving.generator.launch import launch
-from farm.driving.generator.tool import Tool
-from farm.driving.setup import Setup
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.dry_run.rehearsal import rehearse
+from farm.driving.generators.launch import launch
+from farm.driving.scenario.setup import Setup
 from tests.support.rehearsed import Rehearsals
 
 

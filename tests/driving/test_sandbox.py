@@ -9,13 +9,13 @@ from farm.core.errors import FarmError, InputError
 from farm.driving.agents.agent import Agent, close_processes
 from farm.driving.agents.interface import Camera
 from farm.driving.campaign.paths import needed_by
-from farm.driving.checking.rehearsal import rehearse
-from farm.driving.generator.launch import launch
-from farm.driving.generator.run import Run
-from farm.driving.generator.sandboxed import launch_in_sandbox
-from farm.driving.generator.tool import Tool
-from farm.driving.roads.road import Road
-from farm.driving.setup import SANDBOX, AgentOptions, Setup
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.dry_run.rehearsal import rehearse
+from farm.driving.generators.launch import launch
+from farm.driving.generators.run import Run
+from farm.driving.generators.sandboxed import launch_in_sandbox
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import SANDBOX, AgentOptions, Setup
 from tests.release.stored import recorded
 from tests.support.sandbox import EVERYTHING, LOOKING, private_things
 

@@ -12,10 +12,10 @@ import pytest
 
 import farm
 import farm_generators
-from farm.driving.checking.rehearsal import rehearse
-from farm.driving.measures.coverage import DEFAULT_AXES, coverage
+from farm.driving.analysis.measures.coverage import DEFAULT_AXES, coverage
+from farm.driving.generators.dry_run.rehearsal import rehearse
 from farm.driving.oracle.trace import unpack
-from farm.driving.roads.points import unpack_points
+from farm.driving.scenario.roads.points import unpack_points
 from farm.driving.simulators.custom import CustomSpec
 from farm_generators import apex, random_roads
 from farm_generators.surrogate.driver_model import DriverModel
@@ -149,7 +149,7 @@ def test_every_submission_is_a_whole_batch():
 
 def test_a_seed_gives_the_same_roads_with_other_linear_algebra():
     script = (
-        "import farm, farm.driving.checking.rehearsal as r, farm_generators.apex as a;"
+        "import farm, farm.driving.generators.dry_run.rehearsal as r, farm_generators.apex as a;"
         "print([test.road_points for test in r.rehearse(a.search, farm.Setup(budget='30 tests'), 3)])"
     )
     other = os.environ | {"OPENBLAS_NUM_THREADS": "2", "OPENBLAS_CORETYPE": "Nehalem"}

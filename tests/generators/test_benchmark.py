@@ -14,10 +14,10 @@ from benchmarks.generators.measuring import figures_of, measure
 from benchmarks.generators.robustness import holds_up
 from benchmarks.generators.shared_simulator import SharedSimulator
 from benchmarks.generators.tables import leads_table
+from farm.driving.analysis.measures.robustness import ROBUST_FROM
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.generator.tool import Tool
-from farm.driving.measures.robustness import ROBUST_FROM
-from farm.driving.setup import Setup
+from farm.driving.campaign.tool import Tool
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 

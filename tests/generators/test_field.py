@@ -11,9 +11,9 @@ import pytest
 
 import farm
 from farm.core.errors import BudgetExhausted
-from farm.driving.generator.run import Reply, Run
-from farm.driving.roads.points import unpack_points
-from farm.driving.roads.validity import validate
+from farm.driving.generators.run import Reply, Run
+from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.roads.validity import validate
 from farm_generators import deeper, frenetic, gabexploit, gabexplore, swat
 
 PASSED = ("pass", "", 0.0, 1.0, 10.0, None)

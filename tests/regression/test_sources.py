@@ -1,5 +1,5 @@
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.checking.rehearsal import rehearse
+from farm.driving.generators.dry_run.rehearsal import rehearse
 from farm.driving.results.writer import ResultsWriter
 from farm.engine.results.manifest import new_manifest
 from farm.regression.sources import labelling_simulator, read_labelled, read_suite

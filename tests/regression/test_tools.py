@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from benchmarks.regression import CHANGES, auc, changed, resampled, trained, turned_and_moved
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.regression.case import Case
 from farm.regression.evaluation.entrants import BUILT_IN, built_in_tool
 from farm.regression.prediction.corners import corners

@@ -7,7 +7,7 @@ import pytest
 
 import farm
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.generator import inspection
+from farm.driving.generators import inspection
 from tests.release import surface
 from tests.release.client import program
 from tests.release.stored import EVERY_GENERATOR, GENERATORS, digests, recorded, statements

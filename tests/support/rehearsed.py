@@ -5,8 +5,8 @@ from contextlib import nullcontext
 from functools import partial
 
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.checking.rehearsal import rehearse
-from farm.driving.generator.launch import launch
+from farm.driving.generators.dry_run.rehearsal import rehearse
+from farm.driving.generators.launch import launch
 from farm.engine.planning.plan import plan_campaign
 from farm.engine.results.layout import own_folder
 from farm.engine.results.runs import RunRecord

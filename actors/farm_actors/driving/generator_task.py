@@ -22,15 +22,15 @@ from ray.exceptions import RayActorError, RayError
 from farm.core.errors import BudgetExhausted, FarmError, InputError
 from farm.core.processes.killing import adopt_orphans, kill_descendants
 from farm.driving.campaign.paths import convert_tool, needed_by
-from farm.driving.generator.launch import launch
-from farm.driving.generator.run import Run
-from farm.driving.generator.sandboxed import launch_in_sandbox
-from farm.driving.generator.stopwatch import Stopwatch
-from farm.driving.generator.working_copy import keep_output_now
+from farm.driving.generators.launch import launch
+from farm.driving.generators.link import SchedulerLink
+from farm.driving.generators.overstay import attempt_ending, overstay
+from farm.driving.generators.replay import ReplayLink, StoredTest
+from farm.driving.generators.run import Run
+from farm.driving.generators.sandboxed import launch_in_sandbox
+from farm.driving.generators.stopwatch import Stopwatch
+from farm.driving.generators.working_copy import keep_output_now
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.link import SchedulerLink
-from farm.driving.scheduling.overstay import attempt_ending, overstay
-from farm.driving.scheduling.replay import ReplayLink, StoredTest
 from farm.engine.recovery.attempts import Ending, Lost
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster import nodes

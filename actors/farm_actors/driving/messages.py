@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ray.actor import ActorHandle
 
-from farm.driving.generator.tool import Tool
-from farm.driving.setup import Setup
+from farm.driving.campaign.tool import Tool
+from farm.driving.scenario.setup import Setup
 from farm.engine.recovery.attempts import AttemptId, Ending, Progress
 from farm_actors.cluster import nodes
 from farm_actors.cluster.shipping import ShippedFiles

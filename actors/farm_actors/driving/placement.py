@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.sandboxing import is_built_in
-from farm.driving.generator.inspection import is_old_style
-from farm.driving.generator.requirements import requirements_of
-from farm.driving.generator.tool import Tool
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.inspection import is_old_style
+from farm.driving.generators.requirements import requirements_of
 from farm.driving.simulators.spec import MAX_INSTANCES, SimulatorSpec
 from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import UNFORKED

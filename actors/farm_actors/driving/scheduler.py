@@ -9,15 +9,15 @@ from typing import Literal, NamedTuple
 import ray
 from ray.actor import ActorHandle
 
-from farm.driving.roads.points import pack_points
+from farm.driving.generators.link import pack_reply
+from farm.driving.scenario.roads.points import pack_points
+from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.fair_share import JobShare
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.link import pack_reply
 from farm.driving.scheduling.pool import PoolView
 from farm.driving.scheduling.reuse import KnownDrives
 from farm.driving.scheduling.runs import ActiveRun
 from farm.driving.scheduling.scheduler import Scheduler
-from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.recovery.attempts import AttemptId, Ending, Progress
 from farm.engine.recovery.faults import Fault

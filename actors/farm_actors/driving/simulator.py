@@ -9,7 +9,7 @@ from pathlib import Path
 import ray
 
 from farm.driving.campaign.paths import convert_setup
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.driving.user_code.reference import split_reference

@@ -10,9 +10,9 @@ from ray import ObjectRef
 from ray.actor import ActorHandle
 from ray.exceptions import RayError, RayTaskError
 
+from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.pool import Lease, Member
 from farm.driving.scheduling.scheduler import Scheduler
-from farm.driving.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm_actors.cluster.channels import ChannelServer, ServedChannel
 from farm_actors.cluster.shipping import ShippedFiles

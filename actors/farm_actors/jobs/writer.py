@@ -23,7 +23,7 @@ from farm_actors.cluster.channels import Channel, Invitation
 from farm_actors.cluster.environment import restore_user_home
 
 if TYPE_CHECKING:
-    from farm.driving.records import TestRecord
+    from farm.driving.oracle.records import TestRecord
     from farm.engine.results.stages import StageRecord
     from farm.operations.monitoring.monitor import Monitor
 

@@ -16,14 +16,14 @@ from farm.driving.agents.interface import Camera, Controls
 from farm.driving.agents.loaded import LoadedAgent
 from farm.driving.agents.naming import check_name
 from farm.driving.agents.sandboxed import SandboxedAgent
-from farm.driving.setup import SANDBOX, Setup
+from farm.driving.scenario.setup import SANDBOX, Setup
 from farm.driving.user_code.reference import split_reference
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from farm.driving.roads.road import Road
+    from farm.driving.scenario.roads.road import Road
 
 # For each answer from another Python. The first may have to load a framework and its weights.
 _ANSWER_TIMEOUT_S = 300.0

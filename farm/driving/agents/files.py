@@ -7,7 +7,7 @@ from pathlib import Path
 
 from farm.core.errors import InputError
 from farm.driving.agents.naming import is_users_model, model_of
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.user_code.loading import locate
 from farm.driving.user_code.reference import folders_of, split_reference
 from farm.driving.user_code.sources import Sources

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from farm.driving.roads.road import Road
-    from farm.driving.setup import Setup
+    from farm.driving.scenario.roads.road import Road
+    from farm.driving.scenario.setup import Setup
 
 MAX_PIXELS = 4096
 

@@ -17,8 +17,8 @@ from farm.driving.campaign.paths import (
     needed_by,
 )
 from farm.driving.campaign.setup_entry import SetupEntry
-from farm.driving.generator.tool import Tool
-from farm.driving.setup import Setup
+from farm.driving.campaign.tool import Tool
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.registry import AnySimulator
 from farm.driving.simulators.spec import SimulatorSpec

@@ -8,7 +8,7 @@ from pathlib import Path
 from farm.core.errors import InputError
 from farm.driving.agents.files import agent_files
 from farm.driving.campaign.paths import convert_setup
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.driving.user_code.reference import split_reference
 from farm.driving.user_code.sources import Sources, digest_of

@@ -6,8 +6,8 @@ from farm.core.errors import InputError
 from farm.core.interpreters.packages import require_plain, requirements
 from farm.driving.agents.naming import DAVE2, PURE_PURSUIT
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.generator.tool import Tool
-from farm.driving.setup import SANDBOX, AgentOptions
+from farm.driving.campaign.tool import Tool
+from farm.driving.scenario.setup import SANDBOX, AgentOptions
 from farm.driving.user_code.installed import installed_generators
 from farm.engine.campaign.checking import errors_at
 

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import Field, JsonValue, field_validator
 
 from farm.core.errors import InputError, suggest
-from farm.driving.generator.tool import MAX_GRID
-from farm.driving.setup import Setup
+from farm.driving.campaign.tool import MAX_GRID
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.registry import AnySimulator
 from farm.engine.campaign.checking import checked
 from farm.engine.campaign.paths import file_name

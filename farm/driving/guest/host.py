@@ -4,7 +4,7 @@ import time
 from itertools import islice
 from typing import Any, Callable, Dict, List, Optional
 
-# Far past the 500 that a valid road may have, as in `farm.driving.roads.points`.
+# Far past the 500 that a valid road may have, as in `farm.driving.scenario.roads.points`.
 _MAX_POINTS = 10_000
 
 

@@ -10,8 +10,8 @@ import math
 import numpy as np
 from numba import njit
 
-from farm.driving.roads.bounds import next_row
-from farm.driving.roads.points import Points, Values
+from farm.driving.scenario.roads.bounds import next_row
+from farm.driving.scenario.roads.points import Points, Values
 
 PARALLELOGRAM, TRIANGLE = 0.0, 1.0
 

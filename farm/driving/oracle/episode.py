@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from farm.driving.oracle.features import features_of
+from farm.driving.oracle.records import Obe
 from farm.driving.oracle.trace import Trace
-from farm.driving.records import Obe
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road, interpolate
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road, interpolate
 
 _REACH_M = 30.0
 _SNAP_M = 0.55

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from farm.driving.oracle.trace import Samples, Trace
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
 
 _DIRECTION_BIN_DEG = 14.4
 _DIRECTION_BINS = 26

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.lane import Lane
+from farm.driving.oracle.records import OUT_OF_LANE, PASSED, STUCK, Finding, Outcome
 from farm.driving.oracle.trace import Samples, Trace, pack
-from farm.driving.records import OUT_OF_LANE, PASSED, STUCK, Finding, Outcome
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.road import Road
 
 if TYPE_CHECKING:
-    from farm.driving.setup import Setup
+    from farm.driving.scenario.setup import Setup
 
 GOAL_RADIUS_M = 8.0
 STUCK_RADIUS_M = 1.0

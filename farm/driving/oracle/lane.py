@@ -7,9 +7,9 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from farm.driving.oracle.clipping import PARALLELOGRAM, TRIANGLE, shares_inside
-from farm.driving.roads.bounds import strip_tree
-from farm.driving.roads.points import Points, Values
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.bounds import strip_tree
+from farm.driving.scenario.roads.points import Points, Values
+from farm.driving.scenario.roads.road import Road
 
 # The competition's ETK 800, measured from the position that BeamNG reports, which is off-centre.
 CAR_AHEAD_M, CAR_BEHIND_M, CAR_LEFT_M, CAR_RIGHT_M = 2.065, 2.62, 1.343, 0.696

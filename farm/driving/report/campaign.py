@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from farm.core.wording import count_of
-from farm.driving.measures.summary import Summary
+from farm.driving.analysis.measures.summary import Summary
 from farm.driving.report.sections import comparisons, counts, failure_kinds
 from farm.driving.report.sections.across_setups import agreement, grid
 from farm.driving.report.sections.feature_maps import feature_maps

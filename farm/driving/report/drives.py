@@ -11,15 +11,15 @@ from matplotlib.figure import Figure as Sheet
 from matplotlib.patches import Polygon, Rectangle
 
 from farm.core.errors import InputError
-from farm.driving.measures.runs import StoredRun, polylines
+from farm.driving.analysis.measures.runs import StoredRun, polylines
+from farm.driving.oracle.records import Obe
 from farm.driving.oracle.trace import Trace
-from farm.driving.records import Obe
-from farm.driving.roads.points import Points, unpack_points
+from farm.driving.scenario.roads.points import Points, unpack_points
 from farm.engine.report.figure import Figure, add_axes
 from farm.engine.report.palette import GRID, INK, MUTED, PAPER
 
 if TYPE_CHECKING:
-    from farm.driving.roads.road import Road
+    from farm.driving.scenario.roads.road import Road
 
 VERGE, OTHER_LANE, OWN_LANE, EXIT = "#f1f4ef", "#c5cbd4", "#ffffff", "#c1121f"
 _CARD = 200
@@ -61,7 +61,7 @@ class Drive:
 
 def read_drive(run: StoredRun, position: int) -> Drive:
     """The test in a row of the run's tests."""
-    from farm.driving.roads.road import Road  # Numba loads only where there is work for it.
+    from farm.driving.scenario.roads.road import Road  # Numba loads only where there is work for it.
 
     index, points = (
         int(run.column("index")[position]),

@@ -10,13 +10,13 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from farm.core.errors import InputError
-from farm.driving.measures.runs import StoredRun, matching
+from farm.driving.analysis.measures.runs import StoredRun, matching
 from farm.driving.oracle.trace import Samples, Trace
 from farm.driving.report.drives import EXIT, VERGE, Drive, draw_drive, draw_scale_bar, look_at, read_drive
 from farm.driving.report.playback.gif import to_gif
 from farm.driving.report.playback.player import player_page
 from farm.driving.report.playback.scene import scene_of
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.engine.report.charts import number_axis
 from farm.engine.report.figure import Figure, add_axes, figure_file
 from farm.engine.report.labels import printable, shortened

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from farm.core.errors import FarmError
-from farm.driving.measures.summary import Summary
+from farm.driving.analysis.measures.summary import Summary
 from farm.driving.report.campaign import campaign_page
 from farm.driving.results.eras import remarks_on
 from farm.engine.report.export import exported_files, save

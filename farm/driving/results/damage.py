@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from farm.driving.records import OUT_OF_LANE
+from farm.driving.oracle.records import OUT_OF_LANE
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
 from farm.engine.results.damage import MISSING, Damage

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from farm.driving.campaign.campaign import Campaign
+from farm.driving.oracle.records import OUT_OF_LANE, TestRecord
 from farm.driving.oracle.trace import Trace, unpack
-from farm.driving.records import OUT_OF_LANE, TestRecord
 from farm.driving.results import tables
 from farm.driving.results.damage import lost_files
 from farm.driving.results.schema import SCHEMAS

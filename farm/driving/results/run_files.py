@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from farm.driving.records import TestRecord
+from farm.driving.oracle.records import TestRecord
 from farm.driving.results import tables
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.runs import RunKey

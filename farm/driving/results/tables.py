@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from farm.driving.oracle.records import Finding, Obe, TestRecord
 from farm.driving.oracle.trace import COLUMNS, pack_columns, unpack_columns
-from farm.driving.records import Finding, Obe, TestRecord
 from farm.driving.results import schema
 from farm.engine.campaign.runs import RunKey
 

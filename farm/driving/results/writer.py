@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from farm.driving.records import TestRecord
+from farm.driving.oracle.records import TestRecord
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.run_files import RunFiles
 from farm.engine.campaign.runs import RunKey

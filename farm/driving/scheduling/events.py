@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from farm.driving.records import TestRecord
+from farm.driving.oracle.records import TestRecord
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.recovery.faults import Fault
 

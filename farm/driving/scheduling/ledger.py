@@ -1,7 +1,7 @@
 """One run's account against its budget."""
 
-from farm.driving.records import Finding
-from farm.driving.setup import Setup
+from farm.driving.oracle.records import Finding
+from farm.driving.scenario.setup import Setup
 
 # Sums of seconds carry rounding error, and landing exactly on the budget must count.
 _ROUNDING_S = 1e-6

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.runs import Drive
 from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView
 from farm.driving.scheduling.triage import Probe
-from farm.driving.setup import Setup
 from farm.engine.recovery.faults import Fault
 
 # A node leaves the pool at this many strikes. Four good drives make up for one.

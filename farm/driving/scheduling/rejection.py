@@ -1,8 +1,8 @@
 """The scheduler's check of a submitted road."""
 
-from farm.driving.roads.points import unpack_points
-from farm.driving.roads.validity import validate
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.setup import Setup
 
 
 def rejection(road: bytes | None, setup: Setup) -> str:

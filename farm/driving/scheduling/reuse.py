@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 
-from farm.driving.records import Finding
+from farm.driving.oracle.records import Finding
 from farm.driving.scheduling.runs import Drive
 
 # About ten thousand drives with their traces. Past it, the least recently used are forgotten.

@@ -3,9 +3,9 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from farm.driving.records import Finding, TestRecord
+from farm.driving.oracle.records import Finding, TestRecord
+from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.setup import Setup
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.results.runs import RunRecord
 

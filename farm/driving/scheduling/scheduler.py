@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from farm.driving.records import Finding, TestRecord
+from farm.driving.oracle.records import Finding, TestRecord
+from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling import triage
 from farm.driving.scheduling.events import Charged, Event
 from farm.driving.scheduling.fair_share import FairShare
@@ -11,7 +12,6 @@ from farm.driving.scheduling.pool import Lease, Member, Pool, PoolView
 from farm.driving.scheduling.reuse import KnownDrives
 from farm.driving.scheduling.runs import ActiveRun, Drive
 from farm.driving.scheduling.snapshot import RunView, Snapshot
-from farm.driving.setup import Setup
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.recovery.faults import Fault
 

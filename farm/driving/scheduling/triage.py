@@ -6,10 +6,10 @@ Only the road's own fault costs its tool a test. A *probe*, the drive of a road 
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from farm.driving.records import Finding
-from farm.driving.roads.points import pack_points
+from farm.driving.oracle.records import Finding
+from farm.driving.scenario.roads.points import pack_points
+from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.runs import ActiveRun, Drive
-from farm.driving.setup import Setup
 from farm.engine.recovery.faults import Fault
 
 MAX_ATTEMPTS = 3

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from farm.driving.oracle.trace import Trace
-    from farm.driving.roads.road import Road
-    from farm.driving.setup import Setup
+    from farm.driving.scenario.roads.road import Road
+    from farm.driving.scenario.setup import Setup
 
 
 class Simulator(Protocol):

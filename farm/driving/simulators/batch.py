@@ -4,10 +4,10 @@ import traceback
 from collections.abc import Iterable
 
 from farm.core.errors import FarmError, InputError
-from farm.driving.records import Finding
-from farm.driving.roads.points import unpack_points
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.oracle.records import Finding
+from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.engine.recovery.faults import Fault
 

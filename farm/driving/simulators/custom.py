@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 from pydantic import Field, JsonValue
 
 from farm.core.errors import InputError
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.spec import Ability, SimulatorSpec
 from farm.driving.user_code.reference import check_reference, convert_reference, folders_of

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.doctor import request as beamng
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.doctor.node import DEFAULTS, has_home

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from farm.core.errors import InputError
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.releases import RELEASES
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from farm.driving.simulators.builtin.named import DEFAULT_NAME, Graph, described, profile_name, profile_with

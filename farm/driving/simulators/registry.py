@@ -1,6 +1,7 @@
 """Finds the simulator that a campaign names, among the entry points `sdc_farm.simulators`."""
 
 import inspect
+import logging
 from functools import cache
 from importlib.metadata import EntryPoint
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from farm.driving.simulators.custom import CustomSpec
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.driving.user_code.installed import installed
 from farm.driving.user_code.reference import split_reference
+from farm.engine.campaign.checking import errors_at
 from farm.engine.campaign.section import normal_key
 
 
@@ -68,3 +70,18 @@ AnySimulator = Annotated[
     PlainValidator(parse_simulator),
     PlainSerializer(lambda spec: spec.model_dump(mode="json")),
 ]
+
+
+def check_simulator(spec: SimulatorSpec, runs_here: bool = True) -> None:
+    """Check the files that a simulator's options name, and that it is installed."""
+    with errors_at("simulator"):
+        spec.check_files()
+        if runs_here:
+            spec.check_installed()
+    for caution in spec.cautions():
+        _say_once(caution)
+
+
+@cache
+def _say_once(caution: str) -> None:
+    logging.getLogger(__name__).warning(caution)

@@ -7,10 +7,10 @@ import numpy as np
 
 from farm.core.errors import InputError, SimulatorFault
 from farm.driving.oracle.judge import STUCK_RADIUS_M, judge
+from farm.driving.oracle.records import STUCK, Finding
 from farm.driving.oracle.trace import Trace
-from farm.driving.records import STUCK, Finding
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.spec import SimulatorSpec
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from farm.core.errors import InputError
-from farm.driving.setup import SANDBOX, Setup
+from farm.driving.scenario.setup import SANDBOX, Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.campaign.section import Deadline, Section

@@ -9,8 +9,8 @@ from farm.driving.agents.agent import Agent
 from farm.driving.agents.interface import Controls
 from farm.driving.oracle.judge import Oracle
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 
 _SLOWEST_MPS = 0.5
 _GRACE_S = 60.0

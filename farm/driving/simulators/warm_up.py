@@ -1,7 +1,7 @@
 """Numba compiles on first use, which takes about 17 CPU s after an install and is cached from then on."""
 
-from farm.driving.roads.validity import validate
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.runner import SimulatorRunner
 

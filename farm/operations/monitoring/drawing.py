@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from farm.driving.oracle.records import TestRecord
 from farm.driving.oracle.trace import unpack_columns
-from farm.driving.records import TestRecord
-from farm.driving.roads.points import Points, unpack_points
+from farm.driving.scenario.roads.points import Points, unpack_points
 from farm.engine.campaign.runs import RunKey
 
 _MAX_POINTS = 150
@@ -39,7 +39,7 @@ class SeenObe:
     def drawing(self) -> dict[str, Any]:
         """The road's centre line and the car's path up to the verdict, in metres."""
         # Imported late: a farm that nobody watches need not load the geometry.
-        from farm.driving.roads.road import interpolate
+        from farm.driving.scenario.roads.road import interpolate
 
         path = np.empty((0, 2))
         if packed := self.record.finding.trace:

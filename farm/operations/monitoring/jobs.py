@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from farm.driving.records import Outcome, TestRecord
+from farm.driving.oracle.records import Outcome, TestRecord
 from farm.driving.scheduling.snapshot import RunView
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S, Budget

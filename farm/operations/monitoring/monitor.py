@@ -9,7 +9,7 @@ from typing import Any
 
 from prometheus_client.core import Metric
 
-from farm.driving.records import TestRecord
+from farm.driving.oracle.records import TestRecord
 from farm.driving.scheduling.snapshot import RunView, Snapshot, merged
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S

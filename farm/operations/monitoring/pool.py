@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import get_args
 
-from farm.driving.records import Finding
+from farm.driving.oracle.records import Finding
 from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView, Snapshot
 from farm.operations.monitoring.jobs import RECENT_S
 from farm.operations.monitoring.series import Histogram, Recent

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from farm.driving.records import TestRecord
+from farm.driving.oracle.records import TestRecord
 from farm.engine.campaign.runs import RunKey
 from farm.operations.monitoring.monitor import Monitor
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from farm.driving.records import TestRecord
+from farm.driving.oracle.records import TestRecord
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.run_files import RunFiles, Totals
 from farm.driving.scheduling.ledger import Ledger

@@ -108,7 +108,7 @@ class Competitions:
 
 def scores_of(location: str) -> dict[str, dict[str, float | None]]:
     """An entry's means under each setup, for the leaderboard."""
-    from farm.driving.measures.summary import Summary
+    from farm.driving.analysis.measures.summary import Summary
 
     return {
         standings.contest.setup_name: {"scored_runs": len(standings.scored[_ENTRY])}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from farm.driving.roads.points import Points
+from farm.driving.scenario.roads.points import Points
 from farm.regression.case import Case
 
 Metrics = dict[str, float | None]

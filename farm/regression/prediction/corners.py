@@ -5,7 +5,7 @@ Taken literally such a road has kinks that no car could follow; it stands for th
 
 import numpy as np
 
-from farm.driving.roads.points import Points
+from farm.driving.scenario.roads.points import Points
 
 # Past these lengths, points in a line are a road's own straights.
 _MAX_CHORD_M = 35.0

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farm.driving.roads.points import Points
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.graph import GRAPHS
 from farm.regression.case import Case
 from farm.regression.prediction.corners import corners

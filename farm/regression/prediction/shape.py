@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from farm.driving.roads.points import Points
-from farm.driving.roads.spline import chord_positions, sample_spine
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.spline import chord_positions, sample_spine
 
 MIN_LENGTH_M = 10.0
 MAX_LENGTH_M = 20_000.0

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road, interpolate
-from farm.driving.roads.spline import lay_edges
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road, interpolate
+from farm.driving.scenario.roads.spline import lay_edges
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.course import Course, lane_coordinates
 from farm.driving.simulators.builtin.graph import Graph, coarsen
 from farm.driving.simulators.builtin.profile import load_profile

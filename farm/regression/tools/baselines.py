@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from farm.driving.roads.road import interpolate
-from farm.driving.roads.validity import min_radius_m
+from farm.driving.scenario.roads.road import interpolate
+from farm.driving.scenario.roads.validity import min_radius_m
 from farm.regression.case import Case
 from farm.regression.prediction.shape import usable_points
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial import KDTree
 
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import interpolate
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import interpolate
 from farm.regression.case import CallFailed, Case
 from farm.regression.prediction.shape import as_places, usable_points
 

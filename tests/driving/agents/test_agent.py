@@ -9,8 +9,8 @@ import pytest
 from farm.core.errors import InputError, SimulatorFault
 from farm.driving.agents.agent import Agent, camera_of, close_processes
 from farm.driving.agents.interface import Camera
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 
 ROAD = Road.from_points([(20, 20), (20, 80)])
 

@@ -4,8 +4,8 @@ import pytest
 
 from farm import InputError, Setup
 from farm.driving.agents.files import agent_files
+from farm.driving.before_start import check_campaign
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.preflight import check_campaign
 
 AGENT = """
     import helper

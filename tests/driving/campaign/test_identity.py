@@ -5,12 +5,12 @@ import json
 import pytest
 
 from farm import InputError
-from farm.driving import records
+from farm.driving.analysis.measures.summary import Summary
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.measures.summary import Summary
+from farm.driving.failures.verify.changes import changes_since
+from farm.driving.oracle import records
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.writer import ResultsWriter
-from farm.driving.verification.changes import changes_since
 from farm.engine.planning.merging import merge
 from farm.engine.planning.plan import plan_campaign
 from farm.engine.planning.resuming import plan_resume

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 import farm
+from farm.driving.analysis.measures.summary import Summary
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.campaign.pools import pools_of
-from farm.driving.measures.summary import Summary
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.registry import parse_simulator
 from farm.engine.planning.plan import plan_campaign

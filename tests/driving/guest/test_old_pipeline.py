@@ -8,11 +8,11 @@ from textwrap import dedent, indent
 import pytest
 
 import farm
-from farm.driving.checking.rehearsal import rehearse
-from farm.driving.generator.launch import launch
-from farm.driving.generator.tool import Tool
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.dry_run.rehearsal import rehearse
+from farm.driving.generators.launch import launch
 from farm.driving.guest.old_pipeline import clock
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 
 TEMPLATE = """
 import copy, json, logging, math, os, random, time

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.features import whole_test_features
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.points import unpack_points
-from farm.driving.roads.road import Road
-from tests.driving.measures.scripted import finding, winding
+from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.roads.road import Road
+from tests.driving.analysis.measures.scripted import finding, winding
 
 STRAIGHT = Road.from_points([(10, 100), (190, 100)])
 

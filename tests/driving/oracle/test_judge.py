@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from farm.driving.oracle.judge import OUT_OF_LANE, PASSED, STUCK, Oracle, judge, judge_and_cut
 from farm.driving.oracle.lane import Lane, car_boxes
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.road import Road
-from farm.driving.roads.validity import validate
-from farm.driving.setup import Setup
-from tests.driving.roads import reference
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.setup import Setup
+from tests.driving.scenario.roads import reference
 
 ROAD = Road.from_points([(20, 100), (120, 100)])
 

@@ -1,6 +1,6 @@
-from farm.driving.records import STUCK, Finding
+from farm.driving.oracle.records import STUCK, Finding
 from farm.driving.report.write import write_report
-from tests.driving.measures.scripted import failing, winding, write_folder
+from tests.driving.analysis.measures.scripted import failing, winding, write_folder
 
 
 def test_every_failure_is_listed_and_can_be_sorted_and_filtered(tmp_path, opened):

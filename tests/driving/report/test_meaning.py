@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm.driving.measures.standings import Scoring
-from farm.driving.measures.summary import Summary
+from farm.driving.analysis.measures.standings import Scoring
+from farm.driving.analysis.measures.summary import Summary
 from farm.driving.report.campaign import campaign_page
 from farm.engine.campaign.runs import RunKey
 from farm.engine.report.export import exported_files
 from farm.engine.report.labels import short_names
 from farm.engine.results.layout import log_file
 from farm.engine.results.runs import RunRecord
-from tests.driving.measures.scripted import failing, passing, write_folder
+from tests.driving.analysis.measures.scripted import failing, passing, write_folder
 
 WINNER, CRASHER = "λ-search", 'Żuk "ß" 搜索'
 TRACEBACK = "Traceback (most recent call last):\n" + "  File deep, line 1\n" * 200 + "SystemExit: 7"

@@ -7,14 +7,14 @@ from playwright.sync_api import expect
 
 from farm import BuiltinSimulator, Camera, Road, Setup
 from farm.core.errors import InputError
-from farm.driving.measures.runs import read_runs
+from farm.driving.analysis.measures.runs import read_runs
 from farm.driving.oracle.judge import judge
 from farm.driving.report.playback.driver_view import declared_camera
 from farm.driving.report.playback.scene import scene_of
 from farm.driving.report.show import file_of_test
 from farm.driving.report.write import write_report
 from farm.driving.results.folder import ResultsFolder
-from tests.driving.measures.scripted import failing, invalid, winding, write_folder
+from tests.driving.analysis.measures.scripted import failing, invalid, winding, write_folder
 
 NAME = "'\"></script><b>x"
 

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from farm.core.errors import InputError
+from farm.driving.analysis.measures.runs import read_runs
+from farm.driving.analysis.measures.summary import Summary
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.measures.runs import read_runs
-from farm.driving.measures.summary import Summary
-from farm.driving.records import Finding, Obe
+from farm.driving.oracle.records import Finding, Obe
 from farm.driving.report.campaign import campaign_page
 from farm.driving.report.show import draw_test, pick
 from farm.driving.report.write import write_report
@@ -27,7 +27,7 @@ from farm.engine.report.figure import figure_file
 from farm.engine.report.latex import to_latex
 from farm.engine.report.page import Listing, to_html
 from farm.engine.report.table import Column, Table, to_csv
-from tests.driving.measures.scripted import failing, invalid, passing, winding, write_folder
+from tests.driving.analysis.measures.scripted import failing, invalid, passing, winding, write_folder
 
 NAMES = ["<script>alert(1)</script>", "$x^$ & 50%_\\", "=1+1", "../x"]
 QUIET = ["background-networking", "component-update", "sync", "quic"]

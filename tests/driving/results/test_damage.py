@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from farm import InputError, Results
-from farm.driving import records
-from farm.driving.measures.summary import Summary
+from farm.driving.analysis.measures.summary import Summary
+from farm.driving.oracle import records
 from farm.driving.report.write import write_report
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.writer import ResultsWriter
@@ -16,7 +16,7 @@ from farm.engine.results import layout
 from farm.engine.results.runs import NOT_INSTALLED, RunRecord
 from farm.operations.monitoring.monitor import Monitor
 from farm.operations.monitoring.track_recorders import open_recorder
-from tests.driving.measures.scripted import failing, passing, write_folder
+from tests.driving.analysis.measures.scripted import failing, passing, write_folder
 from tests.release.stored import restore
 
 HURT = RunKey("hurt", "main", 1)

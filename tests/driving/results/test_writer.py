@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from farm import InputError, Trace
 from farm.driving.campaign.campaign import Campaign
+from farm.driving.oracle.records import Finding, Obe
+from farm.driving.oracle.records import TestRecord as Record
 from farm.driving.oracle.trace import pack
-from farm.driving.records import Finding, Obe
-from farm.driving.records import TestRecord as Record
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.writer import ResultsWriter
 from farm.engine.campaign.runs import RunKey

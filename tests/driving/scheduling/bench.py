@@ -1,7 +1,7 @@
 """The scheduler on a bench."""
 
 from farm import Setup
-from farm.driving.records import Finding
+from farm.driving.oracle.records import Finding
 from farm.driving.scheduling.events import Charged
 from farm.driving.scheduling.fair_share import JobShare
 from farm.driving.scheduling.ledger import Ledger

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm.driving import records
+from farm.driving.oracle import records
 from farm.driving.scheduling import reuse
 from tests.driving.scheduling.bench import Bench
 

@@ -3,7 +3,7 @@
 import pytest
 
 from farm import Setup
-from farm.driving.records import Finding
+from farm.driving.oracle.records import Finding
 from farm.driving.scheduling.outage import stall_of
 from farm.driving.scheduling.rejection import rejection
 from farm.driving.scheduling.triage import plain_roads

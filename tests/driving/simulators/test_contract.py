@@ -10,7 +10,7 @@ import pytest
 from farm.core.errors import InputError
 from farm.driving.oracle.judge import OUT_OF_LANE, STUCK, judge_and_cut
 from farm.driving.oracle.trace import unpack
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.registry import parse_simulator
 from tests.driving.simulators.agents import driven_by

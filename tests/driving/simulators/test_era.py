@@ -9,7 +9,7 @@ from farm.cli.main import app
 from farm.core.errors import InputError
 from farm.driving.campaign.loading import load_campaign, simulator_from_flag
 from farm.driving.oracle.judge import judge
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.era import era_of, is_barren, mismatch

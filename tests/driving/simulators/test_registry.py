@@ -3,8 +3,8 @@
 import pytest
 
 from farm.core.errors import InputError
+from farm.driving.before_start import check_campaign
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.preflight import check_campaign
 from farm.driving.simulators.registry import parse_simulator
 from tests.driving.simulators.agents import driven_by
 

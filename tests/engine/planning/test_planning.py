@@ -9,8 +9,8 @@ from farm import InputError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.estimate import estimate
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.records import Finding
-from farm.driving.records import TestRecord as Record
+from farm.driving.oracle.records import Finding
+from farm.driving.oracle.records import TestRecord as Record
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.writer import ResultsWriter
 from farm.engine.campaign.runs import RunKey

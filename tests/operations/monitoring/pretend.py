@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from farm.driving import records
 from farm.driving.campaign.campaign import Campaign
+from farm.driving.oracle import records
 from farm.driving.oracle.trace import Trace, pack
-from farm.driving.roads.points import pack_points
+from farm.driving.scenario.roads.points import pack_points
 from farm.driving.scheduling.snapshot import RunView, SimulatorView, Snapshot
 from farm.engine.campaign.runs import RunKey
 from farm.operations.monitoring.monitor import Monitor

@@ -7,11 +7,11 @@ from contextlib import suppress
 from farm.core.errors import InputError
 from farm.driving.agents.interface import Camera
 from farm.driving.agents.naming import model_of
-from farm.driving.measures.runs import StoredRun
+from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.oracle.lane import CAR_AHEAD_M
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.user_code.loading import locate
 from farm.driving.user_code.reference import split_reference

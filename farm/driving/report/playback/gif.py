@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from farm.driving.report.drives import EXIT, OTHER_LANE, OWN_LANE, VERGE
 from farm.driving.report.playback.scene import GRAPH, PLAN, VIEW_M, Scene
-from farm.driving.roads.points import Points
+from farm.driving.scenario.roads.points import Points
 from farm.engine.report.labels import printable
 from farm.engine.report.palette import GRID, INK, MUTED, PAPER
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from farm.driving.report import drives
 from farm.driving.report.playback.scene import GRAPH, PLAN, VIEW_M, Scene, Signal
-from farm.driving.roads.points import Points
+from farm.driving.scenario.roads.points import Points
 from farm.engine.report.page import Page, Part, Section, Widget
 
 _TEMPLATES = Path(__file__).with_name("templates")

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from farm.driving.agents.interface import Camera
-from farm.driving.measures.runs import StoredRun
+from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.oracle.trace import Samples, Trace
 from farm.driving.report.drives import read_drive
 from farm.driving.report.playback.driver_view import about_pictures, declared_camera, graph_and_plan
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
 from farm.engine.report.labels import printable, shortened
 
 GRAPH, PLAN = "#7b3294", "#008837"
@@ -66,7 +66,7 @@ class Scene:
         """The camera's view at some observations; none without a camera."""
         if self.camera is None:
             return []
-        from farm.driving.camera.renderer import Renderer
+        from farm.driving.agents.camera.renderer import Renderer
 
         width, height = self.camera.width, self.camera.height
         scale = min(1, _PICTURE_PIXELS / max(width, height))

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
-from farm.driving.measures.contests import Contest
-from farm.driving.measures.standings import Standings
+from farm.driving.analysis.measures.contests import Contest
+from farm.driving.analysis.measures.standings import Standings
 from farm.driving.report.sections.view import TOOL, View
 from farm.engine.report.page import Part
 from farm.engine.report.table import Column, Table, Value

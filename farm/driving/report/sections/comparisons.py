@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from farm.driving.measures.runs import StoredRun
+from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.report.sections.view import View
 from farm.engine.report import charts
 from farm.engine.report.page import Item

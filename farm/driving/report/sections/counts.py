@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from farm.driving.measures.nodes import NodeResults, results_by_node
-from farm.driving.measures.runs import StoredRun
+from farm.driving.analysis.measures.nodes import NodeResults, results_by_node
+from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.report.sections.view import TOOL, View
 from farm.engine.report.page import Item
 from farm.engine.report.table import Column, Table, Value

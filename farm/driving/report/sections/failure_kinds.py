@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from farm.driving.measures.kinds import Failure, typical
+from farm.driving.analysis.measures.kinds import Failure, typical
 from farm.driving.report.playback.player import player
 from farm.driving.report.playback.scene import scene_of
 from farm.driving.report.sections.view import TOOL, View

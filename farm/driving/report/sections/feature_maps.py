@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure as Sheet
 
-from farm.driving.measures.coverage import UNKNOWN, Axis, Cell, cell_of, filled_cells
-from farm.driving.records import Obe
+from farm.driving.analysis.measures.coverage import UNKNOWN, Axis, Cell, cell_of, filled_cells
+from farm.driving.oracle.records import Obe
 from farm.driving.report.sections.view import TOOL, View
 from farm.engine.report.figure import WIDTH, Figure, add_axes
 from farm.engine.report.labels import short_names

@@ -4,8 +4,8 @@ from itertools import islice
 
 import numpy as np
 
-from farm.driving.measures.coverage import cell_of
-from farm.driving.measures.runs import StoredRun
+from farm.driving.analysis.measures.coverage import cell_of
+from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.report.drives import close_up, read_drive
 from farm.driving.report.sections.view import View
 from farm.engine.report.figure import Figure

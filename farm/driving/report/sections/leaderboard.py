@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from farm.driving.report.sections.view import TOOL, View
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.engine.report.page import Item, Part
 from farm.engine.report.table import Column, Table, Value
 from farm.engine.statistics import MIN_REPETITIONS

@@ -4,8 +4,8 @@ import shlex
 
 import yaml
 
-from farm.driving.measures.scores import axes_2022, axes_2023
-from farm.driving.measures.summary import Summary
+from farm.driving.analysis.measures.scores import axes_2022, axes_2023
+from farm.driving.analysis.measures.summary import Summary
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.report.page import Item, Listing, Part
 from farm.engine.report.table import Column, Table, Value

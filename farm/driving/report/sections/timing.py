@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from farm.driving.measures.runs import StoredRun
+from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.report.sections.view import TOOL, View
 from farm.engine.report import charts
 from farm.engine.report.page import Item

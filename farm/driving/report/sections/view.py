@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from farm.driving.measures.kinds import Failure, failures_of
-from farm.driving.measures.measures import Measure
-from farm.driving.measures.runs import StoredRun
-from farm.driving.measures.standings import Standings
+from farm.driving.analysis.measures.kinds import Failure, failures_of
+from farm.driving.analysis.measures.measures import Measure
+from farm.driving.analysis.measures.runs import StoredRun
+from farm.driving.analysis.measures.standings import Standings
 from farm.engine.report.palette import Colours
 from farm.engine.report.table import Column
 from farm.engine.statistics import Estimate

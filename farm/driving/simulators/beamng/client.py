@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from farm.core.errors import InputError, SimulatorFault
 from farm.core.interpreters.remote import RemoteError, RemoteObject
 from farm.driving.agents.interface import Camera, Controls
-from farm.driving.roads.points import Points
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.samples import Sample, read_sample
 from farm.driving.simulators.beamng.scenario import GOAL, ROAD, ground_z_m, lens_of
 from farm.driving.simulators.beamng.spec import BeamngSpec

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 
 from farm.core.errors import InputError, SimulatorFault
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.client import Client, in_words
 from farm.driving.simulators.beamng.deadlines import Deadlines

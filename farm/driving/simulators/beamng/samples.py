@@ -7,7 +7,7 @@ import math
 from typing import Any, NamedTuple
 
 from farm.core.errors import SimulatorFault
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.road import Road
 from farm.driving.simulators.beamng.spec import BeamngSpec
 
 # The trace's order of corners.

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from farm.driving.agents.interface import Camera
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.road import Road
 from farm.driving.simulators.beamng.spec import BeamngSpec
 
 # The competition's names. Up to 0.32 nodes are merged in the order of their names, so these shape the graph.

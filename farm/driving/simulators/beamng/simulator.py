@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from farm.core.errors import SimulatorFault
 from farm.driving.agents.interface import Camera, Controls
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.instance import Instance
 from farm.driving.simulators.beamng.releases import OPEN_PORT

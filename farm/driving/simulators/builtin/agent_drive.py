@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from farm.driving.agents.camera.renderer import Renderer
 from farm.driving.agents.interface import Camera, Controls
-from farm.driving.camera.renderer import Renderer
-from farm.driving.roads.road import Road
-from farm.driving.setup import Look
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Look
 from farm.driving.simulators.builtin import vehicle
 from farm.driving.simulators.builtin.parameters import Parameters
 from farm.driving.simulators.stepping import patience_s

@@ -8,14 +8,14 @@ from numba import njit
 
 from farm.driving.oracle.lane import CAR_AHEAD_M, CAR_BEHIND_M, CAR_LEFT_M, CAR_RIGHT_M
 from farm.driving.oracle.trace import Samples
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
 from farm.driving.simulators.builtin.driver import drive
 from farm.driving.simulators.builtin.graph import coarsen
 from farm.driving.simulators.builtin.parameters import Parameters
 
 if TYPE_CHECKING:
-    from farm.driving.setup import Setup
+    from farm.driving.scenario.setup import Setup
 
 _CAR_WIDTH_M = CAR_LEFT_M + CAR_RIGHT_M
 _MIDDLE_AHEAD_M = (CAR_AHEAD_M - CAR_BEHIND_M) / 2

@@ -9,7 +9,7 @@ from numba.extending import register_jitable
 from farm.driving.oracle.judge import GOAL_RADIUS_M, STUCK_AFTER_S
 from farm.driving.oracle.lane import CAR_AHEAD_M
 from farm.driving.oracle.trace import Samples
-from farm.driving.roads.points import Points
+from farm.driving.scenario.roads.points import Points
 from farm.driving.simulators.builtin.parameters import Parameters
 from farm.driving.simulators.builtin.plan import (
     LENGTH,

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 
 from farm.driving.oracle.judge import GOAL_RADIUS_M
 from farm.driving.oracle.lane import CAR_AHEAD_M
-from farm.driving.roads.points import Points
+from farm.driving.scenario.roads.points import Points
 from farm.driving.simulators.builtin.named import Graph
 
 GRAPHS: tuple[Graph, ...] = ("merged", "even")

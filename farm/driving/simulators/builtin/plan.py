@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from farm.driving.oracle.trace import Samples
-from farm.driving.roads.points import Points
+from farm.driving.scenario.roads.points import Points
 from farm.driving.simulators.builtin.parameters import Parameters
 
 # A plan has a row per knot. X and Y are the knot before it slides by SHIFT along its left normal;

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
 from farm.driving.simulators.builtin.course import Course
 from farm.driving.simulators.builtin.graph import coarsen
 from farm.driving.simulators.builtin.parameters import Parameters
 from farm.driving.simulators.builtin.profile import Profile, load_profile
 
 if TYPE_CHECKING:
-    from farm.driving.setup import Setup
+    from farm.driving.scenario.setup import Setup
 
 _HEADINGS = 16
 # The mean excursion orders roads whose worst moment is the same, such as the start.

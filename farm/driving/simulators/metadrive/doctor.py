@@ -6,8 +6,8 @@ from contextlib import closing
 from importlib.util import find_spec
 
 from farm.core.errors import FarmError
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis, failure
 from farm.driving.simulators.metadrive.simulator import MetadriveSimulator
 from farm.driving.simulators.metadrive.spec import MetadriveSpec

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from farm.core.interpreters.remote import RemoteObject
+from farm.driving.agents.camera.renderer import Renderer
 from farm.driving.agents.interface import Camera, Controls
-from farm.driving.camera.renderer import Renderer
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.vehicle import WHEEL_LOCK_DEG
 from farm.driving.simulators.metadrive.release import RELEASE
 from farm.driving.simulators.metadrive.spec import MetadriveSpec

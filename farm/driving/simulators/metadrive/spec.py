@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 from pydantic import ByteSize, Field
 
 from farm.core.errors import InputError
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.metadrive.release import check_importable
 from farm.driving.simulators.spec import Ability, SimulatorSpec

@@ -4,7 +4,7 @@ import math
 
 from farm.driving.oracle.judge import judge
 from farm.driving.oracle.trace import Trace
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.road import Road
 from tests.driving.simulators.beamng.stand_in.car import Car, Driver
 
 

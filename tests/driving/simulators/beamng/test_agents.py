@@ -3,7 +3,7 @@
 import pytest
 
 from farm.core.errors import FarmError, InputError, SimulatorFault
-from farm.driving.checking.rehearsal import rehearse
+from farm.driving.generators.dry_run.rehearsal import rehearse
 from farm.driving.oracle.trace import unpack
 from tests.driving.simulators.agents import driven_by
 from tests.driving.simulators.beamng.roads import SHORT, short

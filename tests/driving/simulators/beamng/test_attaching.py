@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from farm.core.errors import SimulatorFault
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from tests.driving.simulators.beamng.roads import SHORT

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import farm
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.road import Road
 from tests.driving.simulators.beamng.environments import TESTED
 from tests.driving.simulators.beamng.roads import bend, drive_directly
 from tests.driving.simulators.beamng.stand_in.home import wait_until

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from farm.cli.doctor import doctor
 from farm.driving.oracle.judge import judge
-from farm.driving.roads.validity import validate
+from farm.driving.scenario.roads.validity import validate
 from farm.driving.simulators.beamng.doctor import trial
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 from tests.driving.simulators.beamng.stand_in.home import free_port

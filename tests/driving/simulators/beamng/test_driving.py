@@ -8,10 +8,10 @@ import pytest
 import shapely
 
 from farm.core.errors import InputError, SimulatorFault
-from farm.driving.checking.rehearsal import rehearse
+from farm.driving.generators.dry_run.rehearsal import rehearse
 from farm.driving.oracle.trace import COLUMNS, unpack
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.simulator import BeamngSimulator
 from tests.driving.simulators.beamng.roads import GENTLE, SHARP, SHORT, bend, drive_directly, short

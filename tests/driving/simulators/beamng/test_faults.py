@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from farm.core.errors import InputError, SimulatorFault
-from farm.driving.checking.rehearsal import rehearse
-from farm.driving.setup import Setup
+from farm.driving.generators.dry_run.rehearsal import rehearse
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.releases import NEWEST
 from farm.driving.simulators.runner import SimulatorRunner
 from tests.driving.simulators.beamng.roads import GENTLE, SHORT, short

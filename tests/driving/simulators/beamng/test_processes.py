@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 from farm.core.errors import InputError, SimulatorFault
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.ports import PortLease
 from farm.driving.simulators.beamng.process import Process

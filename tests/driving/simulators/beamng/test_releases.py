@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from farm.core.errors import InputError, SimulatorFault
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from tests.driving.simulators.beamng.environments import python_of
 from tests.driving.simulators.beamng.roads import SHORT, short

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from farm.driving.roads.validity import validate
+from farm.driving.scenario.roads.validity import validate
 
 
 def points_of(curvatures, step_m=10.03, heading=1.0):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from farm.core.errors import InputError
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.parameters import LIMITS, Parameters
 from farm.driving.simulators.builtin.profile import DEFAULT_PROFILE, load_profile
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 import farm
 from farm.driving.oracle.judge import STUCK, judge
-from farm.driving.roads.road import Road
-from farm.driving.roads.validity import validate
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.course import lane_coordinates
 from farm.driving.simulators.builtin.graph import GRAPHS
 from farm.driving.simulators.builtin.parameters import LIMITS, Parameters

@@ -11,9 +11,9 @@ import pytest
 
 import farm
 from farm.core.errors import InputError, SimulatorFault
+from farm.driving.before_start import check_campaign
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.oracle.trace import unpack
-from farm.driving.preflight import check_campaign
 from farm.driving.simulators.doctor import Checkup
 from farm.driving.simulators.metadrive import release
 from farm.driving.simulators.metadrive.spec import MetadriveSpec

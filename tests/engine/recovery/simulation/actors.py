@@ -5,12 +5,12 @@ import pickle
 import zlib
 from types import SimpleNamespace
 
-from farm.driving.records import Finding
+from farm.driving.generators.link import AttemptAbandoned, SchedulerLink, pack_reply
+from farm.driving.generators.overstay import attempt_ending
+from farm.driving.generators.replay import Diverged, ReplayLink
+from farm.driving.oracle.records import Finding
 from farm.driving.scheduling.events import Charged
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.link import AttemptAbandoned, SchedulerLink, pack_reply
-from farm.driving.scheduling.overstay import attempt_ending
-from farm.driving.scheduling.replay import Diverged, ReplayLink
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.scheduling.slots import Slots
 from farm.engine.recovery.attempts import AttemptId

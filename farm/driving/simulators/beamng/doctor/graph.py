@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from farm.core.errors import FarmError
-from farm.driving.roads.points import Points
-from farm.driving.roads.road import Road
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.simulator import BeamngSimulator
 from farm.driving.simulators.builtin.graph import GRAPHS, Graph, coarsen

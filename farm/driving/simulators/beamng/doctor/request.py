@@ -4,7 +4,7 @@ import socket
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from farm.driving.setup import Setup
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
 from farm.driving.simulators.beamng.spec import BeamngSpec

@@ -9,10 +9,10 @@ import shapely
 
 from farm.core.errors import FarmError, InputError
 from farm.driving.oracle.judge import judge
+from farm.driving.oracle.records import Finding
 from farm.driving.oracle.trace import Trace, unpack
-from farm.driving.records import Finding
-from farm.driving.roads.road import Road
-from farm.driving.setup import Setup
+from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis, failure
 from farm.driving.simulators.beamng.doctor.graph import PROBE_POINTS, fitting_graph
 from farm.driving.simulators.beamng.simulator import BeamngSimulator

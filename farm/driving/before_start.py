@@ -1,0 +1,38 @@
+"""What can be found wrong with a campaign before anything starts."""
+
+from farm.core.errors import InputError
+from farm.driving.agents.agent import check_agent
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.inspection import check_tool
+from farm.driving.generators.requirements import requirements_of
+from farm.driving.simulators.registry import check_simulator
+from farm.engine.campaign.checking import errors_at
+
+
+def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
+    """Raise `InputError` for the first fault, naming its place in the campaign.
+
+    Unless it `runs_here`, the farm that runs it will judge what is installed and what its simulators can do.
+    """
+    check_simulator(campaign.simulator, runs_here)
+    for name, tool in campaign.tools.items():
+        with errors_at(f"tools.{name}"):
+            _check_tool(tool)
+    for name, setup in campaign.setups.items():
+        with errors_at(f"setups.{name}"):
+            check_agent(setup, runs_here)
+            if setup.simulator:
+                check_simulator(setup.simulator, runs_here)
+            if runs_here:
+                campaign.simulator_of(name).check_setup(setup.conditions)
+
+
+def _check_tool(tool: Tool) -> None:
+    check_tool(tool)
+    if requirements_of(tool) and tool.python:
+        raise InputError("Give pip or python, not both: install the packages into that Python's environment.")
+    if tool.generator == "replay":
+        from farm.driving.formats.road_files.roads import read_roads
+
+        read_roads(str(tool.params["path"]))

@@ -1,0 +1,126 @@
+"""A comparison's page: who is safer, then the roads that changed, each with both paths."""
+
+from matplotlib.figure import Figure as Sheet
+from matplotlib.patches import Rectangle
+
+from farm.driving.failures.compare.comparing import FOUND_FILE, Comparison
+from farm.driving.failures.compare.pairs import DrivenRoad, Pair
+from farm.driving.oracle.trace import unpack
+from farm.driving.report.drives import VERGE, Drive, draw_drive, draw_scale_bar, look_at
+from farm.driving.scenario.roads.road import Road
+from farm.engine.report.figure import Figure, add_axes
+from farm.engine.report.labels import printable, shortened
+from farm.engine.report.page import Item, Page, Part, Section
+from farm.engine.report.palette import Colours, colours_for
+from farm.engine.report.table import Column, Table, Value
+from farm.engine.results.layout import safe_name
+
+_SIDE, _LEGEND = 200, 22
+_MAX_PICTURES = 24
+_PICTURES = "The car's lane is white, the path that passes is dashed, and the red ring marks the exit."
+
+
+def comparison_page(comparison: Comparison) -> Page:
+    """The page. Tables have every road that changed, and the first of them get a picture."""
+    pairs, (setup, spec) = comparison.pairs, comparison.conditions
+    colours = colours_for(comparison.workspace.conditions)
+
+    def section(title: str, lead: str, roads: list[list[DrivenRoad]]) -> Section:
+        parts = [
+            Part(
+                pair.agent if len(pairs) > 1 else "",
+                spec.label,
+                _changed(f"{safe_name(title)}-{count}", pair, own, setup.lane_width_m, colours),
+            )
+            for count, (pair, own) in enumerate(zip(pairs, roads, strict=True), 1)
+        ]
+        return Section(title, f"{lead} {_PICTURES}", parts)
+
+    worse = f"{pairs[0].baseline} passes these roads, and the other agent fails."
+    sections = [
+        Section(
+            "Which is safer",
+            " ".join(pair.sentence() for pair in pairs),
+            [Part("", spec.label, [_totals(pairs), *comparison.warnings()])],
+        ),
+        section("Regressed", worse, [pair.having("regressed") for pair in pairs]),
+        section(
+            "Fixed",
+            f"{pairs[0].baseline} fails these roads, and the other agent passes.",
+            [pair.having("fixed") for pair in pairs],
+        ),
+    ]
+    if tried := len(pairs[0].searched):
+        lead = f"{worse} They are in {FOUND_FILE}, and came of a search through {tried} new roads."
+        sections.append(section("Found by search", lead, [pair.found for pair in pairs]))
+    facts = {
+        "Roads": f"{len(pairs[0].roads):,}",
+        "Speed limit": f"{setup.speed_limit_kmh:g} km/h" if setup.speed_limit_kmh else "none",
+        "OOB tolerance": f"{setup.oob_tolerance:g}",
+    }
+    title = f"{', '.join(pair.agent for pair in pairs)} against {pairs[0].baseline}"
+    return Page(title, spec.label, colours, sections, facts)
+
+
+def _totals(pairs: list[Pair]) -> Table:
+    counts = map(Column, ("Roads", "Failed", "Baseline failed", "Regressed", "Fixed"))
+    rows: list[list[Value]] = [
+        [
+            *(line[key] for key in ("agent", "tests", "failed", "baseline_failed")),
+            *(len(line[key]) for key in ("regressed", "fixed")),
+            line["p_value"],
+        ]
+        for line in map(Pair.as_json, pairs)
+    ]
+    caption = "p is the chance of so uneven a split between regressed and fixed, if neither were safer."
+    caption += " It isn't corrected for testing several agents." * (len(pairs) > 1)
+    columns = [Column("Agent", "tool"), *counts, Column("p", "p")]
+    return Table("comparison", f"Against {pairs[0].baseline}", columns, rows, caption)
+
+
+def _changed(
+    name: str, pair: Pair, roads: list[DrivenRoad], lane_width_m: float, colours: Colours
+) -> list[Item]:
+    if not roads:
+        return ["There are none."]
+    numbers = {road: number for number, road in enumerate(pair.roads, 1)}
+    rows: list[list[Value]] = []
+    for road in roads:
+        firsts = [road.drives[agent][0] for agent in (pair.baseline, pair.agent)]
+        failure = next(drive for drive in firsts if drive.outcome == "fail")
+        what = f"Out on the {failure.obe.side}" if failure.obe else failure.reason
+        rows.append([road.id, numbers.get(road), what, failure.duration_s, *(one.max_oob for one in firsts)])
+    columns = [
+        Column("Road", "text"),
+        Column("Index", hint="For farm show and farm minimize"),
+        Column("Failure", "text"),
+        Column("After (s)"),
+        *(Column(f"Most out of lane: {agent}", "share", 0) for agent in (pair.baseline, pair.agent)),
+    ]
+    pictures = [
+        _both_paths(f"{name}-{count}", pair, road, lane_width_m, colours)
+        for count, road in enumerate(roads[:_MAX_PICTURES], 1)
+    ]
+    caption = f"The first {_MAX_PICTURES} are drawn." * (len(roads) > _MAX_PICTURES)
+    return [*pictures, Table(name, "All of them", columns, rows, caption)]
+
+
+def _both_paths(name: str, pair: Pair, driven: DrivenRoad, lane_width_m: float, colours: Colours) -> Figure:
+    passer, failer = sorted((pair.baseline, pair.agent), key=lambda agent: driven.outcome(agent) == "fail")
+
+    def draw(sheet: Sheet) -> None:
+        traces = {agent: unpack(driven.drives[agent][0].trace or b"") for agent in (passer, failer)}
+        road = Road.from_points(driven.points, lane_width_m)
+        drive = Drive(0, driven.points, road, traces[failer], driven.drives[failer][0].obe)
+        axes = add_axes(sheet, 0, 0, _SIDE, _SIDE)
+        axes.set_axis_off()
+        axes.add_artist(Rectangle((0, 0), 1, 1, fc=VERGE, transform=axes.transAxes))
+        look_at(axes, road.spine if drive.exit is None else drive.exit[None], margin_m=20)
+        draw_drive(axes, drive, colours[failer])
+        axes.plot(traces[passer].x, traces[passer].y, color=colours[passer], lw=1.6, ls="--")
+        draw_scale_bar(axes, 0.04, 0.06, 10)
+        for left, agent, verb in ((0.02, passer, "passes"), (0.54, failer, "fails")):
+            label = f"{printable(shortened(agent, 8))} {verb}"
+            axes.text(left, -0.08, label, color=colours[agent], size=11, transform=axes.transAxes)
+
+    return Figure(name, driven.id, _SIDE, _SIDE + _LEGEND, draw)

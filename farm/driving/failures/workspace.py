@@ -1,0 +1,180 @@
+"""A command's `--out` folder, and the campaigns that it runs there."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from farm.core.errors import FarmError, InputError
+from farm.driving.before_start import check_campaign
+from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.loading import load_campaign
+from farm.driving.oracle.records import TestRecord
+from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.writer import ResultsWriter
+from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.setup import Setup
+from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.campaign.runs import RunKey
+from farm.engine.planning.plan import Plan
+from farm.engine.planning.resuming import mend, plan_resume
+from farm.engine.results.layout import MANIFEST
+from farm.engine.results.manifest import Manifest, new_manifest, write_manifest
+from farm.engine.results.runs import RunRecord
+from farm.engine.results.store import Store, absolute
+from farm.engine.results.writer import require_empty, require_writable
+from farm.engine.track import find_track
+
+_log = logging.getLogger(__name__)
+
+QUESTION_FILE = "question.json"
+REPLAY = "replay"
+
+CarryOut = Callable[[Plan], None]
+"""Runs a plan to its end, or raises."""
+
+
+class Conditions(NamedTuple):
+    """What a road is driven under."""
+
+    setup: Setup
+    simulator: SimulatorSpec
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether one drive of a road tells what every other would."""
+        return "repeatable" in self.simulator.abilities()
+
+
+class Workspace:
+    """The folder in which one question is answered. It refuses the drives of any other.
+
+    The question is the command, what decides the drives under `conditions`, and whatever else was `asked`.
+    Without `out` the folder is named after it. Bad input raises before anything is written.
+    """
+
+    def __init__(
+        self,
+        out: Path | None,
+        command: str,
+        conditions: Mapping[str, Conditions],
+        asked: Mapping[str, Any],
+        carry_out: CarryOut,
+    ) -> None:
+        self.command, self.conditions, self._carry_out = command, conditions, carry_out
+        question = {"command": command, "setups": {}, **asked}
+        if conditions:
+            trial = self.campaign({"trial": "random"}, list(conditions), tests=1)
+            check_campaign(trial)
+            question["setups"] = trial.identities()
+        question = json.loads(json.dumps(question))
+        self.path = out or Path("results", f"{command}-{digest([json.dumps(question).encode()])[:10]}")
+        self._store = Store(self.path)
+        if self._store.exists(QUESTION_FILE):
+            self._require_same(question)
+            _log.warning(
+                "%s: carrying on from the drives stored here. Another --out starts afresh.", self.path
+            )
+        else:
+            require_empty(self._store)
+            require_writable(self._store)
+            self._store.write(QUESTION_FILE, json.dumps(question, indent=1).encode())
+
+    def write(self, name: str, content: bytes) -> Path:
+        """Create or replace one of the folder's files."""
+        self._store.write(name, content)
+        return self.path / name
+
+    def write_roads(self, name: str, roads: Iterable[tuple[str, Points]]) -> Path:
+        """Store roads with their ids, as a file that every command reads."""
+        lines = (json.dumps({"id": road_id, "road_points": road.tolist()}) + "\n" for road_id, road in roads)
+        return self.write(name, "".join(lines).encode())
+
+    def campaign(self, tools: dict[str, Any], setups: Sequence[str], tests: int, times: int = 1) -> Campaign:
+        """A campaign under some of the conditions, with `times` runs of up to `tests` tests each."""
+        simulator = self.conditions[setups[0]].simulator
+        budget = {"budget": f"{tests} tests", "generation_budget": "1h", "repetitions": times}
+        entries = {}
+        for name in setups:
+            setup, own = self.conditions[name]
+            entries[name] = setup.model_dump(mode="json") | budget
+            entries[name]["simulator"] = None if own == simulator else own
+        return load_campaign(
+            {"name": self.command, "simulator": simulator, "tools": tools, "setups": entries}
+        )
+
+    def replay(
+        self, name: str, roads: Sequence[Points], setups: Sequence[str], times: int = 1
+    ) -> ResultsFolder:
+        """Drive roads under each of some setups, into the subfolder `name`, or for "" the folder."""
+        numbered = ((str(number), road) for number, road in enumerate(roads, 1))
+        file = self.write_roads(f"roads/{name or 'all'}.jsonl", numbered)
+        return self.run(name, self.campaign(replay_of(file), setups, len(roads), times))
+
+    def run(self, name: str, campaign: Campaign) -> ResultsFolder:
+        """Run or finish a campaign in a subfolder. Raises `FarmError` unless every run is then done."""
+        location = absolute(self.path / name)
+        if not Store(location).exists(MANIFEST):
+            track = find_track()
+            manifest = new_manifest(campaign, sources=track.check(campaign))
+            write_manifest(Store(location), manifest | {"shard": None, "identities": campaign.identities()})
+        folder = ResultsFolder.open(location)
+        plan, _ = plan_resume(folder, campaign, [])
+        mend(folder, plan)
+        broken = [key for key, end in folder.final_endings().items() if end.status != "done"]
+        if broken or plan.finished_tools != campaign.tools.keys():
+            self._carry_out(replace(plan, redo=broken, finished_tools=frozenset()))
+        folder = ResultsFolder.open(location)
+        endings = folder.endings()
+        for key in folder.runs():
+            if (end := endings.get(key)) is None or end.status != "done":
+                cause = (end.error or end.status).strip().rpartition("\n")[2] if end else "it was interrupted"
+                raise FarmError(f"{folder.store}: the drives of '{key.setup}' did not finish: {cause}")
+        return folder
+
+    def publish(
+        self, manifest: Manifest, runs: Iterable[tuple[RunKey, Iterable[TestRecord], RunRecord | None]]
+    ) -> ResultsFolder:
+        """Make the folder itself a results folder of these runs. Tests that it already has are skipped."""
+        if not self._store.exists(MANIFEST):
+            write_manifest(self._store, manifest)
+        folder = ResultsFolder.open(self.path)
+        ended = folder.endings()
+        with ResultsWriter(self.path, folder.manifest) as writer:
+            for key, records, ending in runs:
+                if key in ended:
+                    continue
+                for record in records:
+                    if record.number > writer.run(key).steps:
+                        writer.add(key, record)
+                if ending:
+                    writer.end_run(key, ending)
+        return ResultsFolder.open(self.path)
+
+    def _require_same(self, question: dict[str, Any]) -> None:
+        try:
+            stored = dict(json.loads(self._store.read(QUESTION_FILE)))
+        except (ValueError, TypeError):
+            raise InputError(
+                f"{self.path / QUESTION_FILE}: the file is damaged. Choose another --out."
+            ) from None
+        for part, value in question.items():
+            if stored.get(part) != value:
+                what = "the agents, simulator or setups" if part == "setups" else f"the {part}"
+                raise InputError(
+                    f"{self.path}: this already exists, and holds drives that differ from these in {what}. "
+                    "Choose another --out, or remove the folder."
+                )
+
+
+def replay_of(file: Path) -> dict[str, Any]:
+    """The `tools:` of a campaign that drives a file's roads."""
+    return {REPLAY: {"generator": "replay", "params": {"path": str(file.resolve())}}}
+
+
+def digest(parts: Iterable[bytes]) -> str:
+    """A short stand-in for much data, such as a suite's roads."""
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()

@@ -1,0 +1,82 @@
+"""Traces as other tools record them: the competition's records and SDC-Scissor's positions."""
+
+from typing import Any
+
+import numpy as np
+
+from farm.driving.formats.road_files.pipeline import GROUND_Z, RECORD_FIELDS, column
+from farm.driving.formats.road_files.values import finite
+from farm.driving.oracle.trace import COLUMNS, Samples, Trace
+
+_SAME_NAME = [name for name in RECORD_FIELDS if name in COLUMNS]
+_VELOCITY = ("vel_x", "vel_y", "vel_z")
+# Records have these only implicitly, or not at all.
+_BEYOND_RECORDS = ("heading_rad", "speed_mps", "box")
+
+
+def trace_of_records(records: list[dict[str, Any]], exact: dict[str, Any] | None = None) -> Trace:
+    """The drive in a test's `execution_data`. `exact` is what `beyond_records` wrote about it."""
+    position, direction, velocity = (
+        _vectors([record.get(name) for record in records], 3) for name in ("pos", "dir", "vel")
+    )
+    optional = {name: column(records, name) for name in _SAME_NAME} | dict(
+        zip(_VELOCITY, velocity, strict=True)
+    )
+    optional["z"] = position[2] - GROUND_Z
+    columns = {"t": column(records, "timer"), "x": position[0], "y": position[1]}
+    if exact:
+        columns |= {name: values for name, values in optional.items() if name in exact["columns"]}
+        return Trace(
+            **columns, **{name: np.array(exact[name], float) for name in _BEYOND_RECORDS if name in exact}
+        )
+    columns |= {name: values for name, values in optional.items() if not np.isnan(values).all()}
+    return Trace(
+        heading_rad=np.arctan2(direction[1], direction[0]), speed_mps=np.hypot(*velocity[:2]), **columns
+    )
+
+
+def trace_of_positions(positions: Any) -> Trace | None:
+    """The drive in SDC-Scissor's rows of time, x and y. Its time is the wall clock, which tells no speed."""
+    if not isinstance(positions, list) or len(positions) < 2:
+        return None
+    t, x, y = _vectors(positions, 3)
+    return Trace(t, x, y, np.arctan2(np.gradient(y), np.gradient(x)), np.full(len(t), np.nan))
+
+
+def records_of_trace(trace: Trace, obe_t: float | None) -> list[tuple[Any, ...]]:
+    """A trace as `execution_data`, with NaN for what it lacks. `obe_t` is the time of its OBE."""
+    given, zeros = trace.columns(), np.zeros(len(trace))
+    cos, sin = np.cos(trace.heading_rad), np.sin(trace.heading_rad)
+    along = (trace.speed_mps * cos, trace.speed_mps * sin, zeros)
+    is_oob = zeros > 0 if obe_t is None else trace.t >= trace.t[np.abs(trace.t - obe_t).argmin()]
+    fields = {name: given.get(name, zeros + np.nan) for name in _SAME_NAME} | {
+        "timer": trace.t,
+        "pos": np.column_stack([trace.x, trace.y, given.get("z", zeros) + GROUND_Z]),
+        "dir": np.column_stack([cos, sin, zeros]).round(6),
+        "vel": np.column_stack(
+            [given.get(name, values.round(4)) for name, values in zip(_VELOCITY, along, strict=True)]
+        ),
+        "wheelspeed": given.get("wheelspeed", trace.speed_mps),
+        "is_oob": is_oob,
+        "oob_counter": is_oob.astype(int),
+        "max_oob_percentage": np.maximum.accumulate(
+            np.where(is_oob, given.get("oob_percentage", zeros), 0.0)
+        ),
+    }
+    listed = {name: values.tolist() for name, values in fields.items()}
+    kmh = np.rint(trace.speed_mps * 3.6)
+    listed["vel_kmh"] = (kmh.astype(int) if np.isfinite(kmh).all() else kmh).tolist()
+    return list(zip(*(listed[name] for name in RECORD_FIELDS), strict=True))
+
+
+def beyond_records(trace: Trace) -> dict[str, Any]:
+    """What it takes, beside the records, to restore the trace exactly."""
+    given = trace.columns()
+    return {"columns": list(given)} | {name: given[name] for name in _BEYOND_RECORDS if name in given}
+
+
+def _vectors(rows: list[Any], size: int) -> Samples:
+    """The first `size` columns of rows of numbers; NaN where a row has none."""
+    whole = [row[:size] if isinstance(row, list) and len(row) >= size else [None] * size for row in rows]
+    numbers = [[value if type(value) is float else finite(value) for value in row] for row in whole]
+    return np.array(numbers, dtype=np.float64).T

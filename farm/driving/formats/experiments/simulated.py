@@ -1,0 +1,137 @@
+"""`farm simulate`: its simulator, a line for each road, and a table of their drives."""
+
+import math
+import os
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+
+from farm.core.errors import InputError, SimulatorFault
+from farm.driving.agents.agent import check_agent
+from farm.driving.campaign.loading import simulator_from_flag
+from farm.driving.formats.road_files.entry import RoadEntry
+from farm.driving.oracle.judge import judge_and_cut
+from farm.driving.oracle.records import Finding
+from farm.driving.oracle.trace import Trace
+from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.setup import Setup
+from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from farm.driving.simulators.registry import check_simulator
+from farm.driving.simulators.runner import SimulatorRunner
+from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.campaign.checking import changed
+
+_COLUMNS = (
+    "t",
+    "x",
+    "y",
+    "speed_mps",
+    "heading_rad",
+    "steering",
+    "throttle",
+    "brake",
+    "oob_distance",
+    "oob_percentage",
+)
+_DRIVES_PER_GROUP = 500
+
+
+def simulator_to_drive(simulator: str | None, profile: Path | None, setup: Setup) -> SimulatorSpec:
+    """`--simulator` with `--profile`, for one setup. Raises `InputError` if it can't drive that."""
+    spec = simulator_from_flag(simulator or "builtin")
+    if profile and "profile" not in type(spec).model_fields:
+        raise InputError(f"--profile is for the built-in simulator, not for {spec.label}.")
+    spec = changed(spec, {"profile": profile and str(profile)})
+    check_simulator(spec)
+    check_agent(setup)
+    spec.check_setup(setup)
+    return spec
+
+
+def simulate_entry(
+    entry: RoadEntry, setup: Setup, runner: SimulatorRunner, label: str
+) -> tuple[dict[str, Any], Trace | None]:
+    """A road's line, fit for strict JSON, and its judged trace. An invalid road has no figures.
+
+    Only the built-in simulator's own driver has a risk.
+    """
+    _, reason, road = validate(entry.points, setup.map_size, setup.lane_width_m)
+    finding, trace, risk = Finding("invalid", reason), None, math.nan
+    if road is not None:
+        simulator = runner.start()
+        try:
+            finding, trace = judge_and_cut(road, setup, simulator.drive(road, setup))
+        except SimulatorFault as fault:
+            runner.close()
+            finding = Finding("error", str(fault).partition("\n")[0])
+        if isinstance(simulator, BuiltinSimulator) and not setup.agent:
+            risk = float(simulator.risk(road, setup))
+    line = {
+        "id": entry.id,
+        "outcome": finding.outcome,
+        "reason": finding.reason,
+        "risk": risk if math.isfinite(risk) else None,
+        **{name: getattr(finding, name) for name in ("duration_s", "max_oob", "min_oob_distance")},
+        "oob_tolerance": setup.oob_tolerance,
+        "simulator": label,
+    }
+    return line, trace
+
+
+class TraceFile:
+    """A new Parquet file with a row per observation. It appears only once it is complete."""
+
+    def __init__(self, path: Path, setup: Setup, simulator: str) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        if path.exists():
+            raise InputError(f"{path}: This already exists. Remove it, or give --traces another name.")
+        self._path, self._draft = path, path.with_name(f".{path.name}.{os.getpid()}")
+        self._waiting: list[tuple[str, Trace]] = []
+        self._schema = pa.schema(
+            [("id", pa.string()), *((name, pa.float64()) for name in _COLUMNS)],
+            metadata={"simulator": simulator, "setup": setup.model_dump_json()},
+        )
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = self._draft.open("wb")
+        except OSError as error:
+            raise InputError(f"{path}: The traces can't go here ({error.strerror}).") from None
+        self._writer = pq.ParquetWriter(self._file, self._schema, compression="zstd", use_dictionary=["id"])
+
+    def add(self, road_id: str, trace: Trace) -> None:
+        """Append one drive."""
+        self._waiting.append((road_id, trace))
+        if len(self._waiting) == _DRIVES_PER_GROUP:
+            self._flush()
+
+    def __enter__(self) -> "TraceFile":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        try:
+            with self._file, self._writer:
+                self._flush()
+            if error is None:
+                self._draft.replace(self._path)
+        finally:
+            self._draft.unlink(missing_ok=True)
+
+    def _flush(self) -> None:
+        import pyarrow as pa
+
+        waiting, self._waiting = self._waiting, []
+        if waiting:
+            ids = [road_id for road_id, trace in waiting for _ in range(len(trace))]
+            columns = [
+                np.concatenate(
+                    [trace.columns().get(name, np.full(len(trace), np.nan)) for _, trace in waiting]
+                )
+                for name in _COLUMNS
+            ]
+            self._writer.write_table(pa.table([ids, *columns], schema=self._schema))

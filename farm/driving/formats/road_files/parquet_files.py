@@ -1,0 +1,75 @@
+"""Roads in Parquet files and in results folders."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from farm.core.errors import InputError
+from farm.driving.formats.road_files.entry import TEST_KEY, NoRoads, Row
+from farm.driving.formats.road_files.tables import gather_points, has_point_columns, road_column
+from farm.driving.formats.road_files.values import field_name
+from farm.driving.results.folder import ResultsFolder
+
+# Parquet packs repeats so well that a file's size says little about the memory that it needs.
+MAX_VALUES = 200_000_000
+
+_SETUP_FIELDS = ("map_size", "lane_width_m", "speed_limit_kmh", "aggression", "oob_tolerance")
+
+
+def parquet_rows(data: bytes, where: str) -> Iterator[Row]:
+    """The roads of a table with a road, or a point, in each row."""
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        names = [field_name(name) for name in file.schema_arrow.names]
+        # Traces and OBEs have an x and a y too.
+        if not road_column(names) and ("t" in names or not has_point_columns(names)):
+            raise NoRoads(f"{where}: No column is named road_points (it has {', '.join(names[:12])}).")
+        groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
+        if sum(group.column(i).num_values for group in groups for i in range(group.num_columns)) > MAX_VALUES:
+            raise InputError(f"{where}: The table is over the limit of {MAX_VALUES:,} values.")
+        rows = _table_rows(file.read(use_threads=False).rename_columns(names), where)
+        yield from gather_points(rows) if has_point_columns(names) else rows
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise InputError(f"{where}: The Parquet file is damaged ({str(error).strip():.200}).") from None
+
+
+def results_rows(location: str) -> Iterator[Row]:
+    """A results folder's tests, each with its setup, and its run as its `group`."""
+    folder = ResultsFolder.open(location)
+    setups = {
+        name: setup.model_dump(include=set(_SETUP_FIELDS)) for name, setup in folder.campaign.setups.items()
+    }
+    folder.warn_of_gaps()
+    tests = folder.table("tests").sort_by([(name, "ascending") for name in TEST_KEY])
+    for place, fields in _table_rows(tests, location):
+        group = "/".join(str(fields[name]) for name in TEST_KEY[:3])
+        yield Row(place, setups.get(fields["setup"], {}) | fields | {"group": group})
+
+
+def _table_rows(table: pa.Table, where: str) -> Iterator[Row]:
+    road, count = road_column(table.column_names), 0
+    names = ["road_points" if name == road else name for name in table.column_names]
+    for batch in table.to_batches(4096):
+        columns = [
+            _roads(column) if name == "road_points" else column.to_pylist()
+            for name, column in zip(names, batch.columns, strict=True)
+        ]
+        for values in zip(*columns, strict=True):
+            count += 1
+            yield Row(f"{where}, row {count}", dict(zip(names, values, strict=True)))
+
+
+def _roads(column: pa.Array) -> list[Any]:
+    """Slices of one array where the column is plain pairs: a Python list per point costs far more."""
+    if column.type != pa.list_(pa.list_(pa.float64())) or column.null_count:
+        return list(column.to_pylist())
+    pairs = column.flatten()
+    if pairs.null_count or (np.diff(np.from_dlpack(pairs.offsets)) != 2).any() or pairs.flatten().null_count:
+        return list(column.to_pylist())
+    points = np.from_dlpack(pairs.flatten()).reshape(-1, 2).copy()
+    ends = np.from_dlpack(column.offsets)
+    return [points[start:end] for start, end in pairwise(ends - ends[0])]

@@ -1,0 +1,85 @@
+"""Starts a tool's generator for one run, and leaves the process as it found it."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, chdir
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+from farm.core.errors import BudgetExhausted
+from farm.core.interpreters.finding import find_python
+from farm.driving.campaign.tool import Tool
+from farm.driving.generators.inspection import is_old_style
+from farm.driving.generators.interpreter import run_in_python
+from farm.driving.generators.run import Run, start_up_is_over
+from farm.driving.generators.services import Services
+from farm.driving.generators.working_copy import working_copy
+from farm.driving.guest.host import Host
+from farm.driving.guest.imports import Layout, imported
+from farm.driving.guest.old_pipeline.clock import BUDGET_EXIT
+from farm.driving.guest.old_pipeline.runner import run_old_style
+from farm.driving.guest.seeding import seed_globals, seeded
+from farm.driving.user_code.installed import installed_generator
+from farm.driving.user_code.loading import load_from, locate
+from farm.driving.user_code.reference import split_reference
+from farm.driving.user_code.sources import Sources
+from farm.driving.user_code.versions import earlier_generator
+
+
+def launch(tool: Tool, run: Run, in_place: bool = False) -> None:
+    """Load the generator and run it, in the main thread. Whatever it raises passes through.
+
+    With `in_place`, an old-style class is imported from its own files, where a debugger's breakpoints
+    are, and only its working folder is a copy.
+    """
+    try:
+        if split_reference(tool.generator):
+            _launch_file(tool, run, in_place)
+        else:
+            _launch_installed(tool, run)
+    except SystemExit as stop:
+        if stop.code == BUDGET_EXIT:
+            raise BudgetExhausted(f"The budget of {run.setup.budget} is spent.") from None
+        raise
+
+
+def _launch_installed(tool: Tool, run: Run) -> None:
+    load = (earlier_generator(tool.generator, tool.version) or installed_generator(tool.generator)).load
+    sources = Sources.of(tool.generator, tool.root) if is_old_style(tool) else None
+    with seeded(run.seed):
+        if sources is None:
+            _call(load, tool, run)
+            return
+        with working_copy(None, lambda: run.dir) as folder, chdir(folder):
+            run_old_style(load, deepcopy(tool.params), Host(Services(run)), Layout(sources.layout.file))
+
+
+def _launch_file(tool: Tool, run: Run, in_place: bool) -> None:
+    layout, name = locate(tool.generator, tool.root)
+    python = find_python(tool.python) if tool.python else None
+    is_old = is_old_style(tool)
+    with ExitStack() as stack:
+        folder = layout.folder
+        if is_old:
+            folder = stack.enter_context(working_copy(layout.home, lambda: run.dir))
+            layout = layout if in_place else layout.moved_to(folder)
+        stack.enter_context(chdir(folder))
+        if python:
+            job = {"file": str(layout.file), "root": layout.root and str(layout.root), "name": name}
+            run_in_python(python, job | {"params": tool.params, "is_old_style": is_old}, Services(run))
+            return
+        stack.enter_context(imported(layout))
+        stack.enter_context(seeded(run.seed))
+        load = partial(load_from, layout, name)
+        if is_old:
+            run_old_style(load, deepcopy(tool.params), Host(Services(run)), layout)
+        else:
+            _call(load, tool, run)
+
+
+def _call(load: Callable[[], Any], tool: Tool, run: Run) -> None:
+    generator = load()
+    # Again, because only a worker's first run imports libraries, and that may draw numbers.
+    seed_globals(run.seed)
+    start_up_is_over(run)
+    generator(run, **deepcopy(tool.params))

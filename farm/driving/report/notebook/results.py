@@ -1,0 +1,96 @@
+"""What `farm.run` returns."""
+
+import os
+import re
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from farm.driving.results.folder import ResultsFolder
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from farm.driving.report.notebook.stored_test import StoredTest
+
+
+class Results:
+    """A results folder as pandas tables, read afresh each time. `location` is its path or URI.
+
+    Each table has a column for each key that a grid varies.
+    """
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self._folder = ResultsFolder.open(location)
+        self.location = self._folder.location
+        self.simulator = self._folder.simulator
+
+    @property
+    def tests(self) -> "pd.DataFrame":
+        """A row per test."""
+        self._folder.warn_of_gaps()
+        return self._frame("tests")
+
+    @property
+    def obes(self) -> "pd.DataFrame":
+        """A row per OBE."""
+        return self._frame("obes")
+
+    @property
+    def runs(self) -> "pd.DataFrame":
+        """A row per run that has ended."""
+        return self._frame("runs")
+
+    @property
+    def traces(self) -> "pd.DataFrame":
+        """A row per drive that was kept, with an array for each field of `farm.Trace`."""
+        return self._frame("traces")
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        """Per tool and setup, in the report's order: totals, then the report's means and rank."""
+        from farm.driving.analysis.measures.ranked_totals import ranked_totals
+
+        return self._with_tool_columns(ranked_totals(self._folder))
+
+    def test(
+        self,
+        tool: str | None = None,
+        setup: str | None = None,
+        repetition: int | None = None,
+        index: int | None = None,
+    ) -> "StoredTest":
+        """One test, which plays in a notebook. It is picked as by `farm show`: failures come first."""
+        from farm.driving.analysis.measures.runs import read_runs
+        from farm.driving.report.notebook.stored_test import StoredTest
+        from farm.driving.report.show import pick
+
+        return StoredTest(*pick(read_runs(self._folder), tool, setup, repetition, index))
+
+    def _frame(self, name: str) -> "pd.DataFrame":
+        return self._with_tool_columns(self._folder.with_setup_columns(self._folder.table(name)).to_pandas())
+
+    def _with_tool_columns(self, table: "pd.DataFrame") -> "pd.DataFrame":
+        """A grid leaves its keys in its tools' names. One that is already a column becomes `param_KEY`."""
+        tools = self._folder.campaign.tools
+        varied = dict.fromkeys(
+            key
+            for name, tool in tools.items()
+            for key in tool.params
+            if re.search(rf"[\[,]{re.escape(key)}=", name)
+        )
+        taken = {*table.columns, *(name for schema in self._folder.schemas.values() for name in schema.names)}
+        for key in varied:
+            values: dict[str, Any] = {name: tool.params.get(key) for name, tool in tools.items()}
+            table[f"param_{key}" if key in taken else key] = [values.get(tool) for tool in table["tool"]]
+        return table
+
+    @property
+    def _heading(self) -> str:
+        return f"Results in {self._folder.store} (simulator: {self.simulator})"
+
+    def __repr__(self) -> str:
+        return f"{self._heading}\n{self.summary.to_string(index=False)}"
+
+    def _repr_html_(self) -> str:
+        table = self.summary.to_html(index=False, float_format="{:.4g}".format, na_rep="–", border=0)
+        return f"<p>{escape(self._heading)}</p>{table}"

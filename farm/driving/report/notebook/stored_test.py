@@ -1,0 +1,31 @@
+"""One stored test, which draws itself in a notebook."""
+
+from contextlib import suppress
+from html import escape
+
+from farm.core.errors import InputError
+from farm.driving.analysis.measures.runs import StoredRun
+from farm.driving.report.drives import read_drive
+from farm.driving.report.show import file_of_test
+
+
+class StoredTest:
+    """A test's `outcome`, `reason`, `road_points` and `trace`. The trace is None if none was kept."""
+
+    def __init__(self, run: StoredRun, position: int) -> None:
+        self._run, self._position = run, position
+        drive = read_drive(run, position)
+        self.index, self.road_points, self.trace = drive.index, drive.points, drive.trace
+        self.outcome, self.reason = run.column("outcome")[position], run.column("reason")[position]
+
+    def __repr__(self) -> str:
+        return f"<Test {self.index} of run {self._run.key} on {self._run.simulator}: {self.outcome}>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """The playback where there is a trace, and a still for viewers that show no pages."""
+        bundle = {"image/svg+xml": file_of_test(self._run, self._position, "svg").decode()}
+        with suppress(InputError):
+            page = escape(file_of_test(self._run, self._position, "html").decode())
+            style = "width:100%;height:760px;border:0"
+            bundle["text/html"] = f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+        return bundle
