@@ -34,7 +34,7 @@ _START = (
     "from farm.driving.generators.in_sandbox import main; main()"
 )
 _RUN_DIR = Path("/run/dir")
-_COMPILED = Path(__file__).parents[1] / "roads" / "__pycache__"
+_COMPILED = Path(__file__).parents[1] / "scenario" / "roads" / "__pycache__"
 _MAX_REQUEST_BYTES = 32 * 2**20
 _START_UP_S = 600.0
 _EXIT_GRACE_S = 3.0

@@ -1,1 +1,1 @@
-"""What a test is: its road (`roads`, with the rules that make one valid), and the conditions of its `setup`."""
+"""What a test is: its road (`roads`, with the rules of validity), and the conditions of its `setup`."""

@@ -137,7 +137,7 @@ class Checker:
 def _users_frames(frames: Iterable[traceback.FrameSummary]) -> str:
     """A stack from the first frame that is not the farm's."""
     stack = list(frames)
-    ours = Path(__file__).parents[2]
+    ours = Path(__file__).parents[3]
     launched = [index for index, frame in enumerate(stack) if frame.filename == launch.__code__.co_filename]
     del stack[: launched[0] if launched else 0]
     while stack and (Path(stack[0].filename).is_relative_to(ours) or "importlib" in stack[0].filename):

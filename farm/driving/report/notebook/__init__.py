@@ -1,1 +1,1 @@
-"""The report for Python programs and notebooks: `results` as pandas tables, and a `stored_test` that draws."""
+"""The report for programs and notebooks: `results` as pandas tables, and a `stored_test` that draws."""

@@ -6,7 +6,7 @@ from nbclient import NotebookClient
 
 import farm
 
-EXAMPLE = Path(__file__).parents[3] / "examples" / "notebook.ipynb"
+EXAMPLE = Path(__file__).parents[4] / "examples" / "notebook.ipynb"
 
 
 @pytest.mark.starts_ray
