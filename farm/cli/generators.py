@@ -10,8 +10,8 @@ def generators(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON per generator.")] = False,
 ) -> None:
     """List the installed generators and their parameters."""
+    from farm.core.user_code.installed import installed_generators
     from farm.driving.generators.description import describe
-    from farm.driving.user_code.installed import installed_generators
 
     for point in installed_generators().values():
         entry = describe(point)

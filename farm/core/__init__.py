@@ -1,4 +1,4 @@
-"""What any part of the farm may need: errors, durations, wording, logs, reading a file, owning processes.
+"""What any part of the farm may need: errors, durations, wording, logs, files, processes and users' code.
 
 It imports nothing else of the farm.
 """

@@ -32,7 +32,7 @@ class DrivingTrack(Track[Campaign]):
         return {name: source_digest(tool) for name, tool in campaign.tools.items()}
 
     def keeps_version(self, campaign: Campaign, tool: str, version: str) -> bool:
-        from farm.driving.user_code.versions import earlier_generator
+        from farm.core.user_code.versions import earlier_generator
 
         return earlier_generator(campaign.tools[tool].generator, version) is not None
 

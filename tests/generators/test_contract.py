@@ -6,11 +6,11 @@ from functools import partial
 import pytest
 
 import farm
+from farm.core.user_code.installed import installed_generator
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.generators.dry_run.rehearsal import rehearse
 from farm.driving.generators.inspection import check_tool
 from farm.driving.scenario.roads.points import unpack_points
-from farm.driving.user_code.installed import installed_generator
 
 SEARCHERS = ["apex", "deeper", "frenetic", "gabexploit", "gabexplore", "random", "swat"]
 

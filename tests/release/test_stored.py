@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 
 import farm
+from farm.core.user_code.versions import declared_version
 from farm.driving.results.folder import ResultsFolder
-from farm.driving.user_code.versions import declared_version
 from farm.engine.planning.resuming import plan_resume
 from tests.release.standing_farm import serving, wait_until
 from tests.release.stored import APEX, RECORDED, digests, recorded, restore, statements

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import ray
 
+from farm.core.user_code.reference import split_reference
 from farm.driving.campaign.paths import convert_setup
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.driving.user_code.reference import split_reference
 from farm.engine.campaign.paths import Convert, moved
 from farm.engine.recovery.faults import Fault
 from farm_actors.cluster import nodes

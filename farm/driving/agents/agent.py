@@ -11,13 +11,13 @@ from farm.core.errors import FarmError, InputError
 from farm.core.interpreters.packages import python_with, requirements, sandboxed_python
 from farm.core.interpreters.remote import RemoteObject
 from farm.core.sandbox.tree import Sandbox
+from farm.core.user_code.reference import split_reference
 from farm.driving.agents.files import shipped_with
 from farm.driving.agents.interface import Camera, Controls
 from farm.driving.agents.loaded import LoadedAgent
 from farm.driving.agents.naming import check_name
 from farm.driving.agents.sandboxed import SandboxedAgent
 from farm.driving.scenario.setup import SANDBOX, Setup
-from farm.driving.user_code.reference import split_reference
 
 if TYPE_CHECKING:
     import numpy as np

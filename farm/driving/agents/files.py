@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from farm.core.errors import InputError
+from farm.core.user_code.loading import locate
+from farm.core.user_code.reference import folders_of, split_reference
+from farm.core.user_code.sources import Sources
 from farm.driving.agents.naming import is_users_model, model_of
 from farm.driving.scenario.setup import Setup
-from farm.driving.user_code.loading import locate
-from farm.driving.user_code.reference import folders_of, split_reference
-from farm.driving.user_code.sources import Sources
 
 _MODEL_SUFFIXES = (
     *(".ckpt", ".h5", ".hdf5", ".joblib", ".keras", ".npy", ".npz", ".onnx"),

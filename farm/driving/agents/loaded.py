@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError
+from farm.core.user_code.separate import SeparateLoader
 from farm.driving.agents.interface import Camera, CarState, Controls
 from farm.driving.agents.naming import PURE_PURSUIT, check_name, model_of
-from farm.driving.user_code.separate import SeparateLoader
 
 _load = SeparateLoader()
 

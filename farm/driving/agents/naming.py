@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from farm.core.errors import InputError, suggest
-from farm.driving.user_code.reference import check_reference, split_reference
+from farm.core.user_code.reference import check_reference, split_reference
 
 DAVE2, PURE_PURSUIT = "dave2", "pure-pursuit"
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError
+from farm.core.user_code.imports import RESERVED, Layout
+from farm.core.user_code.sources import Sources, digest_of, module_file
 from farm.driving.campaign.cell_source import has_no_file, module_source
-from farm.driving.guest.imports import RESERVED, Layout
-from farm.driving.user_code.sources import Sources, digest_of, module_file
 from farm.engine.campaign.section import normal_key
 
 FOLDER = "farm-cells"

@@ -6,12 +6,12 @@ from typing import Any
 import yaml
 
 from farm.core.errors import InputError
+from farm.core.user_code.reference import split_reference
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.loading import simulator_from_flag
 from farm.driving.campaign.paths import convert_tool
 from farm.driving.campaign.tool import Tool
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.driving.user_code.reference import split_reference
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.checking import changed, checked
 from farm.engine.campaign.document import Lines

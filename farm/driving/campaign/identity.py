@@ -6,12 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from farm.core.errors import InputError
+from farm.core.user_code.reference import split_reference
+from farm.core.user_code.sources import Sources, digest_of
 from farm.driving.agents.files import agent_files
 from farm.driving.campaign.paths import convert_setup
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.driving.user_code.reference import split_reference
-from farm.driving.user_code.sources import Sources, digest_of
 from farm.engine.campaign.identity import UNKNOWN, Identity
 from farm.engine.campaign.paths import file_name
 

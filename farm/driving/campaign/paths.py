@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import TypeVar
 
+from farm.core.user_code.reference import convert_reference, folders_of
 from farm.driving.agents.files import shipped_with
 from farm.driving.agents.naming import is_users_model
 from farm.driving.campaign.tool import Tool
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.driving.user_code.reference import convert_reference, folders_of
 from farm.engine.campaign.paths import Convert, on_this_machine
 
 AnySetup = TypeVar("AnySetup", bound=Setup)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from farm.core.errors import InputError
 from farm.core.interpreters.packages import require_plain, requirements
+from farm.core.user_code.installed import installed_generators
 from farm.driving.agents.naming import DAVE2, PURE_PURSUIT
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.tool import Tool
 from farm.driving.scenario.setup import SANDBOX, AgentOptions
-from farm.driving.user_code.installed import installed_generators
 from farm.engine.campaign.checking import errors_at
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from pydantic import ByteSize, Field, JsonValue, field_validator, model_validator
 
 from farm.core.errors import InputError
-from farm.driving.user_code.installed import installed_generators
+from farm.core.user_code.installed import installed_generators
 from farm.engine.campaign.section import Section
 
 MAX_GRID = 1000

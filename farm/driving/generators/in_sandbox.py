@@ -9,10 +9,10 @@ from typing import Any
 
 from farm.core.errors import BudgetExhausted
 from farm.driving.campaign.tool import Tool
+from farm.driving.generators.guest.client import Channel
 from farm.driving.generators.launch import launch
 from farm.driving.generators.run import Reply, Run
 from farm.driving.generators.stopwatch import Stopwatch
-from farm.driving.guest.client import Channel
 from farm.driving.oracle.records import Finding
 from farm.driving.scenario.setup import Setup
 

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 from farm.core.errors import InputError, suggest
+from farm.core.user_code.installed import installed_generator
+from farm.core.user_code.reference import split_reference
+from farm.core.user_code.sources import Definition, Sources, bindings, digest_of, module_file, own_nodes
+from farm.core.user_code.versions import declared_version
 from farm.driving.campaign.tool import Tool
-from farm.driving.user_code.installed import installed_generator
-from farm.driving.user_code.reference import split_reference
-from farm.driving.user_code.sources import Definition, Sources, bindings, digest_of, module_file, own_nodes
-from farm.driving.user_code.versions import declared_version
 from farm.engine.bundle import contents
 
 # What the farm itself passes to an old-style class.

@@ -13,10 +13,10 @@ from typing import IO, Any
 from farm.core.errors import FarmError, InputError
 from farm.core.interpreters.finding import variables_for
 from farm.core.processes.tree import ProcessTree
+from farm.driving.generators.guest.client import MARK
 from farm.driving.generators.services import Services
-from farm.driving.guest.client import MARK
 
-_CLIENT = Path(__file__).parents[1] / "guest" / "__main__.py"
+_CLIENT = Path(__file__).parent / "guest" / "__main__.py"
 _EXIT_GRACE_S = 3.0
 _POLL_S = 0.2
 

@@ -8,22 +8,22 @@ from typing import Any
 
 from farm.core.errors import BudgetExhausted
 from farm.core.interpreters.finding import find_python
+from farm.core.user_code.imports import Layout, imported
+from farm.core.user_code.installed import installed_generator
+from farm.core.user_code.loading import load_from, locate
+from farm.core.user_code.reference import split_reference
+from farm.core.user_code.sources import Sources
+from farm.core.user_code.versions import earlier_generator
 from farm.driving.campaign.tool import Tool
+from farm.driving.generators.guest.host import Host
+from farm.driving.generators.guest.old_pipeline.clock import BUDGET_EXIT
+from farm.driving.generators.guest.old_pipeline.runner import run_old_style
+from farm.driving.generators.guest.seeding import seed_globals, seeded
 from farm.driving.generators.inspection import is_old_style
 from farm.driving.generators.interpreter import run_in_python
 from farm.driving.generators.run import Run, start_up_is_over
 from farm.driving.generators.services import Services
 from farm.driving.generators.working_copy import working_copy
-from farm.driving.guest.host import Host
-from farm.driving.guest.imports import Layout, imported
-from farm.driving.guest.old_pipeline.clock import BUDGET_EXIT
-from farm.driving.guest.old_pipeline.runner import run_old_style
-from farm.driving.guest.seeding import seed_globals, seeded
-from farm.driving.user_code.installed import installed_generator
-from farm.driving.user_code.loading import load_from, locate
-from farm.driving.user_code.reference import split_reference
-from farm.driving.user_code.sources import Sources
-from farm.driving.user_code.versions import earlier_generator
 
 
 def launch(tool: Tool, run: Run, in_place: bool = False) -> None:

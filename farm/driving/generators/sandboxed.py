@@ -22,10 +22,10 @@ from farm.core.sandbox.outputs import copy_plain_files
 from farm.core.sandbox.tree import DEFAULT_MEMORY_BYTES, Sandbox, SandboxedTree
 from farm.core.sandbox.view import farm_packages
 from farm.driving.campaign.tool import Tool
+from farm.driving.generators.guest.client import MARK
 from farm.driving.generators.requirements import requirements_of
 from farm.driving.generators.run import Result, Run, start_up_is_over
 from farm.driving.generators.working_copy import keeping
-from farm.driving.guest.client import MARK
 from farm.driving.scenario.roads.points import Points, unpack_points
 from farm.engine.bundle import copy_folder
 

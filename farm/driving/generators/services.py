@@ -1,4 +1,4 @@
-"""The farm's side of `farm.driving.guest.host`: a run, offered in values that JSON can carry."""
+"""The farm's side of `farm.driving.generators.guest.host`: a run, offered in values that JSON can carry."""
 
 import base64
 import math
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from farm.core.errors import BudgetExhausted, InputError
+from farm.driving.generators.guest.api import BUILDERS
+from farm.driving.generators.guest.old_pipeline.road_tests import GROUND_Z
 from farm.driving.generators.run import Result, Run, start_up_is_over
-from farm.driving.guest.api import BUILDERS
-from farm.driving.guest.old_pipeline.road_tests import GROUND_Z
 from farm.driving.oracle.trace import COLUMNS, Trace, unpack
 
 Pairs = list[list[float]]

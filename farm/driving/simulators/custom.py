@@ -6,10 +6,10 @@ from typing import ClassVar, Self
 from pydantic import Field, JsonValue
 
 from farm.core.errors import InputError
+from farm.core.user_code.reference import check_reference, convert_reference, folders_of
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.spec import Ability, SimulatorSpec
-from farm.driving.user_code.reference import check_reference, convert_reference, folders_of
 
 
 class CustomSpec(SimulatorSpec):
@@ -22,7 +22,7 @@ class CustomSpec(SimulatorSpec):
     gpus: float = Field(0, ge=0)
 
     def build(self, slot: Slot) -> Simulator:
-        from farm.driving.user_code.loading import load_object
+        from farm.core.user_code.loading import load_object
 
         simulator_class = load_object(self.kind)
         if not callable(getattr(simulator_class, "drive", None)):
@@ -37,7 +37,7 @@ class CustomSpec(SimulatorSpec):
         check_reference(self.kind)
 
     def abilities(self) -> set[Ability]:
-        from farm.driving.user_code.loading import load_object
+        from farm.core.user_code.loading import load_object
 
         return set(getattr(load_object(self.kind), "abilities", ()))
 

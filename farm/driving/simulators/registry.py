@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator
 
 from farm.core.errors import InputError, suggest
+from farm.core.user_code.installed import installed
+from farm.core.user_code.reference import split_reference
 from farm.driving.simulators.custom import CustomSpec
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.driving.user_code.installed import installed
-from farm.driving.user_code.reference import split_reference
 from farm.engine.campaign.checking import errors_at
 from farm.engine.campaign.section import normal_key
 

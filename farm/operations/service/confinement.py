@@ -6,11 +6,11 @@ from typing import Any
 from farm.core.errors import InputError
 from farm.core.sandbox.tree import why_no_sandbox
 from farm.core.sandbox.view import is_shared
+from farm.core.user_code.reference import split_reference
+from farm.core.user_code.sources import Sources
 from farm.driving.agents.files import agent_files
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.sandboxing import require_sandboxable
-from farm.driving.user_code.reference import split_reference
-from farm.driving.user_code.sources import Sources
 from farm.engine.campaign.base import DEFAULT_TRACK, BaseCampaign
 from farm.engine.campaign.section import normal_key
 from farm.engine.results.store import is_uri

@@ -1,9 +1,9 @@
 import pytest
 
 from farm.core.errors import InputError
+from farm.core.user_code.installed import installed_generators
 from farm.driving.campaign.tool import Tool
 from farm.driving.generators.inspection import check_tool, is_old_style, source_digest, tool_from_old_flags
-from farm.driving.user_code.installed import installed_generators
 
 OLD = "class g:\n    def __init__(self, executor, map_size, depth=1): ...\n    def start(self): ...\n"
 

@@ -62,7 +62,7 @@ def built_in_measures(axes: Sequence[Axis]) -> list[Measure]:
 
 def own_measure(reference: str) -> Measure:
     """An organizer's `FILE.py:FUNCTION`, which gets one run's `tests` and `obes` as pandas tables."""
-    from farm.driving.user_code.loading import load_object
+    from farm.core.user_code.loading import load_object
 
     function = load_object(reference)
     if not callable(function):

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from farm.core.errors import InputError
+from farm.core.user_code.reference import folders_of
 from farm.driving.campaign.paths import convert_tool
 from farm.driving.campaign.tool import Tool
-from farm.driving.user_code.reference import folders_of
 from farm.engine.bundle import copy_folder
 from farm.engine.campaign.paths import moved
 

@@ -5,6 +5,9 @@ import math
 from contextlib import suppress
 
 from farm.core.errors import InputError
+from farm.core.user_code.loading import locate
+from farm.core.user_code.reference import split_reference
+from farm.core.user_code.sources import Sources
 from farm.driving.agents.interface import Camera
 from farm.driving.agents.naming import model_of
 from farm.driving.analysis.measures.runs import StoredRun
@@ -13,9 +16,6 @@ from farm.driving.scenario.roads.points import Points
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.spec import BuiltinSpec
-from farm.driving.user_code.loading import locate
-from farm.driving.user_code.reference import split_reference
-from farm.driving.user_code.sources import Sources
 
 _USE_THE_RENDERER = ("builtin", "metadrive")
 

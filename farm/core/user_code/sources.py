@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from farm.core.errors import InputError
-from farm.driving.guest.imports import RESERVED, Layout, is_standard
-from farm.driving.user_code.installed import installed_generator
-from farm.driving.user_code.loading import locate
-from farm.driving.user_code.reference import split_reference
+from farm.core.user_code.imports import RESERVED, Layout, is_standard
+from farm.core.user_code.installed import installed_generator
+from farm.core.user_code.loading import locate
+from farm.core.user_code.reference import split_reference
 
 MAX_SOURCE_BYTES = 10 * 2**20
 

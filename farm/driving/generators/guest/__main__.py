@@ -1,4 +1,4 @@
-"""Starts the client under a private name: the farm is not installed in the tool's Python."""
+"""Starts the client from this copy of the farm, which is not installed in the tool's Python."""
 
 import importlib
 import sys
@@ -9,6 +9,6 @@ if __name__ == "__main__":
     folder = Path(__file__).resolve().parent
     # This folder's modules must not shadow the tool's.
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != folder]
-    package = sys.modules["_farm_guest"] = ModuleType("_farm_guest")
-    package.__path__ = [str(folder)]
-    importlib.import_module("_farm_guest.client").main()
+    package = sys.modules["farm"] = ModuleType("farm")
+    package.__path__ = [str(folder.parents[2])]
+    importlib.import_module("farm.driving.generators.guest.client").main()

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any
 
-from farm.driving.guest.imports import RESERVED, Layout
-from farm.driving.user_code.loading import load_from, locate
+from farm.core.user_code.imports import RESERVED, Layout
+from farm.core.user_code.loading import load_from, locate
 
 
 @dataclass

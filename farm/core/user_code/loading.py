@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError, suggest
-from farm.driving.guest.imports import Layout
-from farm.driving.user_code.reference import split_reference
+from farm.core.user_code.imports import Layout
+from farm.core.user_code.reference import split_reference
 
 
 def locate(reference: str, root: str | Path | None = None) -> tuple[Layout, str]:

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from farm.core.errors import InputError
-from farm.driving.user_code.installed import installed_generators
-from farm.driving.user_code.loading import load_object
+from farm.core.user_code.installed import installed_generators
+from farm.core.user_code.loading import load_object
 
 
 def test_built_in_generators_are_found_by_entry_point():

@@ -3,8 +3,9 @@
 import inspect
 from typing import Any, Callable, Dict, Set, Tuple
 
+from farm.core.user_code.imports import Layout
+
 from ..host import Host
-from ..imports import Layout
 from . import road_tests
 from .clock import Clock
 from .executor import Executor

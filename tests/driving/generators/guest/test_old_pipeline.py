@@ -10,8 +10,8 @@ import pytest
 import farm
 from farm.driving.campaign.tool import Tool
 from farm.driving.generators.dry_run.rehearsal import rehearse
+from farm.driving.generators.guest.old_pipeline import clock
 from farm.driving.generators.launch import launch
-from farm.driving.guest.old_pipeline import clock
 from farm.driving.scenario.setup import Setup
 
 TEMPLATE = """

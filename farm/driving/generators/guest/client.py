@@ -11,9 +11,10 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, Dict
 
+from farm.core.user_code.imports import Layout
+
 from . import api
 from .host import Host
-from .imports import Layout
 from .old_pipeline.clock import BUDGET_EXIT
 from .old_pipeline.runner import run_old_style
 from .seeding import seed_globals, seeded

@@ -1,4 +1,4 @@
-from farm.driving.user_code.separate import SeparateLoader
+from farm.core.user_code.separate import SeparateLoader
 
 AGENT = """
     import model as early

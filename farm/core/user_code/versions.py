@@ -7,9 +7,9 @@ which the package keeps so that the campaigns that it began can be finished.
 import json
 from importlib.metadata import EntryPoint
 
-from farm.driving.user_code.installed import installed_generator
-from farm.driving.user_code.reference import split_reference
-from farm.driving.user_code.sources import Sources
+from farm.core.user_code.installed import installed_generator
+from farm.core.user_code.reference import split_reference
+from farm.core.user_code.sources import Sources
 
 
 def declared_version(generator: str) -> str | None:
