@@ -1,4 +1,4 @@
-"""The generator that the farm's own benchmarks enter, as a user would. Earlier releases run it too."""
+"""The generator that the farm's own benchmarks enter, as a user would."""
 
 import pickle
 import time

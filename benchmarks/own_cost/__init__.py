@@ -1,4 +1,4 @@
-"""What the farm itself costs, at the start, for each test and for each worker, beside an earlier release.
+"""What the farm itself costs, at the start, for each test and for each worker.
 
-Both farms run as a user would run them, in processes of their own, and are measured from outside.
+The farm runs as a user would run it, in processes of its own, and is measured from outside.
 """

@@ -1,20 +1,12 @@
-"""The two farms that are compared: this one, and a release that is installed from git."""
+"""Runs an installed farm as a user would."""
 
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from platformdirs import user_cache_path
-
-from farm.core.interpreters.finding import find_python
-
-RELEASE = "6e25e2d"
-_CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 class Install(NamedTuple):
@@ -53,17 +45,3 @@ def farm_run(folder: Path, campaign: dict[str, Any] | str) -> list[str]:
 def current() -> Install:
     """The farm that runs this benchmark."""
     return Install(Path(sys.executable))
-
-
-def released() -> Install:
-    """The release, with its own pinned dependencies. It is installed once, into the user's cache."""
-    folder = user_cache_path("sdc-farm") / "releases" / RELEASE
-    if not (folder / "complete").exists():
-        with tempfile.TemporaryDirectory() as source:
-            subprocess.run(["git", "clone", "--quiet", "--no-checkout", _CHECKOUT, source], check=True)
-            subprocess.run(["git", "-C", source, "checkout", "--quiet", RELEASE], check=True)
-            subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-            install = ["-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "."]
-            subprocess.run([str(find_python(folder)), *install], cwd=source, check=True)
-        (folder / "complete").touch()
-    return Install(find_python(folder))

@@ -57,16 +57,13 @@ def tool_ready_s(install: Install) -> float:
     return seconds
 
 
-def export_s(installs: list[Install], tests: int) -> list[float]:
-    """`farm export` under each install, of one folder that the first of them has made."""
+def export_s(install: Install, tests: int) -> float:
+    """`farm export` of a folder with that many tests."""
     campaign = {
         "tools": {"random": "random"},
         "setups": {"plain": {"budget": f"{tests // 10} tests", "repetitions": 10}},
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        installs[0].seconds_for(folder, *farm_run(folder, campaign))
-        return [
-            install.seconds_for(folder, "-m", "farm", "export", "out", "--out", f"export-{number}")
-            for number, install in enumerate(installs)
-        ]
+        install.seconds_for(folder, *farm_run(folder, campaign))
+        return install.seconds_for(folder, "-m", "farm", "export", "out", "--out", "export")

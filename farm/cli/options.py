@@ -74,7 +74,6 @@ FarmAddress = Annotated[
     str | None,
     Option(
         "--address",
-        "--farm",
         envvar="FARM_ADDRESS",
         help="A standing farm's URL, or a running campaign's folder. By default, this machine's farm.",
     ),

@@ -31,11 +31,6 @@ class DrivingTrack(Track[Campaign]):
         check_campaign(campaign)
         return {name: source_digest(tool) for name, tool in campaign.tools.items()}
 
-    def keeps_version(self, campaign: Campaign, tool: str, version: str) -> bool:
-        from farm.core.user_code.versions import earlier_generator
-
-        return earlier_generator(campaign.tools[tool].generator, version) is not None
-
     def check_to_submit(self, campaign: Campaign) -> None:
         from farm.driving.before_start import check_campaign
 

@@ -77,10 +77,6 @@ class Track(ABC, Generic[TrackCampaign]):
     def summary(self, location: str) -> dict[str, Any]:
         """A folder's `simulator` and the figures of its `tools`, for `--json`."""
 
-    def keeps_version(self, campaign: TrackCampaign, tool: str, version: str) -> bool:
-        """Whether an earlier version of a tool can still run, to finish the results that it began."""
-        return False
-
     def check_to_submit(self, campaign: TrackCampaign) -> None:
         """As `check`, on a machine that only sends the campaign to a standing farm."""
         self.check(campaign)

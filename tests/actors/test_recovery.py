@@ -162,7 +162,7 @@ def test_pause_and_drain_stop_the_driving_until_they_are_undone(tmp_path, undist
     out = tmp_path / "out"
 
     def hold(stop, go, shown):
-        assert farm_cli(*stop, "--farm", out).returncode == 0
+        assert farm_cli(*stop, "--address", out).returncode == 0
         try:
             time.sleep(1)
             before = len(drives(tmp_path))

@@ -16,7 +16,6 @@ from farm.driving.generators.run import Run
 from farm.driving.generators.sandboxed import launch_in_sandbox
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.setup import SANDBOX, AgentOptions, Setup
-from tests.release.stored import recorded
 from tests.support.sandbox import EVERYTHING, LOOKING, private_things
 
 ROAD = Road.from_points([(20, 20), (100, 100)])
@@ -213,15 +212,3 @@ def test_an_agents_answer_is_never_unpickled(write, tmp_path):
     with pytest.raises(InputError, match="no answer"):
         agent.act(0, 0, 0, 0, 0)
     assert not (tmp_path / "ran").exists()
-
-
-def test_a_sandboxed_tool_runs_the_earlier_version_that_its_results_are_stored_under():
-    def roads(start, tool):
-        return [
-            test.road_points for test in rehearse(lambda run: start(tool, run), Setup(budget="2 tests"), 1)
-        ]
-
-    tool = Tool(generator="apex", params={"batch": 3})
-    earlier = tool.at_version(recorded("generators")["sources"]["apex"])
-
-    assert roads(sandboxed, earlier) == roads(launch, earlier) != roads(launch, tool)

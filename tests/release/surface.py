@@ -14,7 +14,7 @@ import farm
 # Users are handed these, and never make them.
 _NOT_CONSTRUCTED = {"Run", "Result"}
 # Public by their spelling only: they serve the campaign file's reader.
-_INTERNAL = {"aliases", "shorthand", "replacing", "model_config", "model_post_init"}
+_INTERNAL = {"shorthand", "replacing", "model_config", "model_post_init"}
 
 
 def broken(released, current):

@@ -7,10 +7,9 @@ import pytest
 
 import farm
 from farm.driving.campaign.loading import load_campaign
-from farm.driving.generators import inspection
 from tests.release import surface
 from tests.release.client import program
-from tests.release.stored import EVERY_GENERATOR, GENERATORS, digests, recorded, statements
+from tests.release.stored import EVERY_GENERATOR, GENERATORS, LATEST, digests, recorded, statements
 
 
 def test_names_arguments_commands_flags_and_entry_points_are_all_still_there():
@@ -62,21 +61,15 @@ def test_program_gets_the_same_campaign(ray_cluster, tmp_path):
 
 @pytest.fixture(scope="module")
 def every_generator(ray_cluster, tmp_path_factory):
-    """A campaign that is stored under the release's version of apex, as one that the release began is."""
-    declared, released = inspection.declared_version, recorded("generators")["sources"]["apex"]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            inspection, "declared_version", lambda name: released if name == "apex" else declared(name)
-        )
-        return Path(farm.run(EVERY_GENERATOR, tmp_path_factory.mktemp("every"), quiet=True).location)
+    return Path(farm.run(EVERY_GENERATOR, tmp_path_factory.mktemp("every"), quiet=True).location)
 
 
 @pytest.mark.parametrize("generator", [*GENERATORS, "replay"])
 def test_same_seed_gives_the_same_tests_as_in_the_release(every_generator, generator):
-    assert digests(every_generator)[generator] == recorded("generators")["tests"][generator]
+    assert digests(every_generator)[generator] == recorded("generators", LATEST)["tests"][generator]
 
 
-def test_the_other_generators_count_as_unchanged_so_that_the_releases_runs_resume(every_generator):
+def test_the_generators_count_as_unchanged_so_that_the_releases_runs_resume(every_generator):
     sources = json.loads((every_generator / "manifest.json").read_text())["sources"]
 
-    assert sources == recorded("generators")["sources"]
+    assert sources == recorded("generators", LATEST)["sources"]

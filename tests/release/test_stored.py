@@ -7,11 +7,10 @@ from contextlib import suppress
 import pytest
 
 import farm
-from farm.core.user_code.versions import declared_version
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.planning.resuming import plan_resume
 from tests.release.standing_farm import serving, wait_until
-from tests.release.stored import APEX, RECORDED, digests, recorded, restore, statements
+from tests.release.stored import APEX, LATEST, RELEASES, digests, folder_of, recorded, restore, statements
 from tests.support.farms import farm_here
 
 
@@ -28,31 +27,29 @@ def test_finished_folder_opens_with_its_tests_obes_traces_and_seed(tmp_path):
     assert folder.campaign.seed_of(key) == results.runs.seed[0]
 
 
-def test_interrupted_folder_resumes_to_the_tests_of_the_releases_undisturbed_run(ray_cluster, tmp_path):
-    location = restore("interrupted", tmp_path)
+def test_the_latest_releases_finished_folder_opens_whole(tmp_path):
+    location = restore("finished", tmp_path, LATEST)
+    folder = ResultsFolder.open(location)
+
+    assert digests(location) == recorded("undisturbed", LATEST)
+    assert folder.damage(thorough=True) == []
+    assert len(folder.trace(folder.runs()[0], 1)) > 0
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_interrupted_folder_resumes_to_the_tests_of_the_releases_undisturbed_run(
+    ray_cluster, tmp_path, release
+):
+    location = restore("interrupted", tmp_path, release)
     before = farm.Results(location).tests
 
     farm_here("resume", location)
 
     results = farm.Results(location)
     assert len(before) == 3
-    assert digests(location) == recorded("undisturbed")
+    assert digests(location) == recorded("undisturbed", release)
     assert results.runs.status.tolist() == ["done"]
     assert results.tests.sort_values("index")[before.columns][:3].astype(str).equals(before.astype(str))
-    assert not (location / "superseded").exists()
-
-
-def test_the_releases_apex_replays_and_goes_on_in_its_own_version(ray_cluster, tmp_path):
-    location = restore("apex", tmp_path)
-    next(location.glob("runs/apex*")).unlink()  # As if it had been stopped just before its end
-
-    farm_here("resume", location, "--repetitions", "2")
-
-    assert digests(location) == recorded("apex_twice")
-    assert farm.Results(location).runs.status.tolist() == ["done", "done"]
-    assert (
-        ResultsFolder.open(location).manifest["sources"]["apex"] == recorded("generators")["sources"]["apex"]
-    )
     assert not (location / "superseded").exists()
 
 
@@ -63,25 +60,29 @@ def test_redoing_the_releases_apex_runs_the_current_one(ray_cluster, tmp_path):
     farm_here("resume", location, "--redo", "apex")
 
     assert before != digests(location) == digests(farm.run(APEX, tmp_path / "new", quiet=True).location)
-    assert ResultsFolder.open(location).manifest["sources"]["apex"] == declared_version("apex")
+    assert (
+        ResultsFolder.open(location).manifest["sources"]["apex"]
+        == recorded("generators", LATEST)["sources"]["apex"]
+    )
 
 
-def test_a_version_of_apex_that_is_not_kept_is_refused(tmp_path):
+def test_an_unfinished_campaign_of_the_first_apex_opens_and_says_how_to_go_on(tmp_path):
     folder = ResultsFolder.open(restore("apex", tmp_path))
     next(tmp_path.glob("apex/runs/apex*")).unlink()
-    folder.manifest["sources"]["apex"] = "unheard-of"
 
-    with pytest.raises(farm.InputError, match="two versions don't mix"):
+    assert len(farm.Results(folder.location).tests) == 9
+    with pytest.raises(farm.InputError, match=r"resume with the release that began.* or give --redo apex"):
         plan_resume(folder, folder.campaign, [])
 
 
 @pytest.mark.starts_ray
-def test_standing_farm_takes_over_the_releases_state_and_answers_its_client(tmp_path):
-    finished, unfinished = recorded("jobs")["finished"], recorded("jobs")["unfinished"]
-    submission, released = (RECORDED / "submission.zip").read_bytes(), statements("http")
+@pytest.mark.parametrize("release", RELEASES)
+def test_standing_farm_takes_over_the_releases_state_and_answers_its_client(tmp_path, release):
+    finished, unfinished = recorded("jobs", release)["finished"], recorded("jobs", release)["unfinished"]
+    submission, released = (folder_of(LATEST) / "submission.zip").read_bytes(), statements("http")
     (hold := tmp_path / "hold").touch()
 
-    with serving(restore("state", tmp_path), hold) as served:
+    with serving(restore("state", tmp_path, release), hold) as served:
         assert [job["id"] for job in served.call("/jobs")["submitted"]] == [finished, unfinished]
         new = served.call("/jobs", submission)["id"]
         wait_until(lambda: served.call(f"/job?job={unfinished}").get("tools"))
@@ -97,5 +98,5 @@ def test_standing_farm_takes_over_the_releases_state_and_answers_its_client(tmp_
             assert served.status_of(job) == "done"
             with zipfile.ZipFile(io.BytesIO(served.read(f"{served.url}/job/results?job={job}"))) as results:
                 results.extractall(tmp_path / job)
-            assert digests(tmp_path / job) == recorded("undisturbed")
+            assert digests(tmp_path / job) == recorded("undisturbed", release)
             assert not (tmp_path / job / "superseded").exists()

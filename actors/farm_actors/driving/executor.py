@@ -94,7 +94,7 @@ class DrivingExecutor:
             options = options | {"runtime_env": running_in(python, options["runtime_env"])}
         request = RunRequest(
             attempt_id=attempt.id,
-            tool=tool.at_version(self._job.plan.manifest["sources"].get(key.tool)),
+            tool=tool,
             setup=self._campaign.setups[key.setup].conditions,
             seed=self._campaign.seed_of(key),
             stored=attempt.stored,

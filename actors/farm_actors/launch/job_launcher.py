@@ -7,7 +7,6 @@ import logging
 import threading
 import time
 import traceback
-import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TextIO
@@ -142,7 +141,7 @@ class JobLauncher:
         )
         if place is not None:
             job = queued[place]
-            job.stored.update(status="running", submission=f"farm-{job.stored.id}-{uuid.uuid4().hex[:8]}")
+            job.stored.update(status="running")
             job.thread = threading.Thread(target=self._carry_out, args=(job,), name="farm-job", daemon=True)
             job.started_at = time.monotonic()
             self._publish()

@@ -26,7 +26,7 @@ class SetupEntry(Setup):
     @classmethod
     def _check_grid(cls, grid: dict[str, list[JsonValue]]) -> dict[str, list[JsonValue]]:
         known = cls.model_fields.keys() - {"grid", "varied", "repetitions"}
-        normal = {cls.aliases.get(normal_key(key), normal_key(key)): values for key, values in grid.items()}
+        normal = {normal_key(key): values for key, values in grid.items()}
         if unknown := sorted(normal.keys() - known):
             raise InputError(f"A grid can't vary '{unknown[0]}'. {suggest(unknown[0], known)}")
         if len(normal) < len(grid):

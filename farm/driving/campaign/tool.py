@@ -28,7 +28,6 @@ class Tool(Section):
     cpus: float = Field(0, ge=0)
     gpus: float = Field(0, ge=0)
     memory: ByteSize | None = None
-    _version: str | None = None  # No campaign key: it comes from the results folder.
 
     @field_validator("generator")
     @classmethod
@@ -44,17 +43,6 @@ class Tool(Section):
         if not 1 <= size <= MAX_GRID:
             raise InputError(f"The grid has {size} combinations; it needs 1 to {MAX_GRID}.")
         return self
-
-    @property
-    def version(self) -> str | None:
-        """The generator's version that the tool's results are stored under, if `at_version` gave one."""
-        return self._version
-
-    def at_version(self, version: str | None) -> "Tool":
-        """The tool, to be launched with that version of its generator if its package has kept it."""
-        tool = self.model_copy()
-        tool._version = version
-        return tool
 
     def expand(self, name: str) -> list[tuple[str, "Tool"]]:
         """One named tool per combination of the grid."""

@@ -49,7 +49,7 @@ def main() -> None:
         run.validate([])  # Loads Numba, before the farm's clock runs.
     error = None
     try:
-        launch(Tool.model_validate(job["tool"]).at_version(job["version"]), run)
+        launch(Tool.model_validate(job["tool"]), run)
     except BudgetExhausted:
         pass
     except SystemExit as stop:

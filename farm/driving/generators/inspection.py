@@ -1,6 +1,7 @@
 """What can be told about a tool without running it. Its libraries may exist only in its own environment."""
 
 import ast
+import json
 import re
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from farm.core.errors import InputError, suggest
 from farm.core.user_code.installed import installed_generator
 from farm.core.user_code.reference import split_reference
 from farm.core.user_code.sources import Definition, Sources, bindings, digest_of, module_file, own_nodes
-from farm.core.user_code.versions import declared_version
 from farm.driving.campaign.tool import Tool
 from farm.engine.bundle import contents
 
@@ -59,14 +59,17 @@ def is_old_style(tool: Tool) -> bool:
 def source_digest(tool: Tool) -> str:
     """A digest of the generator's file and the local modules that it imports, wherever they lie.
 
-    A package may declare its generators' versions instead, so that an edit which changes no road, as in a new
-    release of the farm, doesn't keep a campaign from resuming.
+    A package may declare its generators' versions instead, in a `versions.json` beside their modules, so that
+    an edit which changes no road doesn't keep a campaign from resuming.
     """
-    if version := declared_version(tool.generator):
-        return version
-    if sources := Sources.of(tool.generator, tool.root):
+    sources = Sources.of(tool.generator, tool.root)
+    if sources and split_reference(tool.generator):
         return sources.digest()
     point = installed_generator(tool.generator)
+    if sources:
+        file = sources.layout.file.with_name("versions.json")
+        declared = json.loads(file.read_bytes()) if file.is_file() else {}
+        return str(declared.get(point.name) or sources.digest())
     return digest_of([f"{point.value} {point.dist and point.dist.version}".encode()])
 
 

@@ -13,7 +13,6 @@ from farm.core.user_code.installed import installed_generator
 from farm.core.user_code.loading import load_from, locate
 from farm.core.user_code.reference import split_reference
 from farm.core.user_code.sources import Sources
-from farm.core.user_code.versions import earlier_generator
 from farm.driving.campaign.tool import Tool
 from farm.driving.generators.guest.host import Host
 from farm.driving.generators.guest.old_pipeline.clock import BUDGET_EXIT
@@ -44,7 +43,7 @@ def launch(tool: Tool, run: Run, in_place: bool = False) -> None:
 
 
 def _launch_installed(tool: Tool, run: Run) -> None:
-    load = (earlier_generator(tool.generator, tool.version) or installed_generator(tool.generator)).load
+    load = installed_generator(tool.generator).load
     sources = Sources.of(tool.generator, tool.root) if is_old_style(tool) else None
     with seeded(run.seed):
         if sources is None:

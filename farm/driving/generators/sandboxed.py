@@ -141,8 +141,7 @@ class _Requests:
 
     def _job(self) -> dict[str, Any]:
         tool, setup = self._tool.model_dump(mode="json"), self._run.setup.model_dump(mode="json")
-        version, seed = self._tool.version, self._run.seed
-        return {"tool": tool, "version": version, "setup": setup, "seed": seed, "dir": str(_RUN_DIR)}
+        return {"tool": tool, "setup": setup, "seed": self._run.seed, "dir": str(_RUN_DIR)}
 
     def _begin(self) -> None:
         """Only the first counts, or a tool could set back its clock."""

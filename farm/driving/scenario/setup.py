@@ -1,6 +1,6 @@
 """A setup: the conditions that a run is held under."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, PlainSerializer, PlainValidator, field_validator, model_validator
 
@@ -43,8 +43,6 @@ class AgentOptions(Section):
 
 class Setup(Section):
     """The map, the driver, the oracle's tolerance and the budget. Lengths are in metres."""
-
-    aliases: ClassVar[dict[str, str]] = {"lane_width": "lane_width_m"}
 
     map_size: int = Field(200, ge=50, le=1000)
     lane_width_m: float = Field(4.0, ge=2, le=10)

@@ -27,7 +27,6 @@ class Section(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    aliases: ClassVar[dict[str, str]] = {}
     # The key that a bare string stands for, as in `simulator: builtin`.
     shorthand: ClassVar[str | None] = None
 
@@ -46,7 +45,7 @@ class Section(BaseModel):
             return given
         values: dict[str, Any] = {}
         for written, value in given.items():
-            key = cls.aliases.get(normal_key(written), normal_key(written))
+            key = normal_key(written)
             if value is None and str(written).isdecimal():
                 raise UnknownKey(
                     str(written), "Between braces a comma ends a value; write decimals with a point."

@@ -16,7 +16,6 @@ from farm.engine.results.writer import require_writable
 from farm.engine.track import find_track
 
 _RESTARTING = "{} replays its {} stored tests; they are superseded only if it doesn't repeat them."
-_EARLIER = "{0} goes on in the earlier version that began it; --redo {0} runs the current one afresh."
 _CARRYING_ON = {
     "test": "{} replays its {} stored tests, and goes on after them.",
     "stage": "{} goes on after stage {}.",
@@ -42,13 +41,14 @@ def plan_resume(
     working = campaign.model_copy(update={"tools": busy})
     digests = find_track(campaign.track).check(working) if busy else {}
     has_results = {key.tool for key in (*ended, *stored, *filter(None, damaged))}
-    begun = {name: digests[name] for name in digests if name in has_results and name not in redo_tools}
-    earlier = _earlier_versions(folder, campaign, begun)
+    for name, digest in digests.items():
+        if name in has_results and name not in redo_tools and folder.manifest["sources"].get(name) != digest:
+            raise _mixing(folder, name, "source")
     kept = {key.setup for key in (*stored, *filter(None, damaged)) if key.tool not in redo_tools}
     identities, doubts = _identities(folder, campaign, kept, {key.setup for key in to_do})
     if to_do or damage:
         require_writable(folder.store)
-    fresh = new_manifest(campaign, runs, folder.manifest["sources"] | digests | earlier, folder.simulator)
+    fresh = new_manifest(campaign, runs, folder.manifest["sources"] | digests, folder.simulator)
     manifest = folder.manifest | {"identities": identities}
     manifest |= {name: fresh[name] for name in ("format_version", "campaign", "seeds", "sources")}
     finished = frozenset(campaign.tools.keys() - busy.keys())
@@ -57,7 +57,6 @@ def plan_resume(
     lines = _describe(
         runs, to_do, redo, stored, _RESTARTING if restarts else _CARRYING_ON[folder.unit], folder.unit
     )
-    lines += [_EARLIER.format(name) for name in earlier]
     return plan, [*describe(folder.store, damage), *doubts, *lines]
 
 
@@ -66,18 +65,6 @@ def mend(folder: BaseFolder[Any], plan: Plan) -> None:
     if plan.damage:
         with plan.track.writer(folder.location, folder.manifest) as writer:
             writer.mend(plan.damage)
-
-
-def _earlier_versions(
-    folder: BaseFolder[Any], campaign: BaseCampaign, current: dict[str, str]
-) -> dict[str, str]:
-    """The stored version of each tool that has another by now. One that can no longer run is refused."""
-    stored = folder.manifest["sources"]
-    earlier = {name: stored.get(name, "") for name, digest in current.items() if stored.get(name) != digest}
-    for name, version in earlier.items():
-        if not find_track(campaign.track).keeps_version(campaign, name, version):
-            raise _mixing(folder, name, "source")
-    return earlier
 
 
 def _identities(
@@ -139,8 +126,8 @@ def _require_resumable(folder: BaseFolder[Any], campaign: BaseCampaign, redo_too
 def _mixing(folder: BaseFolder[Any], tool: str, what: str) -> InputError:
     return InputError(
         f"{folder.store}: the {what} of tool '{tool}' has changed since its tests were stored, and two "
-        f"versions don't mix. Undo the change, or give --redo {tool} to move those tests to superseded/ "
-        "and run it afresh."
+        f"versions don't mix. Undo the change (for a built-in tool, resume with the release that began "
+        f"the campaign), or give --redo {tool} to move those tests to superseded/ and run it afresh."
     )
 
 

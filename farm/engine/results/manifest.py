@@ -14,7 +14,7 @@ from farm.engine.results.layout import MANIFEST
 from farm.engine.results.store import Store
 
 # Version 1 has no `track` in its campaign, and is read as driving.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Manifest = dict[str, Any]
 

@@ -9,32 +9,24 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from limits import parse
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
 
 from farm.core.wording import size
 from farm.operations.service.people import FARM_OWNER, Person
 
-_MAX_REMEMBERED = 10_000
 
-
-@dataclass
 class RateLimit:
-    """Allows each caller a `burst` of requests, and then `per_second`."""
+    """Allows each caller so many requests in any stretch of time, as in `600 per 20 seconds`."""
 
-    burst: float
-    per_second: float
-    clock: Callable[[], float] = time.monotonic
-    _allowances: dict[str, tuple[float, float]] = field(default_factory=dict)
+    def __init__(self, rate: str) -> None:
+        self._rate, self._limiter = parse(rate), MovingWindowRateLimiter(MemoryStorage())
 
     def spend(self, caller: str) -> None:
         """Count a request, or refuse it with the time to wait."""
-        now = self.clock()
-        left, at = self._allowances.pop(caller, (self.burst, now))
-        left = min(self.burst, left + (now - at) * self.per_second)
-        self._allowances[caller] = (left - 1 if left >= 1 else left, now)
-        if len(self._allowances) > _MAX_REMEMBERED:
-            del self._allowances[next(iter(self._allowances))]
-        if left < 1:
-            wait_s = int((1 - left) / self.per_second) + 1
+        if not self._limiter.hit(self._rate, caller):
+            wait_s = int(self._limiter.get_window_stats(self._rate, caller).reset_time - time.time()) + 1
             message = f"Too many requests; try again in {wait_s} s."
             raise HTTPException(HTTPStatus.TOO_MANY_REQUESTS, message, {"Retry-After": str(wait_s)})
 
@@ -46,9 +38,9 @@ class Access:
     farm_token: str
     holder_of: Callable[[str], Person | None] = lambda token: None
     max_upload_bytes: int = 0
-    requests: RateLimit = field(default_factory=lambda: RateLimit(600, 30))
-    uploads: RateLimit = field(default_factory=lambda: RateLimit(60, 0.2))
-    refusals: RateLimit = field(default_factory=lambda: RateLimit(60, 1))
+    requests: RateLimit = field(default_factory=lambda: RateLimit("600 per 20 seconds"))
+    uploads: RateLimit = field(default_factory=lambda: RateLimit("60 per 5 minutes"))
+    refusals: RateLimit = field(default_factory=lambda: RateLimit("60 per minute"))
 
     def person_with(self, token: str, address: str) -> Person:
         """Raises the HTTP error that a wrong token, or too many requests, deserve."""

@@ -2,20 +2,19 @@
 
 import json
 import os
-import shutil
+import ssl
 import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
-from http.client import HTTPException
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
-from urllib.error import HTTPError
-from urllib.parse import urlencode, urlsplit
-from urllib.request import ProxyHandler, Request, build_opener
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx
 
 from farm.core.errors import FarmError, InputError
-from farm.core.wording import size
 from farm.operations.service import directory
 from farm.operations.service.token import PERSONAL_PREFIX, find_token
 
@@ -60,14 +59,11 @@ class Client:
 
     def get(self, path: str, **query: Any) -> Any:
         """Read JSON."""
-        return self._json(self._open(path, query, None))
+        return self._json("GET", path, query)
 
     def post(self, path: str, body: bytes = b"", **query: Any) -> Any:
         """Send a body, and read JSON."""
-        if body:
-            # A server that refuses the token hangs up in mid-upload, and its reason would be lost.
-            self.get("/jobs")
-        return self._json(self._open(path, query, body))
+        return self._json("POST", path, query, body)
 
     def wait_for(self, job: str) -> dict[str, Any]:
         """A job's state, once it has ended."""
@@ -90,49 +86,52 @@ class Client:
 
     def download(self, job: str, out: Path) -> None:
         """Unpack a job's results into a folder."""
-        with self._open("/job/results", {"job": job}, None) as answer, tempfile.TemporaryFile() as file:
+        with self._open("GET", "/job/results", {"job": job}) as answer, tempfile.TemporaryFile() as file:
             try:
-                shutil.copyfileobj(answer, file)
+                file.writelines(answer.iter_bytes())
                 with zipfile.ZipFile(file) as archive:
                     archive.extractall(out)
-            except (HTTPException, zipfile.BadZipFile) as error:
+            except (httpx.HTTPError, zipfile.BadZipFile) as error:
                 raise FarmError(f"The download from {self.url} broke off: {error}") from None
 
-    def _json(self, answer: IO[bytes]) -> Any:
-        try:
-            with answer:
-                return json.load(answer)
-        except (ValueError, HTTPException):
-            raise InputError(f"{self.url}: this is not a farm's address.") from None
+    def _json(self, method: str, path: str, query: dict[str, Any], body: bytes = b"") -> Any:
+        with self._open(method, path, query, body) as answer:
+            try:
+                return json.loads(answer.read())
+            except ValueError:
+                raise InputError(f"{self.url}: this is not a farm's address.") from None
 
-    def _open(self, path: str, query: dict[str, Any], body: bytes | None) -> IO[bytes]:
-        given = urlencode(
-            {key: value for key, value in query.items() if value is not None and value is not False}
-        )
-        request = Request(f"{self.url}{path}?{given}".rstrip("?"), body)
-        if self._token:
-            request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+    @contextmanager
+    def _open(
+        self, method: str, path: str, query: dict[str, Any], body: bytes = b""
+    ) -> Iterator[httpx.Response]:
         try:
-            # No proxy: it would see the token.
-            return build_opener(ProxyHandler({})).open(request, timeout=_TIMEOUT_S)
-        except HTTPError as error:
-            raise self._refusal(error) from None
-        except (OSError, HTTPException) as error:
-            cause = getattr(error, "reason", error)
-            if body and isinstance(cause, BrokenPipeError | ConnectionResetError):
-                raise FarmError(
-                    f"{self.url} broke off the upload of {size(len(body))}; is it over its limit?"
-                ) from None
-            raise FarmError(f"No farm answers at {self.url}: {cause}") from None
+            with httpx.stream(
+                method,
+                self.url + path,
+                params={
+                    key: value for key, value in query.items() if value is not None and value is not False
+                },
+                content=body,
+                headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
+                timeout=_TIMEOUT_S,
+                verify=ssl.create_default_context(),
+                trust_env=False,  # A proxy would see the token.
+            ) as answer:
+                if not answer.is_success:
+                    raise self._refusal(answer)
+                yield answer
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise FarmError(f"No farm answers at {self.url}: {error}") from None
 
-    def _refusal(self, error: HTTPError) -> FarmError:
+    def _refusal(self, answer: httpx.Response) -> FarmError:
         try:
-            message = json.load(error)["error"]
+            message = json.loads(answer.read())["error"]
         except (ValueError, LookupError, TypeError):
             return InputError(f"{self.url}: this is not a farm's control port; `farm serve` prints that.")
-        if error.code == 401:
+        if answer.status_code == 401:
             message += " Put it in ~/.ray/auth_token or RAY_AUTH_TOKEN, or give --token-file."
-        return (FarmError if error.code >= 500 else InputError)(message)
+        return (FarmError if answer.status_code >= 500 else InputError)(message)
 
 
 def _url_of(address: str) -> str:

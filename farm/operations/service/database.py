@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS people (
 CREATE TABLE IF NOT EXISTS jobs (
     id TEXT PRIMARY KEY, owner TEXT NOT NULL, role TEXT NOT NULL, campaign TEXT NOT NULL, track TEXT NOT NULL,
     location TEXT NOT NULL, status TEXT NOT NULL, error TEXT, submitted_at REAL NOT NULL,
-    budget_s REAL NOT NULL, competition TEXT, submission TEXT, paused_by TEXT,
+    budget_s REAL NOT NULL, competition TEXT, paused_by TEXT,
     cancelled INTEGER NOT NULL DEFAULT 0, last_seen TEXT NOT NULL DEFAULT '{}', scores TEXT
 );
 CREATE INDEX IF NOT EXISTS jobs_by_owner ON jobs (owner, submitted_at);

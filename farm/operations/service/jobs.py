@@ -122,7 +122,7 @@ class JobStore:
                 Plan.from_manifest(**json.loads(file.with_name("plan.json").read_bytes())),
                 FARM_OWNER,
                 old["submitted_at"],
-                **{name: old.get(name) for name in ("status", "error", "submission")},
+                **{name: old.get(name) for name in ("status", "error")},
                 cancelled=bool(old.get("cancelled")),
                 paused_by="operator" if old.get("paused") else None,
             )

@@ -63,9 +63,11 @@ def unpack(
     try:
         index = json.loads((folder / _INDEX).read_bytes())
         values, named, folders = dict(index["campaign"]), dict(index["simulator"]), set(index["folders"])
-        named_by_setups = {name: dict(one) for name, one in dict(index.get("setup_simulators", {})).items()}
+        named_by_setups = {name: dict(one) for name, one in dict(index["setup_simulators"]).items()}
     except (OSError, ValueError, LookupError, TypeError):
-        raise InputError("The request is not a job from `farm submit`.") from None
+        raise InputError(
+            "The request is not a job from `farm submit`, or that command needs an upgrade."
+        ) from None
     for file in list(folder.glob("*/*")):
         if file.relative_to(folder).as_posix() in folders and file.is_file():
             zipped = file.read_bytes()

@@ -1,46 +1,29 @@
-"""Both years' messages as one proto3 schema with no package.
+"""The messages of `competition.proto`.
 
-The schema is built on import, since generated code is tied to a range of protobuf releases. Its pool is
-private: the competitions' own stubs register the same top-level names in the default one.
+It is compiled on import, since generated code is tied to a range of protobuf releases, and would register its
+names in protobuf's default pool, where the competitions' own stubs have the same ones.
 """
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf import descriptor_pb2, message_factory
+from grpc_tools import protoc
 
 from farm.regression.case import Case
 
 SERVICE = "CompetitionTool"
 
-# Fields are numbered from 1, in this order.
-_MESSAGES = {
-    "Empty": [],
-    "NameReply": ["string name"],
-    "RoadPoint": ["int64 sequenceNumber", "float x", "float y"],
-    "SDCTestCase": ["string testId", "repeated RoadPoint roadPoints"],
-    "Oracle": ["SDCTestCase testCase", "bool hasFailed"],
-    "InitializationReply": ["bool ok"],
-    "SelectionReply": ["string testId"],
-    "PrioritizationReply": ["string testId"],
-}
-
 
 def _message_classes() -> dict[str, Any]:
-    schema = descriptor_pb2.FileDescriptorProto(name="competition.proto", syntax="proto3")
-    for name, declarations in _MESSAGES.items():
-        message = schema.message_type.add(name=name)
-        for number, declaration in enumerate(declarations, 1):
-            *repeated, kind, field_name = declaration.split()
-            field = message.field.add(name=field_name, number=number)
-            field.label = field.LABEL_REPEATED if repeated else field.LABEL_OPTIONAL
-            if kind in _MESSAGES:
-                field.type, field.type_name = field.TYPE_MESSAGE, f".{kind}"
-            else:
-                field.type = getattr(field, f"TYPE_{kind.upper()}")
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(schema)
-    return {name: message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in _MESSAGES}
+    with TemporaryDirectory() as folder:
+        compiled = Path(folder, "descriptors")
+        protoc.main(["protoc", f"-I{Path(__file__).parent}", f"-o{compiled}", "competition.proto"])
+        return message_factory.GetMessages(
+            descriptor_pb2.FileDescriptorSet.FromString(compiled.read_bytes()).file
+        )
 
 
 _CLASSES = _message_classes()

@@ -29,7 +29,7 @@ def campaign(**setups):
 
 def test_a_grid_becomes_setups_that_survive_being_stored():
     loaded = campaign(
-        cam={"grid": {"Speed-Limit-KMH": [30, 50], "lane_width": [3]}, "oob_tolerance": 0.3}, plain={}
+        cam={"grid": {"Speed-Limit-KMH": [30, 50], "lane_width_m": [3]}, "oob_tolerance": 0.3}, plain={}
     )
 
     names = ["cam[speed_limit_kmh=30,lane_width_m=3]", "cam[speed_limit_kmh=50,lane_width_m=3]", "plain"]

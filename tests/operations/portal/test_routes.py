@@ -182,21 +182,22 @@ def test_a_competition_fixes_the_setups_and_ranks_each_authors_latest_entry(port
 def test_size_and_rate_are_limited(open_port):
     port = open_port(max_upload_bytes=100)
     port.add("ann")
-    port.app.state.access.requests = RateLimit(burst=3, per_second=1e-6)
+    port.app.state.access.requests = RateLimit("3 per day")
 
     assert port.call("ann", "/jobs", job_of())[0] == 413
     assert [port.call("ann", "/me")[0] for _ in range(3)] == [200, 200, 429]
     assert port.call("farm", "/me")[0] == 200
 
 
-def test_an_allowance_comes_back_with_time():
-    now = 0.0
-    limit = RateLimit(burst=1, per_second=0.5, clock=lambda: now)
+def test_an_allowance_comes_back_with_time(monkeypatch):
+    now = 1000.0
+    monkeypatch.setattr("time.time", lambda: now)
+    limit = RateLimit("1 per 2 seconds")
     limit.spend("ann")
     with pytest.raises(HTTPException, match="again in 3 s"):
         limit.spend("ann")
     limit.spend("bob")
-    now = 2.0
+    now = 1002.1
     limit.spend("ann")
 
 
@@ -235,3 +236,9 @@ def test_the_openapi_page_works_offline(port, page):
     page.goto(f"{port.url}/docs")
 
     page.get_by_text("/job/cancel").first.wait_for()
+
+
+@pytest.mark.parametrize(("token", "reason"), [("wrong", "token is missing"), (FARM_TOKEN, "at most")])
+def test_an_upload_that_is_refused_midway_gets_its_reason(open_port, token, reason):
+    with pytest.raises(InputError, match=reason):
+        Client(open_port(max_upload_bytes=100).url, token).post("/jobs", bytes(30_000_000))
