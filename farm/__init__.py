@@ -1,9 +1,7 @@
 """SDC Farm's public API. Names load on first use, so that `import farm` costs nothing."""
 
-from __future__ import annotations  # Other Pythons import this too: see `farm.core.interpreters`.
-
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, List
 
 if TYPE_CHECKING:
     from farm.cli.entry import run as run
@@ -64,5 +62,5 @@ def __getattr__(name: str) -> Any:
     return value
 
 
-def __dir__() -> list[str]:
+def __dir__() -> List[str]:
     return __all__

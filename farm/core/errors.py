@@ -1,9 +1,7 @@
 """The farm's exceptions."""
 
-from __future__ import annotations  # Other Pythons import this too: see `farm.core.interpreters`.
-
-from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Iterable
 
 
 class FarmError(Exception):

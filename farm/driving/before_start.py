@@ -1,11 +1,11 @@
 """What can be found wrong with a campaign before anything starts."""
 
 from farm.core.errors import InputError
+from farm.core.interpreters.packages import requirements
 from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.tool import Tool
 from farm.driving.generators.inspection import check_tool
-from farm.driving.generators.requirements import requirements_of
 from farm.driving.simulators.registry import check_simulator
 from farm.engine.campaign.checking import errors_at
 
@@ -30,7 +30,7 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
 
 def _check_tool(tool: Tool) -> None:
     check_tool(tool)
-    if requirements_of(tool) and tool.python:
+    if requirements(tool.pip) and tool.python:
         raise InputError("Give pip or python, not both: install the packages into that Python's environment.")
     if tool.generator == "replay":
         from farm.driving.formats.road_files.roads import read_roads

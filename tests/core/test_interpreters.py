@@ -10,6 +10,7 @@ import pytest
 
 from farm import Camera
 from farm.core.errors import InputError, SimulatorFault
+from farm.core.interpreters.installer import resolve
 from farm.core.interpreters.packages import python_with
 from farm.core.interpreters.remote import RemoteError, RemoteObject
 
@@ -79,20 +80,45 @@ def test_wrapper_script_may_print_but_must_start_a_python(serve, write):
         serve(folder / "bad")
 
 
+def write_wheel(path, source, metadata=""):
+    with zipfile.ZipFile(path, "w") as files:
+        files.writestr("extra.py", source)
+        files.writestr(
+            "extra-1.dist-info/METADATA", f"Metadata-Version: 2.1\nName: extra\nVersion: 1\n{metadata}"
+        )
+        files.writestr("extra-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        files.writestr("extra-1.dist-info/RECORD", "")
+
+
 def test_pip_adds_packages_to_the_farms_own_once_for_each_build_of_them(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     wheel = tmp_path / "extra-1-py3-none-any.whl"
     lines = ["--no-index", str(wheel)]
 
     for answer in (41, 42):
-        with zipfile.ZipFile(wheel, "w") as files:
-            files.writestr("extra.py", f"import numpy\nclass Extra: answer = {answer}")
-            files.writestr("extra-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: extra\nVersion: 1\n")
-            files.writestr("extra-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
-            files.writestr("extra-1.dist-info/RECORD", "")
+        write_wheel(wheel, f"import numpy\nclass Extra: answer = {answer}")
         python = python_with(lines)
     wheel.unlink()
 
     assert python_with(lines) == python
     with closing(RemoteObject(python, "extra:Extra", label="It", seconds=60)) as extra:
         assert extra.call("answer") == 42
+
+
+def test_pips_own_settings_apply_and_the_farms_packages_are_not_installed_again(tmp_path, monkeypatch):
+    write_wheel(tmp_path / "extra-1-py3-none-any.whl", "", "Requires-Dist: numpy\n")
+    (tmp_path / "pip.conf").write_text(f"[global]\nno-index = true\n[install]\nfind_links = {tmp_path}\n")
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
+    monkeypatch.delenv("PIP_FIND_LINKS", raising=False)
+
+    assert resolve(["extra", "scipy"], sandboxed=False) == ["extra==1"]
+    with pytest.raises(InputError, match=r"(?s)could not be installed.*extra>=2"):
+        resolve(["extra>=2"], sandboxed=False)
+
+
+def test_a_wrong_hash_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    write_wheel(tmp_path / "extra-1-py3-none-any.whl", "")
+
+    with pytest.raises(InputError, match="Hash mismatch"):
+        python_with(["--no-index", f"--find-links {tmp_path}", f"extra==1 --hash=sha256:{'0' * 64}"])

@@ -135,6 +135,20 @@ def test_memory_is_a_limit_for_all_of_a_tools_processes(kept_by):
         kept_by(source, memory="200MB")
 
 
+@pytest.mark.parametrize(
+    ("request_", "refusal"),
+    [
+        ('"validate", [], 200', "no answer"),
+        ('"submit", [bytes(2**25)]', "over 32 MB"),
+        ('"submit", [b"odd"]', "These bytes are no road"),
+        ('"submit", 5', "not iterable"),
+    ],
+)
+def test_a_tool_gets_only_what_the_farm_offers(kept_by, request_, refusal):
+    with pytest.raises(FarmError, match=refusal):
+        kept_by(f"from farm.core.interpreters.serving import ask\ndef search(run): ask({request_})")
+
+
 def test_a_node_without_bubblewrap_runs_nothing(kept_by, write, monkeypatch, tmp_path):
     source = f"open({str(tmp_path / 'ran')!r}, 'w')\nsearch = agent = print"
     monkeypatch.setenv("PATH", str(tmp_path))
@@ -195,16 +209,13 @@ def test_an_agent_drives_and_reaches_nothing_of_the_farms(write, private):
 
 def test_an_agents_answer_is_never_unpickled(write, tmp_path):
     source = """
-        import os, sys
-        from farm.core.interpreters import wire
+        import os
+        from farm.core.interpreters import serving, wire
         def agent(state, path):
             class Answer:
                 def __reduce__(self):
                     return os.mkdir, (path,)
-            frame = sys._getframe()
-            while "answers" not in frame.f_locals:
-                frame = frame.f_back
-            frame.f_locals["answers"].write(wire.encode((Answer(), None)))
+            serving._pipes._outgoing.write(wire.encode(("value", Answer())))
             return 0, 0, 0
     """
     agent = Agent(ROAD, agent_in(write({"m.py": source}), path=str(tmp_path / "ran")))

@@ -25,7 +25,7 @@ from farm_actors.cluster import nodes
 from farm_actors.cluster.autoscaler import nodes_are_coming
 from farm_actors.cluster.shipping import ship
 from farm_actors.cluster.start import is_local
-from farm_actors.driving.installs import Installs, running_in
+from farm_actors.driving.installs import Installs, Options
 from farm_actors.driving.messages import Closed, RunRequest
 from farm_actors.driving.placement import is_only_computing, placement_of
 from farm_actors.driving.reaping import reap
@@ -82,16 +82,14 @@ class DrivingExecutor:
                 driven = self._ask(self._metrics.actor.driven.remote(job.id, list(identities)))
                 self._ask(scheduler.reuse_drives.remote(job.id, identities, driven))
 
-    def start(self, attempt: Attempt, alone: bool) -> None:
+    def start(self, attempt: Attempt, alone: bool, installed: Options | None = None) -> None:
         key, location = attempt.id.key, self._job.plan.location
         tool, placement = self._campaign.tools[key.tool], self._placements[key.tool]
         pool = self._metrics.partition_of(key) if self._job.partitions else self._job.pools[key.setup]
-        options = placement.options
-        if placement.packages:
-            if not (python := self._installs.pythons.get(placement.packages)):
-                self._installs.hold(attempt, placement.packages)
-                return
-            options = options | {"runtime_env": running_in(python, options["runtime_env"])}
+        options = installed or placement.options | nodes.off(self._avoid)
+        if placement.packages and not installed:
+            self._installs.hold(attempt, placement.packages, options)
+            return
         request = RunRequest(
             attempt_id=attempt.id,
             tool=tool,
@@ -107,14 +105,14 @@ class DrivingExecutor:
             metrics=self._metrics.writer_of(key),
             sandboxed=key.tool in self._sandboxed,
         )
-        call = placement.task.options(**options, **nodes.off(self._avoid)).remote(request)
+        call = placement.task.options(**options).remote(request)
         self._tasks[call] = _Task(attempt.id, request.scratch_name, pool)
 
     def collect(self, timeout_s: float) -> list[Ended]:
         calls = tasks.finished([*self._tasks, *self._installs.calls], timeout_s)
         ready, not_installed = self._installs.release(calls)
-        for attempt in ready:
-            self.start(attempt, alone=not self._tasks)
+        for attempt, options in ready:
+            self.start(attempt, not self._tasks, options)
         ended = self._close_runs([call for call in calls if call in self._tasks])
         return not_installed + [self._read(call, closed) for call, closed in ended]
 

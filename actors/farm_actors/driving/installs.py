@@ -1,7 +1,6 @@
-"""Gives the tools that have `pip:` an interpreter with their packages, on a local farm.
+"""Gives the tools that have `pip:` an interpreter with their packages, on the node where an attempt will run.
 
-Ray would copy the farm's whole environment for each, at every start. These lie on top of it, and stay in the
-user's cache. On a cluster Ray does install them, since it knows which nodes have them.
+Ray would copy the farm's whole environment for each. These lie on top of it, and stay in the user's cache.
 """
 
 import os
@@ -11,67 +10,74 @@ from typing import Any
 
 import ray
 from ray.exceptions import RayError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from farm.core.errors import FarmError
 from farm.core.interpreters.packages import python_with
 from farm.engine.recovery.attempts import Attempt, Ended, Lost
 from farm_actors.cluster import nodes
+from farm_actors.cluster.environment import restore_user_home
+from farm_actors.jobs.tasks import ending_of
+
+Options = dict[str, Any]
 
 
 class Installs:
-    """Installs each set of packages once, while the attempts that need it wait."""
+    """Holds attempts while their packages are installed, or found to be there."""
 
     def __init__(self) -> None:
-        self.pythons: dict[tuple[str, ...], Path] = {}
-        self._under_way: dict[tuple[str, ...], tuple[ray.ObjectRef, list[Attempt]]] = {}
+        self._under_way: dict[ray.ObjectRef, tuple[Attempt, Options]] = {}
 
     @property
     def calls(self) -> list[ray.ObjectRef]:
         """The installs that are under way."""
-        return [call for call, _ in self._under_way.values()]
+        return list(self._under_way)
 
-    def hold(self, attempt: Attempt, packages: tuple[str, ...]) -> None:
-        """Keep an attempt until its packages are there."""
-        if packages not in self._under_way:
-            self._under_way[packages] = nodes.call_on(nodes.own_id(), _install, list(packages)), []
-        self._under_way[packages][1].append(attempt)
+    def hold(self, attempt: Attempt, packages: tuple[str, ...], options: Options) -> None:
+        """Keep an attempt until its packages are on a node that suits its task's `options`."""
+        call = _install.options(**options | {"runtime_env": None}).remote(list(packages))
+        self._under_way[call] = attempt, options
 
-    def release(self, finished: list[ray.ObjectRef]) -> tuple[list[Attempt], list[Ended]]:
-        """Of the attempts that waited for finished calls, those that can start, and those that can't."""
-        ready: list[Attempt] = []
+    def release(self, finished: list[ray.ObjectRef]) -> tuple[list[tuple[Attempt, Options]], list[Ended]]:
+        """Of the attempts whose calls finished, those that can start and how, and those that can't."""
+        ready: list[tuple[Attempt, Options]] = []
         failed: list[Ended] = []
-        for packages in [packages for packages, (call, _) in self._under_way.items() if call in finished]:
-            call, attempts = self._under_way.pop(packages)
+        for call in self._under_way.keys() & finished:
+            attempt, options = self._under_way.pop(call)
             try:
                 outcome = ray.get(call)
             except RayError as error:
-                outcome = str(error)
-            if isinstance(outcome, Path):
-                self.pythons[packages] = outcome
-                ready += attempts
+                outcome = ending_of(error)
+            if isinstance(outcome, Lost):
+                failed.append(Ended(attempt.id, outcome))
             else:
-                failed += [Ended(attempt.id, Lost(outcome, not_installed=True)) for attempt in attempts]
+                ready.append((attempt, _running_in(options, *outcome)))
         return ready, failed
 
     def cancel(self) -> list[Attempt]:
         """Stop all installs, and return the attempts that waited."""
-        under_way, self._under_way = self._under_way.values(), {}
-        for call, _ in under_way:
+        under_way, self._under_way = self._under_way, {}
+        for call in under_way:
             ray.cancel(call, force=True)
-        return [attempt for _, attempts in under_way for attempt in attempts]
+        return [attempt for attempt, _ in under_way.values()]
 
 
-def running_in(python: Path, runtime_env: dict[str, Any]) -> dict[str, Any]:
-    """A runtime environment whose workers are this interpreter, and find its programs first."""
-    path = os.pathsep.join([str(python.parent), "${PATH}"])
-    return {
-        "py_executable": shlex.quote(str(python)) if os.name == "posix" else str(python),
-        "env_vars": runtime_env["env_vars"] | {"PATH": path},
+def _running_in(options: Options, python: str, node_id: str) -> Options:
+    """The options for a task whose worker is this interpreter, and finds its programs first."""
+    path = os.pathsep.join([str(Path(python).parent), "${PATH}"])
+    runtime_env = {
+        "py_executable": shlex.quote(python) if os.name == "posix" else python,
+        "env_vars": options["runtime_env"]["env_vars"] | {"PATH": path},
     }
+    # Unlike a label, this fails the task if the node is gone.
+    strategy = NodeAffinitySchedulingStrategy(node_id, soft=False)
+    return options | {"runtime_env": runtime_env, "scheduling_strategy": strategy, "label_selector": None}
 
 
-def _install(packages: list[str]) -> Path | str:
+@ray.remote(max_retries=0)
+def _install(packages: list[str]) -> tuple[str, str] | Lost:
+    restore_user_home()
     try:
-        return python_with(packages)
+        return str(python_with(packages)), nodes.own_id()
     except FarmError as error:
-        return str(error)
+        return Lost(str(error), not_installed=True)

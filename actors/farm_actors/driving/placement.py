@@ -6,11 +6,11 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from farm.core.errors import InputError
+from farm.core.interpreters.packages import requirements
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.sandboxing import is_built_in
 from farm.driving.campaign.tool import Tool
 from farm.driving.generators.inspection import is_old_style
-from farm.driving.generators.requirements import requirements_of
 from farm.driving.simulators.spec import MAX_INSTANCES, SimulatorSpec
 from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import UNFORKED
@@ -45,18 +45,16 @@ def placement_of(
             "Tool %s asks for %s, which no node has beside its simulators; its runs wait.", name, asked
         )
     options = nodes.reserving(needs)
-    if sandboxed:  # It leaves nothing in its worker, and Ray must not install its packages.
+    if sandboxed:  # It leaves nothing in its worker, and gets its packages in the sandbox.
         return Placement(generate, options, "")
     group = "" if is_built_in(tool) else hashlib.sha256(f"{job}\0{name}".encode()).hexdigest()[:16]
-    packages = requirements_of(tool)
+    packages = requirements(tool.pip)
     if group:
         # Ray reuses a worker only within one runtime environment.
         options["runtime_env"] = {"env_vars": {"FARM_TOOL": group}}
         if tool.cpus > 1:
             # In a fork, NumPy has already settled on one thread.
             options["runtime_env"]["env_vars"][UNFORKED] = "1"
-        if packages and not is_local():
-            options["runtime_env"]["pip"], packages = packages, []
     # Old-style tools keep state all over their process, and a worker holds on to its GPU memory.
     is_single_use = tool.gpus or is_old_style(tool)
     return Placement(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 import ray
-from ray.exceptions import OutOfMemoryError, RayError, RayTaskError, RuntimeEnvSetupError
+from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
 from farm.engine.recovery.attempts import Lost
 
@@ -20,7 +20,5 @@ def finished(calls: Collection[ray.ObjectRef], timeout_s: float) -> list[ray.Obj
 
 def ending_of(error: RayError) -> Lost:
     """How an attempt ended whose task gave no answer."""
-    if isinstance(error, RuntimeEnvSetupError):
-        return Lost(str(error)[-4000:], not_installed=True)
     cause = str(error) if isinstance(error, RayTaskError) else f"Ray reports {type(error).__name__}."
     return Lost(cause, out_of_memory=isinstance(error, OutOfMemoryError))

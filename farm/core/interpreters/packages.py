@@ -5,23 +5,20 @@ import os
 import re
 import shutil
 import site
-import subprocess
 import sys
 import sysconfig
-import tempfile
+import venv
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path, user_config_path
+from platformdirs import user_cache_path
 
 from farm.core.errors import InputError
-from farm.core.interpreters.finding import find_python, variables_for
-from farm.core.processes.tree import ProcessTree
-from farm.core.sandbox.tree import Sandbox, SandboxedTree
+from farm.core.interpreters.finding import find_python
+from farm.core.interpreters.installer import install, resolve
 from farm.core.text import read_text
 
 _MAX_INCLUDE_DEPTH = 8
-_INSTALL_TIMEOUT_S = 1800
 # A name, with extras, versions and a marker. It leaves no room for an option, a path or an address.
 _PLAIN = re.compile(
     r"(?!.* -)[a-z0-9][\w.-]* *(\[[\w., -]*\])? *([<>=!~][\w.*+!<>=~, ]*)?(;[\w.*<>=!~()'\" -]*)?",
@@ -29,8 +26,6 @@ _PLAIN = re.compile(
 )
 _ARCHIVE = re.compile(r"\.(whl|zip|tar|t[gbxl]z|gz|bz2|xz|lz|lzma)\b", re.IGNORECASE)
 _LOCAL_PATH = re.compile(r"(?:^|[\s=]|file://)((?:/|[A-Z]:\\)[^\s\[;#]+)")
-_NETWORK_SETTINGS = ("hosts", "nsswitch.conf", "pip.conf", "pki/ca-trust", "resolv.conf", "ssl/certs")
-_PIP_VARIABLES = ("PIP_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
 
 def requirements(pip: list[str] | str | None, within: Path | None = None) -> list[str]:
@@ -92,41 +87,10 @@ def _last_change(lines: list[str]) -> float:
 
 
 def _install(folder: Path, lines: list[str], sandboxed: bool) -> None:
-    _run(Path(sys.executable), "-m", "venv", folder)
+    venv.create(folder, symlinks=os.name == "posix")
     libraries = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
     (libraries / "farm.pth").write_text(_link_to_farm(), encoding="utf-8")
-    (folder / "requirements.txt").write_text("\n".join(lines), encoding="utf-8")
-    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    pip += ["--requirement", str(folder / "requirements.txt")]
-    if sandboxed:
-        # Building a package would run its code while there is a network.
-        _run(find_python(folder), *pip, "--only-binary", ":all:", sandbox=_pip_sandbox(folder))
-    else:
-        _run(find_python(folder), *pip)
-
-
-def _pip_sandbox(folder: Path) -> Sandbox:
-    """With the network, and the operator's settings for pip."""
-    variables = {name: value for name, value in os.environ.items() if name.upper().startswith(_PIP_VARIABLES)}
-    variables.setdefault("PIP_CONFIG_FILE", str(user_config_path("pip") / "pip.conf"))
-    named = [Path(word) for value in variables.values() for word in value.split() if word.startswith("/")]
-    paths = [*(Path("/etc", name) for name in _NETWORK_SETTINGS), *named]
-    readable = [path for path in paths if path.exists() and not any(map(path.parents.__contains__, paths))]
-    return Sandbox(list(dict.fromkeys(readable)), {folder: folder}, variables, network=True)
-
-
-def _run(python: Path, *arguments: str | Path, sandbox: Sandbox | None = None) -> None:
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
-        command = [python, *arguments]
-        with (
-            SandboxedTree(command, sandbox, stdout=log, stderr=subprocess.STDOUT)
-            if sandbox
-            else ProcessTree(command, stdout=log, stderr=subprocess.STDOUT, env=variables_for(python))
-        ) as tree:
-            tree.wait(_INSTALL_TIMEOUT_S)
-        if tree.returncode != 0:
-            log.seek(0)
-            raise InputError(f"pip: the packages could not be installed.\n{log.read()[-1000:].strip()}")
+    install(folder, lines, resolve(lines, sandboxed), sandboxed)
 
 
 def _lines(path: Path, depth: int, within: Path | None) -> list[str]:

@@ -1,24 +1,28 @@
 """An object that lives in another Python."""
 
-import json
 import pickle
 import subprocess
+import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from farm.core.errors import InputError, SimulatorFault
+from farm.core.errors import FarmError, InputError, SimulatorFault
 from farm.core.interpreters import wire
 from farm.core.interpreters.finding import find_python, variables_for
-from farm.core.processes.tree import ProcessTree, Stream
+from farm.core.processes.tree import ProcessTree
 from farm.core.sandbox.tree import Sandbox, SandboxedTree
 
-_SERVING = Path(__file__).with_name("serving.py")
+_START = Path(__file__).with_name("start.py")
 _EXIT_GRACE_S = 1.0
-_MAX_SANDBOXED_BYTES = 2**20
+_MAX_LINE_BYTES = 2**16
+_OWN_ERRORS = {kind.__name__: kind for kind in (FarmError, InputError, SimulatorFault)}
+
+Offers = Mapping[str, Callable[..., Any]]
+"""What the other side may `serving.ask` for. An `InputError` or a `TypeError` is raised there."""
 
 
 class RemoteError(SimulatorFault):
@@ -37,11 +41,13 @@ class RemoteObject:
         world.close()
 
     Arguments and answers are plain values, NumPy arrays, and objects whose class both sides can import.
-    The farm's own errors arrive as they were raised, and others as a `RemoteError`. If the process dies or
-    misses a deadline, it is killed with all its descendants, and the call raises `SimulatorFault`.
-    Whatever it prints goes to `output`.
+    The farm's own errors arrive as they were raised, and others as a `RemoteError`. If the process dies,
+    misses a deadline or breaks the protocol, it is killed with all its descendants, and the call raises
+    `SimulatorFault`. `oldest` is the oldest Python 3 that the factory's code runs on.
 
-    From a `sandbox`, answers come as JSON, since unpickling runs code, and what it prints is dropped.
+    With `as_json`, and always from a `sandbox`, what comes back is JSON and bytes: from a sandbox at most
+    `max_bytes` at a time, and whatever its author likes, so check it. What the process prints goes to this
+    one's standard error, or from a sandbox nowhere; with `logged` it goes to `sys.stderr`.
     """
 
     def __init__(
@@ -52,59 +58,107 @@ class RemoteObject:
         label: str,
         seconds: float | None,
         variables: Mapping[str, str] | None = None,
-        output: Stream = None,
         sandbox: Sandbox | None = None,
+        max_bytes: int = 2**20,
+        as_json: bool = False,
+        logged: bool = False,
+        oldest: int = 7,
     ) -> None:
         self.python, self._label = find_python(python), label
-        self._is_sandboxed = sandbox is not None
-        environment = variables_for(self.python) | dict(variables or {})
-        pipe, command = subprocess.PIPE, [self.python, _SERVING]
+        self._is_json, self._max_bytes = as_json or bool(sandbox), max_bytes if sandbox else None
+        self._printing: threading.Thread | None = None
+        self.process = self._start([self.python, "-u", _START, str(oldest)], variables or {}, sandbox, logged)
         try:
-            self.process = (
-                SandboxedTree([*command, "--json"], sandbox, stdin=pipe, stdout=pipe)
-                if sandbox
-                else ProcessTree(command, stdin=pipe, stdout=pipe, stderr=output, env=environment)
-            )
-        except OSError as error:
-            raise InputError(f"python: {self.python} can't be started: {error.strerror}.") from None
-        try:
-            self._await_greeting(seconds)
+            self._await_greeting(seconds, oldest)
+            self._exchange("json" if self._is_json else "pickle", seconds)
             self.call(factory, *arguments, seconds=seconds)
         except BaseException:
             self.close()
             raise
 
-    def call(self, name: str, *arguments: Any, seconds: float | None = None) -> Any:
-        """Call a method, or read an attribute. One thread at a time may; any may `process.kill()`."""
-        assert self.process.stdin and self.process.stdout
-        request = wire.encode((name, arguments))
-        with self._deadline(seconds):
-            self.process.stdin.write(request)
-            self.process.stdin.flush()
-            answer = wire.receive(self.process.stdout, _MAX_SANDBOXED_BYTES if self._is_sandboxed else None)
-        value, error = json.loads(answer) if self._is_sandboxed else pickle.loads(answer)
-        if error is None:
-            return value
-        if self._is_sandboxed and error[:1] == [InputError.__name__]:
-            raise InputError(*error[1:2])
-        raise error if isinstance(error, Exception) else RemoteError(self._label, *error)
+    def call(
+        self, name: str, *arguments: Any, seconds: float | None = None, offers: Offers | None = None
+    ) -> Any:
+        """Call a method, or read an attribute. One thread at a time may; any may `process.kill()`.
+
+        `seconds` limits each wait for the other side.
+        """
+        message: Any = name, arguments
+        while True:
+            match self._exchange(message, seconds):
+                case "value", value:
+                    return value
+                case "ask", (str(asked), [*given]) if offers and asked in offers:
+                    try:
+                        message = offers[asked](*given), None
+                    except (InputError, TypeError) as refusal:
+                        message = None, str(refusal)
+                case "error", (str(kind), str(text), str(traceback)):
+                    if kind in _OWN_ERRORS:
+                        raise _OWN_ERRORS[kind](text)
+                    raise RemoteError(self._label, kind, text, traceback)
+                case _:
+                    raise self._fault("sent the farm something that is no answer")
+
+    def finish(self, seconds: float) -> None:
+        """Tell the Python to exit as a script does at its end, and wait for that this long."""
+        assert self.process.stdin
+        with suppress(OSError):
+            self.process.stdin.close()
+        self.process.wait(seconds)
 
     def close(self) -> None:
         """Kill the process. To end tidily, call the object's own method for that first."""
         self.process.close()
         if self.process.stdout:
             self.process.stdout.close()
+        if self._printing:
+            self._printing.join(_EXIT_GRACE_S)
 
-    def _await_greeting(self, seconds: float | None) -> None:
+    def _start(
+        self, command: list[str | Path], variables: Mapping[str, str], sandbox: Sandbox | None, logged: bool
+    ) -> ProcessTree:
+        pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", *["stderr"] * logged], subprocess.PIPE)
+        try:
+            process = (
+                SandboxedTree(command, sandbox, **pipes)
+                if sandbox
+                else ProcessTree(command, env=variables_for(self.python) | dict(variables), **pipes)
+            )
+        except OSError as error:
+            raise InputError(f"python: {self.python} can't be started: {error.strerror}.") from None
+        if logged:
+            self._printing = threading.Thread(target=_pass_on, args=(process.stderr,), daemon=True)
+            self._printing.start()
+        return process
+
+    def _await_greeting(self, seconds: float | None, oldest: int) -> None:
         assert self.process.stdout
         with self._deadline(seconds):
-            lines = iter(partial(self.process.stdout.readline, _MAX_SANDBOXED_BYTES), b"")
-            if not any(line.endswith(wire.GREETING) for line in lines):
+            if not any(line.endswith(wire.GREETING) for line in _lines(self.process.stdout)):
                 if self.process.wait(_EXIT_GRACE_S) and self.process.returncode is not None:
                     raise InputError(
-                        f"python: {self.python} {self.process.ending}. Name Python 3.7 or later."
+                        f"python: {self.python} {self.process.ending}. Name Python 3.{oldest} or later."
                     )
                 raise EOFError
+
+    def _exchange(self, message: Any, seconds: float | None) -> Any:
+        assert self.process.stdin and self.process.stdout
+        request = wire.encode(message)
+        with self._deadline(seconds):
+            self.process.stdin.write(request)
+            self.process.stdin.flush()
+            try:
+                answer = wire.receive(self.process.stdout, self._max_bytes)
+                if self._is_json:
+                    return wire.decode_json(answer)
+            except (ValueError, TypeError, RecursionError) as error:
+                raise self._fault(f"sent the farm something that is no answer ({error!s:.100})") from None
+        return pickle.loads(answer)
+
+    def _fault(self, what: str) -> SimulatorFault:
+        self.close()
+        return SimulatorFault(f"{self._label} {what}.")
 
     @contextmanager
     def _deadline(self, seconds: float | None) -> Iterator[None]:
@@ -125,9 +179,17 @@ class RemoteObject:
             raise
         except (EOFError, OSError, ValueError):  # The last is for a pipe that is closed already.
             self.process.wait(_EXIT_GRACE_S)
-            self.close()
             ending = self.process.ending or "was stopped"
-            what = f"gave no answer within {seconds:g} s" if missed.is_set() else ending
-            raise SimulatorFault(f"{self._label} {what}.") from None
+            raise self._fault(f"gave no answer within {seconds:g} s" if missed.is_set() else ending) from None
         finally:
             timer.cancel()
+
+
+def _lines(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.readline, _MAX_LINE_BYTES), b"")
+
+
+def _pass_on(printed: IO[bytes]) -> None:
+    with printed:
+        for line in _lines(printed):
+            sys.stderr.write(line.decode(errors="replace"))

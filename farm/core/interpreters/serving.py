@@ -1,64 +1,66 @@
-"""The script that the other Python runs: it builds one object, and answers calls of its methods."""
-
-from __future__ import annotations
+"""The other Python's end: it builds one object, answers calls of its methods, and lets them ask the farm."""
 
 import importlib
-import importlib.util
 import os
 import pickle
-import sys
+import threading
 import traceback
-from pathlib import Path
-from typing import Any
+from typing import Any, Callable
+
+from farm.core.errors import FarmError, InputError
+from farm.core.interpreters import wire
 
 
-def main() -> None:
+class _Pipes:
+    """Takes over standard input and output, so that whatever the code prints or reads stays off them."""
+
+    def __init__(self) -> None:
+        self._incoming, self._outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._lock, self._pid = threading.Lock(), os.getpid()
+        self.encode: Callable[[Any], bytes] = wire.encode
+
+    def exchange(self, message: bytes) -> Any:
+        """Send a message, and wait for the farm's next one."""
+        if os.getpid() != self._pid:
+            raise FarmError("Only the tool's own process can use the run, not one that it started.")
+        with self._lock:
+            self._outgoing.write(message)
+            self._outgoing.flush()
+            return pickle.loads(wire.receive(self._incoming))
+
+
+_pipes: _Pipes
+
+
+def ask(name: str, *arguments: Any) -> Any:
+    """Call one of the functions that the farm offers during the call under way. Any thread may."""
+    value, refusal = _pipes.exchange(_pipes.encode(("ask", (name, arguments))))
+    if refusal is not None:
+        raise InputError(refusal)
+    return value
+
+
+def serve() -> None:
     """Serve until the owner closes the pipe."""
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # Whatever a library prints or reads must stay off the pipes.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    _import_farm()
-    from farm.core.interpreters import wire
-
-    as_json = sys.argv[1:] == ["--json"]
-    encode = wire.encode_json if as_json else wire.encode
-    served, answer = None, wire.GREETING
+    global _pipes
+    _pipes = _Pipes()
+    if _pipes.exchange(wire.GREETING) == "json":
+        _pipes.encode = wire.encode_json
+    served, answer = None, _pipes.encode(("value", None))
     while True:
-        answers.write(answer)
-        answers.flush()
         try:
-            request = wire.receive(requests)
+            name, arguments = _pipes.exchange(answer)
         except EOFError:
             return
         try:
-            name, arguments = pickle.loads(request)
             if served is None:
                 module, _, factory = name.partition(":")
                 served, value = getattr(importlib.import_module(module), factory)(*arguments), None
             else:
                 member = getattr(served, name)
                 value = member(*arguments) if callable(member) else member
-            answer = encode((value, None))
+            answer = _pipes.encode(("value", value))
         except (Exception, SystemExit) as error:
-            answer = encode((None, _portable(error, as_json)))
-
-
-def _import_farm() -> None:
-    """Import the farm alone: on the import path, its folder would bring the libraries beside it."""
-    here = Path(__file__).resolve().parent
-    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
-    spec: Any = importlib.util.spec_from_file_location("farm", here.parents[1] / "__init__.py")
-    sys.modules["farm"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules["farm"])
-
-
-def _portable(error: BaseException, as_text: bool) -> Any:
-    """One of the farm's own errors as it is, and any other as text."""
-    if type(error).__module__ == "farm.core.errors" and not as_text:
-        return type(error)(str(error))
-    return type(error).__name__, str(error), traceback.format_exc()
-
-
-if __name__ == "__main__":
-    main()
+            answer = _pipes.encode(("error", (type(error).__name__, str(error), traceback.format_exc())))

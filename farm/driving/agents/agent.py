@@ -1,10 +1,10 @@
 """A setup's agent as a simulator uses it, whether it runs in this process or in a Python of its own."""
 
 import atexit
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from farm.core.errors import FarmError, InputError
@@ -16,7 +16,6 @@ from farm.driving.agents.files import shipped_with
 from farm.driving.agents.interface import Camera, Controls
 from farm.driving.agents.loaded import LoadedAgent
 from farm.driving.agents.naming import check_name
-from farm.driving.agents.sandboxed import SandboxedAgent
 from farm.driving.scenario.setup import SANDBOX, Setup
 
 if TYPE_CHECKING:
@@ -43,16 +42,15 @@ class Agent:
         self._act: Callable[..., Controls]
         self.camera: Camera | None
         if options.python == SANDBOX:
-            agent = SandboxedAgent(
-                self.name, partial(_call_in_sandbox(self.name, setup), seconds=_ANSWER_TIMEOUT_S)
-            )
-            self.camera = agent.begin(options.params, road and _plain_road(road), _plain_setup(setup))
-            self._act = agent.act
+            call = partial(_call_in_sandbox(self.name, setup), seconds=_ANSWER_TIMEOUT_S)
+            begin = partial(_checked, self.name, _camera, partial(call, "begin"))
+            self.camera = begin(options.params, road and road.plain(), setup.plain())
+            self._act = partial(_checked, self.name, _controls, partial(call, "act"))
         elif python := options.python or (options.pip and str(python_with(requirements(options.pip)))):
             call = partial(_process(self.name, python).call, seconds=_ANSWER_TIMEOUT_S)
             if not call("has_numpy"):
                 raise InputError(f"python: {python} needs NumPy to run the agent {self.name}.")
-            self.camera = call("begin", options.params, road and _plain_road(road), _plain_setup(setup))
+            self.camera = call("begin", options.params, road and road.plain(), setup.plain())
             self._act = partial(call, "act")
         else:
             loaded = LoadedAgent(self.name)
@@ -117,11 +115,26 @@ def close_processes() -> None:
         _processes.popitem()[1].close()
 
 
-def _plain_road(road: "Road") -> SimpleNamespace:
-    return SimpleNamespace(**vars(road), start_pose=road.start_pose)
+def _checked(name: str, read: Callable[[Any], Any], call: Callable[..., Any], *arguments: Any) -> Any:
+    """An answer from a sandbox, where the agent's own checks prove nothing. Any fault is the agent's."""
+    try:
+        return read(call(*arguments))
+    except FarmError as error:
+        raise InputError(str(error)) from None
+    except (TypeError, ValueError, AttributeError, OverflowError):
+        raise InputError(f"The agent {name} sent the farm something that is no answer.") from None
 
 
-def _plain_setup(setup: Setup) -> SimpleNamespace:
-    values: dict[str, Any] = setup.model_dump(mode="json")
-    budget = SimpleNamespace(kind=setup.budget.kind, amount=setup.budget.amount)
-    return SimpleNamespace(**values | {"budget": budget, "speed_limit_mps": setup.speed_limit_mps})
+def _camera(values: Any) -> Camera | None:
+    if values is None:
+        return None
+    if not all(map(math.isfinite, values.values())):
+        raise ValueError(values)
+    return Camera(**values)
+
+
+def _controls(values: Any) -> Controls:
+    steering, throttle, brake = map(float, values)
+    if not (-1 <= steering <= 1 and 0 <= throttle <= 1 and 0 <= brake <= 1):
+        raise ValueError(values)
+    return Controls(steering, throttle, brake)

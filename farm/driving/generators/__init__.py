@@ -1,6 +1,6 @@
 """The generator's side of a run.
 
-A `tool` is a generator as a campaign enters it, and `inspection` checks it without running it. `launch`
-starts it with a `run`, here or in another `interpreter`, whose requests `services` answers.
+`inspection` checks a tool without running it, and `dry_run` tries it out. `launch` starts it with a `run`,
+here or in another `interpreter`, where it is a `guest` that gets its geometry from `services`.
 An author's tool on a standing farm is `sandboxed`: there `in_sandbox` launches it.
 """

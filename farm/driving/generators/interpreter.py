@@ -1,98 +1,74 @@
-"""Runs a tool in another Python, as a subprocess of its task, and answers what it asks of the farm."""
+"""The farm's side of a tool in a process of its own: it offers the run, and ends as the tool did.
 
-import json
-import queue
-import subprocess
-import sys
-import threading
+From a sandbox the requests are an author's words. So the clock that counts is the one here.
+"""
+
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from farm.core.errors import FarmError, InputError
-from farm.core.interpreters.finding import variables_for
-from farm.core.processes.tree import ProcessTree
-from farm.driving.generators.guest.client import MARK
+from farm.core.errors import BudgetExhausted, FarmError, InputError, SimulatorFault
+from farm.core.interpreters.remote import Offers, RemoteObject
+from farm.driving.generators.guest.own_python import Guest
+from farm.driving.generators.run import Result, Run, start_up_is_over
 from farm.driving.generators.services import Services
+from farm.driving.scenario.roads.points import unpack_points
 
-_CLIENT = Path(__file__).parent / "guest" / "__main__.py"
 _EXIT_GRACE_S = 3.0
-_POLL_S = 0.2
 
 
-def run_in_python(python: Path, job: dict[str, Any], services: Services) -> None:
-    """Serve the client until the tool ends, then end as the tool did. Leaves no process behind."""
-    process = _start(python)
-    requests: queue.Queue[bytes] = queue.Queue()
-    readers = [_read(process.stdout, requests.put), _read(process.stderr, requests.put)]
+def run_in_python(python: Path, run: Run, *tool: Any) -> None:
+    """Run a `Guest` of these arguments. Leaves no process behind."""
+    factory, services = f"{Guest.__module__}:Guest", Services(run)
+    offers = {name: getattr(services, name) for name in vars(Services) if not name.startswith("_")}
+    with closing(
+        RemoteObject(
+            python, factory, *tool, label="The tool", seconds=None, as_json=True, logged=True, oldest=6
+        )
+    ) as remote:
+        serve(remote, run, run.setup.plain(), offers | {"dir": lambda: str(run.dir)})
+
+
+def serve(
+    remote: RemoteObject, run: Run, setup: Any, offers: Offers, on_begin: Callable[[], None] = lambda: None
+) -> None:
+    """Call the object's `run`, and answer it until the tool ends. Its errors arrive as a `FarmError`."""
+    asked = _Requests(run, on_begin)
+    own: Offers = {"begin": asked.begin, "history": asked.history, "submit": asked.submit}
     try:
-        ending = _serve(process, requests, job, services)
-        _send(process, {"value": None})
-        process.wait(_EXIT_GRACE_S)
-    finally:
-        process.close()
-        for reader in readers:
-            reader.join(1.0)
-    if "error" in ending:
-        raise FarmError(f"The tool raised in {python}:\n{ending['error'].rstrip()}")
-    if "code" in ending:
-        raise SystemExit(ending["code"])
+        ending = remote.call("run", setup, run.seed, offers={**offers, **own})
+    except SimulatorFault as fault:
+        raise FarmError(f"{fault} Its output is in the log.") from None
+    remote.finish(_EXIT_GRACE_S)
+    match ending:
+        case True, _:
+            raise BudgetExhausted("The run's budget is spent.")
+        case _, str(traceback):
+            raise FarmError(f"The tool raised in its own process:\n{traceback.rstrip()}")
 
 
-def _start(python: Path) -> ProcessTree:
-    pipe, environment = subprocess.PIPE, variables_for(python)
-    try:
-        return ProcessTree([python, "-u", _CLIENT], stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
-    except OSError as error:
-        raise InputError(f"python: {python} can't be started: {error.strerror}.") from None
+class _Requests:
+    def __init__(self, run: Run, on_begin: Callable[[], None]) -> None:
+        self._run, self._on_begin, self._has_begun = run, on_begin, False
 
+    def begin(self) -> None:
+        """Only the first counts, or a tool could set back its clock."""
+        if not self._has_begun:
+            self._has_begun = True
+            self._on_begin()
+            start_up_is_over(self._run)
 
-def _read(stream: IO[bytes] | None, on_request: Callable[[bytes], None]) -> threading.Thread:
-    """Pass on the tool's output, and pick out the requests that are marked in it."""
+    def history(self) -> list[tuple[bytes, tuple[Any, ...]]]:
+        return [(test._packed_points, test._fields) for test in self._run.history]
 
-    def read() -> None:
-        assert stream is not None
-        with stream:
-            for line in iter(stream.readline, b""):
-                output, mark, request = line.partition(MARK)
-                sys.stderr.write(output.decode(errors="replace"))
-                if mark:
-                    on_request(request)
-
-    thread = threading.Thread(target=read, daemon=True)
-    thread.start()
-    return thread
-
-
-def _serve(
-    process: ProcessTree, requests: queue.Queue[bytes], job: dict[str, Any], services: Services
-) -> dict[str, Any]:
-    """Answer requests until the one that says how the tool ended."""
-    has_started = False
-    while True:
+    def submit(self, roads: list[bytes | None]) -> tuple[list[tuple[Any, ...]], float]:
+        self.begin()
         try:
-            request, arguments = json.loads(requests.get(timeout=_POLL_S))
-        except queue.Empty:
-            # The pipes don't tell: the tool's own children may hold them open.
-            if process.is_running():
-                continue
-            hint = "" if has_started else " It must be Python 3.6 or later."
-            raise FarmError(
-                f"The tool's Python ended with status {process.returncode}; its output is in the log.{hint}"
-            ) from None
-        has_started = True
-        if request == "end":
-            return arguments
-        try:
-            answer = {"value": job if request == "job" else services(request, **arguments)}
-        except (InputError, TypeError) as error:
-            answer = {"error": str(error)}
-        _send(process, answer)
-
-
-def _send(process: ProcessTree, answer: dict[str, Any]) -> None:
-    assert process.stdin is not None
-    with suppress(OSError):  # `_serve` reports its death.
-        process.stdin.write(json.dumps(answer).encode() + b"\n")
-        process.stdin.flush()
+            points = [None if road is None else unpack_points(road) for road in roads]
+        except ValueError:
+            raise InputError("These bytes are no road.") from None
+        results: list[Result] = []
+        with suppress(BudgetExhausted):
+            results = self._run.execute_many(points)
+        return [result._fields for result in results], self._run.remaining

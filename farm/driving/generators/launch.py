@@ -1,10 +1,8 @@
 """Starts a tool's generator for one run, and leaves the process as it found it."""
 
-from collections.abc import Callable
 from contextlib import ExitStack, chdir
 from copy import deepcopy
 from functools import partial
-from typing import Any
 
 from farm.core.errors import BudgetExhausted
 from farm.core.interpreters.finding import find_python
@@ -14,13 +12,12 @@ from farm.core.user_code.loading import load_from, locate
 from farm.core.user_code.reference import split_reference
 from farm.core.user_code.sources import Sources
 from farm.driving.campaign.tool import Tool
-from farm.driving.generators.guest.host import Host
 from farm.driving.generators.guest.old_pipeline.clock import BUDGET_EXIT
-from farm.driving.generators.guest.old_pipeline.runner import run_old_style
-from farm.driving.generators.guest.seeding import seed_globals, seeded
+from farm.driving.generators.guest.seeding import seeded
+from farm.driving.generators.guest.starting import start_tool
 from farm.driving.generators.inspection import is_old_style
 from farm.driving.generators.interpreter import run_in_python
-from farm.driving.generators.run import Run, start_up_is_over
+from farm.driving.generators.run import Run
 from farm.driving.generators.services import Services
 from farm.driving.generators.working_copy import working_copy
 
@@ -45,12 +42,13 @@ def launch(tool: Tool, run: Run, in_place: bool = False) -> None:
 def _launch_installed(tool: Tool, run: Run) -> None:
     load = installed_generator(tool.generator).load
     sources = Sources.of(tool.generator, tool.root) if is_old_style(tool) else None
-    with seeded(run.seed):
-        if sources is None:
-            _call(load, tool, run)
-            return
-        with working_copy(None, lambda: run.dir) as folder, chdir(folder):
-            run_old_style(load, deepcopy(tool.params), Host(Services(run)), Layout(sources.layout.file))
+    with ExitStack() as stack:
+        stack.enter_context(seeded(run.seed))
+        if sources:
+            stack.enter_context(chdir(stack.enter_context(working_copy(None, lambda: run.dir))))
+        start_tool(
+            load, deepcopy(tool.params), run, Layout(sources.layout.file) if sources else None, Services(run)
+        )
 
 
 def _launch_file(tool: Tool, run: Run, in_place: bool) -> None:
@@ -64,21 +62,11 @@ def _launch_file(tool: Tool, run: Run, in_place: bool) -> None:
             layout = layout if in_place else layout.moved_to(folder)
         stack.enter_context(chdir(folder))
         if python:
-            job = {"file": str(layout.file), "root": layout.root and str(layout.root), "name": name}
-            run_in_python(python, job | {"params": tool.params, "is_old_style": is_old}, Services(run))
+            run_in_python(
+                python, run, str(layout.file), layout.root and str(layout.root), name, tool.params, is_old
+            )
             return
         stack.enter_context(imported(layout))
         stack.enter_context(seeded(run.seed))
         load = partial(load_from, layout, name)
-        if is_old:
-            run_old_style(load, deepcopy(tool.params), Host(Services(run)), layout)
-        else:
-            _call(load, tool, run)
-
-
-def _call(load: Callable[[], Any], tool: Tool, run: Run) -> None:
-    generator = load()
-    # Again, because only a worker's first run imports libraries, and that may draw numbers.
-    seed_globals(run.seed)
-    start_up_is_over(run)
-    generator(run, **deepcopy(tool.params))
+        start_tool(load, deepcopy(tool.params), run, layout if is_old else None, Services(run))

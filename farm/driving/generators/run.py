@@ -1,104 +1,170 @@
-"""What a generator is given, and what it gets back."""
+"""What a generator is given, and what it gets back, in whichever Python it runs.
+
+So this keeps to the standard library of Python 3.6, and leaves the rest to `arrays`.
+"""
 
 import threading
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Sequence, Tuple
 
 from farm.core.errors import BudgetExhausted
 from farm.driving.generators.stopwatch import Stopwatch
-from farm.driving.oracle.records import Finding, Outcome
-from farm.driving.oracle.trace import Trace, unpack
-from farm.driving.scenario.roads.points import Points, pack_points, unpack_points
-from farm.driving.scenario.setup import Setup
 
 if TYPE_CHECKING:
+    from typing import Final, Protocol
+
+    from numpy.random import Generator
+
+    from farm.driving.oracle.records import Finding, Outcome
+    from farm.driving.oracle.trace import Trace
+    from farm.driving.scenario.roads.points import Points
     from farm.driving.scenario.roads.validity import Validity
+    from farm.driving.scenario.setup import Setup
+else:
+    Protocol = object
 
 # A generator sees this many of a finding's fields, in a `Result`.
-RESULT_FIELDS: Final = 6
+RESULT_FIELDS: "Final" = 6
+
+_HOMES = {
+    "pack_points": "scenario.roads.points",
+    "unpack_points": "scenario.roads.points",
+    "unpack": "oracle.trace",
+    "validate": "scenario.roads.validity",
+}
 
 
 class Reply(NamedTuple):
     """The findings on submitted roads, in order. Fewer than roads means that the budget ended."""
 
-    answers: list[Finding]
+    answers: List["Finding"]
     remaining: float
 
 
 class Link(Protocol):
     """A run's way to the scheduler."""
 
-    def submit(self, roads: list[bytes | None], generation_s: float) -> Reply:
+    def submit(self, roads: List[Optional[bytes]], generation_s: float) -> Reply:
         """Have packed roads tested. `generation_s` is the clock time spent since the last reply."""
         ...
 
 
-@dataclass(frozen=True)
+class _Arrays:
+    """The functions that need the farm's libraries, imported on first use. A guest sets its own."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(name)
+        function = vars(self)[name] = getattr(import_module(f"farm.driving.{_HOMES[name]}"), name)
+        return function
+
+
+arrays: Any = _Arrays()
+
+
 class Result:
     """One test's result. The two OOB figures and the trace are None where nothing was driven."""
 
-    outcome: Outcome
+    outcome: "Outcome"
     reason: str
-    max_oob: float | None
-    min_oob_distance: float | None
+    max_oob: Optional[float]
+    min_oob_distance: Optional[float]
     duration_s: float
-    _packed_trace: bytes | None = field(default=None, repr=False)
 
-    @cached_property
-    def trace(self) -> Trace | None:
+    def __init__(self, finding: Sequence[Any]) -> None:
+        self._fields = tuple(finding[:RESULT_FIELDS])
+        self.outcome, self.reason, self.max_oob, self.min_oob_distance, self.duration_s = finding[:5]
+        self._packed_trace: Optional[bytes] = finding[5]
+        self._trace: Optional[Trace] = None
+
+    @property
+    def trace(self) -> Optional["Trace"]:
         """The drive up to its verdict."""
-        return None if self._packed_trace is None else unpack(self._packed_trace)
+        if self._trace is None and self._packed_trace is not None:
+            self._trace = arrays.unpack(self._packed_trace)
+        return self._trace
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self._fields == other._fields
+
+    def __hash__(self) -> int:
+        return hash(self._fields)
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={getattr(self, name)!r}" for name in Result.__annotations__)
+        return f"Result({', '.join(shown)})"
 
 
-@dataclass(frozen=True, eq=False)
 class PastTest(Result):
     """An entry of `Run.history`: a result with its road."""
 
-    _packed_points: bytes = field(default=b"", repr=False)
+    def __init__(self, packed_points: bytes, finding: Sequence[Any]) -> None:
+        super().__init__(finding)
+        self._packed_points = packed_points
 
     @property
-    def road_points(self) -> Points:
+    def road_points(self) -> "Points":
         """The road as it was submitted."""
-        return unpack_points(self._packed_points)
+        return arrays.unpack_points(self._packed_points)
 
 
-class Run:
+class Shared:
+    """An object whose copy is itself, because libraries such as pymoo copy whatever holds the run."""
+
+    def __deepcopy__(self, memo: Dict[int, Any]) -> Any:
+        return self
+
+    def __copy__(self) -> Any:
+        return self
+
+
+class Run(Shared):
     """One tool under one setup for one repetition. The farm makes it; a generator only uses it."""
 
     def __init__(
         self,
-        setup: Setup,
+        setup: "Setup",
         seed: int,
         link: Link,
         make_dir: Callable[[], Path],
-        stopwatch: Stopwatch | None = None,
-        read_history: Callable[[], Iterable[tuple[bytes, Finding]]] = list,
+        stopwatch: Optional[Stopwatch] = None,
+        read_history: Callable[[], Iterable[Tuple[bytes, "Finding"]]] = list,
     ) -> None:
         self.setup = setup
         self.seed = seed
-        self.rng = np.random.default_rng(seed)
         self._link = link
         self._make_dir = make_dir
         self._read_history = read_history
         self._remaining = setup.budget.amount
         self._stopwatch = stopwatch or Stopwatch()
         self._lock = threading.Lock()
+        self._rng: Optional[Generator] = None
+        self._dir: Optional[Path] = None
+        self._history: Optional[List[PastTest]] = None
+        self._has_validated = False
 
-    @cached_property
+    @property
+    def rng(self) -> "Generator":
+        """A NumPy generator made from the seed. Only the tools that ask for it need NumPy."""
+        if self._rng is None:
+            self._rng = import_module("numpy.random").default_rng(self.seed)
+        return self._rng
+
+    @property
     def dir(self) -> Path:
         """A folder for the run's own files, kept with the results."""
-        return self._make_dir()
+        if self._dir is None:
+            self._dir = self._make_dir()
+        return self._dir
 
-    @cached_property
-    def history(self) -> list[PastTest]:
+    @property
+    def history(self) -> List[PastTest]:
         """The tests that the run had stored before it was restarted, in order. Empty on a first start."""
-        with self._lock, self._stopwatch.paused():
-            return [PastTest(*finding[:RESULT_FIELDS], points) for points, finding in self._read_history()]
+        if self._history is None:
+            with self._lock, self._stopwatch.paused():
+                self._history = [PastTest(*test) for test in self._read_history()]
+        return self._history
 
     @property
     def remaining(self) -> float:
@@ -110,38 +176,27 @@ class Run:
 
     def validate(self, points: Any) -> "Validity":
         """Check a road here and now, free of charge."""
-        return self._validate(points, self.setup.map_size, self.setup.lane_width_m)
-
-    @cached_property
-    def _validate(self) -> Callable[..., "Validity"]:
-        # Numba loads only in the runs that need it, and its start-up is the farm's time, not the tool's.
-        with self._stopwatch.paused():
-            from farm.driving.scenario.roads.validity import validate
-
-            validate([(10, 10), (40, 40)])
-        return validate
+        if not self._has_validated:
+            # Numba loads only in the runs that need it, and its start-up is the farm's time, not the tool's.
+            with self._stopwatch.paused():
+                arrays.validate([(10, 10), (40, 40)], 200, 4.0)
+            self._has_validated = True
+        return arrays.validate(points, self.setup.map_size, self.setup.lane_width_m)
 
     def execute(self, points: Any) -> Result:
         """Test one road, given as (x, y) pairs. Raises `BudgetExhausted` if it no longer fits."""
         return self.execute_many([points])[0]
 
-    def execute_many(self, roads: Iterable[Any]) -> list[Result]:
+    def execute_many(self, roads: Iterable[Any]) -> List[Result]:
         """Test roads in parallel. If not all fit, stores those that do and raises `BudgetExhausted`."""
-        packed = [pack_points(points) for points in roads]
+        packed = [arrays.pack_points(points) for points in roads]
         if not packed:
             return []
         with self._lock, self._stopwatch.paused():
             answers, self._remaining = self._link.submit(packed, self._stopwatch.lap())
         if len(answers) < len(packed):
-            raise BudgetExhausted(f"The budget of {self.setup.budget} is spent.")
-        return [Result(*finding[:RESULT_FIELDS]) for finding in answers]
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Run":
-        # Libraries such as pymoo copy whatever holds the run; a copy must still be this run.
-        return self
-
-    def __copy__(self) -> "Run":
-        return self
+            raise BudgetExhausted("The run's budget is spent.")
+        return [Result(finding) for finding in answers]
 
 
 def start_up_is_over(run: Run) -> None:

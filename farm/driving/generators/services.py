@@ -1,97 +1,50 @@
-"""The farm's side of `farm.driving.generators.guest.host`: a run, offered in values that JSON can carry."""
+"""The geometry that the old pipeline's stand-ins, and a tool in a Python of its own, ask the farm for."""
 
-import base64
 import math
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from farm.core.errors import BudgetExhausted, InputError
-from farm.driving.generators.guest.api import BUILDERS
+from farm.core.errors import InputError
 from farm.driving.generators.guest.old_pipeline.road_tests import GROUND_Z
-from farm.driving.generators.run import Result, Run, start_up_is_over
-from farm.driving.oracle.trace import COLUMNS, Trace, unpack
+from farm.driving.generators.run import Run, arrays
+from farm.driving.oracle.trace import Trace, unpack
+from farm.driving.scenario.roads.points import Points, unpack_points
 
 Pairs = list[list[float]]
 
 _CONTROLS = ("steering", "steering_input", "brake", "brake_input", "throttle", "throttle_input")
-_ROAD_LINES = ("points", "spine", "left_edge", "right_edge", "lane_centre")
 
 
 class Services:
-    """Answers a guest's requests, a method for each. Geometry is imported late, to spare loading Numba."""
+    """A method for each request. Geometry is imported late, to spare loading Numba."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
 
-    def __call__(self, request: str, /, **arguments: Any) -> Any:
-        return getattr(self, request)(**arguments)
+    def __call__(self, request: str, *arguments: Any) -> Any:
+        return getattr(self, request)(*arguments)
 
-    def describe(self) -> dict[str, Any]:
-        setup = self._run.setup
-        budget = {"kind": setup.budget.kind, "amount": setup.budget.amount}
-        values = setup.model_dump() | {"budget": budget, "speed_limit_mps": setup.speed_limit_mps}
-        return {"setup": values, "seed": self._run.seed, "remaining": self._run.remaining}
+    def unpack_points(self, packed: bytes) -> Points:
+        return unpack_points(packed)
 
-    def begin(self) -> float:
-        start_up_is_over(self._run)
-        return self._run.remaining
+    def unpack_trace(self, packed: bytes) -> dict[str, Any]:
+        return vars(unpack(packed))
 
-    def dir(self) -> str:
-        return str(self._run.dir)
+    def record_columns(self, packed: bytes) -> dict[str, list[Any]]:
+        return _record_columns(unpack(packed), self._run.setup.oob_tolerance)
 
-    def history(self) -> list[dict[str, Any]]:
-        return [_described(test) | {"road_points": test.road_points.tolist()} for test in self._run.history]
-
-    def execute_many(self, roads: list[Pairs | None]) -> dict[str, Any] | None:
-        try:
-            results = self._run.execute_many(roads)
-        except BudgetExhausted:
-            return None
-        return {"results": [_described(result) for result in results], "remaining": self._run.remaining}
-
-    def execute_test(self, points: Pairs | None) -> dict[str, Any] | None:
-        """One test, with its trace as the columns of the old pipeline's records."""
-        try:
-            result = self._run.execute(points)
-        except BudgetExhausted:
-            return None
-        trace = result.trace if result.outcome in ("pass", "fail") else None
-        return {
-            "outcome": result.outcome,
-            "reason": result.reason,
-            "duration_s": result.duration_s,
-            "columns": _record_columns(trace, self._run.setup.oob_tolerance) if trace else {},
-            "remaining": self._run.remaining,
-        }
-
-    def unpack_trace(self, packed: str) -> dict[str, Any]:
-        columns = unpack(base64.b64decode(packed)).columns()
-        return dict.fromkeys(COLUMNS) | {name: values.tolist() for name, values in columns.items()}
-
-    def validate(
-        self, points: Pairs | None, map_size: float | None = None, with_road: bool = False
-    ) -> dict[str, Any]:
-        setup = self._run.setup
-        if map_size in (None, setup.map_size):
+    def validate(self, points: Pairs | None, map_size: float, with_road: bool = False) -> dict[str, Any]:
+        if map_size == self._run.setup.map_size:
             valid, reason, road = self._run.validate(points)
         else:
-            from farm.driving.scenario.roads.validity import validate
+            self._run.validate([])  # Loads Numba, in the farm's time.
+            valid, reason, road = arrays.validate(points, map_size, self._run.setup.lane_width_m)
+        return {"valid": valid, "reason": reason, "road": road.plain() if road and with_road else None}
 
-            valid, reason, road = validate(points, map_size or 0, setup.lane_width_m)
-        described = None
-        if road is not None and with_road:
-            described = {name: getattr(road, name).tolist() for name in _ROAD_LINES}
-            described |= {name: getattr(road, name) for name in ("lane_width_m", "length_m", "start_pose")}
-        return {"valid": valid, "reason": reason, "road": described}
-
-    def build(self, name: str, arguments: list[Any], keywords: dict[str, Any]) -> Pairs | None:
-        builders = {
-            name: getattr(import_module("farm.driving.scenario.roads.builders"), name) for name in BUILDERS
-        }
-        points = builders[name](*arguments, **keywords)
-        return None if points is None else points.tolist()
+    def build(self, name: str, arguments: list[Any], keywords: dict[str, Any]) -> Points | None:
+        return getattr(import_module("farm.driving.scenario.roads.builders"), name)(*arguments, **keywords)
 
     def interpolate(self, points: Pairs | None) -> Pairs:
         """The spine through the points; empty where no spline fits, which makes the road invalid anyway."""
@@ -128,14 +81,6 @@ class Services:
         trace = Trace(*unused)
         trace.steering, trace.oob_distance = np.array([steering, oob_distance], dtype=np.float64)
         return whole_test_features(Road.from_points(points, self._run.setup.lane_width_m), trace)
-
-
-def _described(result: Result) -> dict[str, Any]:
-    names = ("outcome", "reason", "max_oob", "min_oob_distance", "duration_s")
-    packed = result._packed_trace
-    return {name: getattr(result, name) for name in names} | {
-        "trace": None if packed is None else base64.b64encode(packed).decode()
-    }
 
 
 def _record_columns(trace: Trace, oob_tolerance: float) -> dict[str, list[Any]]:

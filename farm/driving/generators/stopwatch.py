@@ -1,8 +1,8 @@
 """Measures a generator's own time."""
 
 import time
-from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Iterator, Optional
 
 
 class Stopwatch:
@@ -11,7 +11,7 @@ class Stopwatch:
     def __init__(self) -> None:
         self.begun = False
         self._zero = time.monotonic()
-        self._paused_at: float | None = None
+        self._paused_at: Optional[float] = None
 
     @property
     def elapsed_s(self) -> float:

@@ -1,5 +1,6 @@
 """A setup: the conditions that a run is held under."""
 
+from types import SimpleNamespace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, PlainSerializer, PlainValidator, field_validator, model_validator
@@ -103,3 +104,9 @@ class Setup(Section):
     def speed_limit_mps(self) -> float | None:
         """The speed limit in the simulators' unit, or None for no limit."""
         return None if self.speed_limit_kmh is None else self.speed_limit_kmh / 3.6
+
+    def plain(self) -> SimpleNamespace:
+        """The setup's attributes, for a Python that can't import this class."""
+        budget = SimpleNamespace(kind=self.budget.kind, amount=self.budget.amount)
+        more = {"budget": budget, "speed_limit_mps": self.speed_limit_mps}
+        return SimpleNamespace(**self.model_dump(mode="json") | more)

@@ -79,8 +79,8 @@ def test_all_output_goes_to_standard_error(write, play, oldest_python, capsys):
     ("statement", "kind", "message"),
     [
         ("import absent_lib", FarmError, r"(?s)m\.py\", line 3.*No module named 'absent_lib'"),
-        ("sys.exit(4)", SystemExit, "4"),
-        ("os._exit(5)", FarmError, "ended with status 5"),
+        ("sys.exit(4)", FarmError, r"(?s)m\.py\", line 3.*SystemExit: 4"),
+        ("os._exit(5)", FarmError, "exited with code 5"),
     ],
 )
 def test_ending_is_passed_on(write, play, oldest_python, statement, kind, message):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 from numba import njit
@@ -43,6 +44,10 @@ class Road:
         (x, y), (dx, dy) = self.lane_centre[0].tolist(), (self.spine[1] - self.spine[0]).tolist()
         heading = math.atan2(dy, dx)
         return x + START_AHEAD_M * math.cos(heading), y + START_AHEAD_M * math.sin(heading), heading
+
+    def plain(self) -> SimpleNamespace:
+        """The road's attributes, for a Python that can't import this class."""
+        return SimpleNamespace(**vars(self), start_pose=self.start_pose)
 
     def __repr__(self) -> str:
         return f"<Road of {len(self.points)} points, {self.length_m:.1f} m long>"

@@ -2,7 +2,8 @@
 
 import time
 
-from ..host import Host
+from farm.driving.generators.run import Run
+
 from .spin import SpinWatch
 
 SECONDS_PER_TEST = 48
@@ -28,12 +29,12 @@ class Clock:
     A submission sets the clock back to the budget, so none of this costs the tool anything.
     """
 
-    def __init__(self, host: Host, folder: str) -> None:
-        budget = host.setup["budget"]
-        self._host = host
-        self._scale = SECONDS_PER_TEST if budget["kind"] == "tests" else 1
-        self._runs_by_itself = budget["kind"] == "wall"
-        total_s = budget["amount"] * self._scale
+    def __init__(self, run: Run, folder: str) -> None:
+        budget = run.setup.budget
+        self._run = run
+        self._scale = SECONDS_PER_TEST if budget.kind == "tests" else 1
+        self._runs_by_itself = budget.kind == "wall"
+        total_s = budget.amount * self._scale
         self.total_s = int(total_s) if total_s == int(total_s) else total_s
         self._watch = SpinWatch(folder)
         self._near_end_s = min(max(NEAR_END_S, NEAR_END_SHARE * total_s), total_s * 2 / 3)
@@ -47,7 +48,7 @@ class Clock:
             self._first_look_at = now
         self._looks += 1
         self._pause_s = now - self._first_look_at
-        remaining_s = float(self._host.remaining * self._scale)
+        remaining_s = float(self._run.remaining * self._scale)
         if self._is_idle() or self._has_given_up(remaining_s):
             self._end()
         elif self._is_stalled(STALL_S) and not self._runs_by_itself:

@@ -1,9 +1,11 @@
 """The `executor` that an old-style class is given."""
 
 import time
-from typing import Any, Dict, List, Tuple
+from typing import Any, Callable, Dict, List, Tuple
 
-from ..host import Host, Shared
+from farm.core.errors import BudgetExhausted
+from farm.driving.generators.run import Run, Shared
+
 from .clock import BUDGET_EXIT, Clock
 from .road_tests import RoadTest, SimulationDataRecord, TestValidator, points_of
 from .time_values import RemainingSeconds, TimeBudget, remaining_times
@@ -25,13 +27,13 @@ class Executor(Shared):
 
     road_visualizer = None
 
-    def __init__(self, host: Host, clock: Clock, is_2021: bool) -> None:
-        self._host = host
+    def __init__(self, run: Run, ask: Callable[..., Any], clock: Clock, is_2021: bool) -> None:
+        self._run, self._ask = run, ask
         self._clock = clock
         self._is_2021 = is_2021
         self._answered_at = time.monotonic()
-        self.map_size = host.setup["map_size"]
-        self.oob_tolerance = host.setup["oob_tolerance"]
+        self.map_size = run.setup.map_size
+        self.oob_tolerance = run.setup.oob_tolerance
         self.time_budget = TimeBudget.of(clock)
         self.stats = Stats()
 
@@ -39,12 +41,14 @@ class Executor(Shared):
         """The outcome, its description and the records. Exits with 123 once the budget is spent."""
         self._clock.submitting()
         submitted_at = time.monotonic()
-        answer = self._host.submit("execute_test", points=points_of(the_test))
-        if answer is None:
-            raise SystemExit(BUDGET_EXIT)
-        outcome, description = answer["outcome"].upper(), answer["reason"]
-        records = _records(answer["columns"])
-        self._count(outcome, submitted_at, answer["duration_s"])
+        try:
+            result = self._run.execute(points_of(the_test))
+        except BudgetExhausted:
+            raise SystemExit(BUDGET_EXIT) from None
+        outcome, description = result.outcome.upper(), result.reason
+        trace = result._packed_trace if outcome in ("PASS", "FAIL") else None
+        records = _records(self._ask("record_columns", trace)) if trace else []
+        self._count(outcome, submitted_at, result.duration_s)
         if isinstance(the_test, RoadTest):
             the_test.set_validity(outcome != "INVALID", description if outcome == "INVALID" else "")
             the_test.test_outcome, the_test.description = outcome, description
@@ -80,8 +84,6 @@ class Executor(Shared):
 
 
 def _records(columns: Dict[str, List[Any]]) -> List[SimulationDataRecord]:
-    if not columns:
-        return []
     vectors = {name: map(tuple, columns[name]) for name in ("pos", "dir", "vel")}
     ordered = [vectors.get(name) or columns[name] for name in SimulationDataRecord._fields]
     return list(map(SimulationDataRecord._make, zip(*ordered)))

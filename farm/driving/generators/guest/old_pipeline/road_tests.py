@@ -6,7 +6,7 @@ import math
 from collections import namedtuple
 from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
-from ..host import plain_points
+from ..points import plain_points
 
 GROUND_Z = -28.0
 
@@ -48,14 +48,14 @@ class RoadTest:
 
     def __getattr__(self, name: str) -> Any:
         if name == "interpolated_points":
-            spine = _current.ask("interpolate", points=self.points)
+            spine = _current.ask("interpolate", self.points)
             value: Any = [(x, y, GROUND_Z, _current.road_width_m) for x, y in spine]
         elif name == "road_polygon":
             value = RoadPolygon.from_nodes(self.interpolated_points)
         elif name == "features" and self.execution_data:
             steering = [record.steering for record in self.execution_data]
             distances = [record.oob_distance for record in self.execution_data]
-            value = _current.ask("features", points=self.points, steering=steering, oob_distance=distances)
+            value = _current.ask("features", self.points, steering, distances)
         else:
             raise AttributeError(f"The test has no attribute '{name}'.")
         setattr(self, name, value)
@@ -97,13 +97,13 @@ class TestValidator:
         self.map_size = map_size
 
     def validate_test(self, the_test: Any) -> Tuple[bool, str]:
-        verdict = _current.ask("validate", points=points_of(the_test), map_size=float(self.map_size))
+        verdict = _current.ask("validate", points_of(the_test), float(self.map_size))
         return verdict["valid"], verdict["reason"]
 
 
 def min_radius(x: Any, w: int = 5) -> float:
     """The tightest bend's radius in feet; 0 if straight."""
-    return float(_current.ask("min_radius_ft", points=plain_points(x)))
+    return float(_current.ask("min_radius_ft", plain_points(x)))
 
 
 class RoadTestVisualizer:
@@ -123,10 +123,10 @@ class RoadPolygon:
     @classmethod
     def from_nodes(cls, nodes: Any) -> "RoadPolygon":
         """From (x, y, z, width) tuples."""
-        return cls(*_current.ask("edges", spine=plain_points(nodes), lane_width_m=float(nodes[0][3]) / 2))
+        return cls(*_current.ask("edges", plain_points(nodes), float(nodes[0][3]) / 2))
 
     def is_valid(self) -> bool:
-        return not _current.ask("overlaps", left=self._left, right=self._right)
+        return not _current.ask("overlaps", self._left, self._right)
 
     @property
     def polygon(self) -> Any:

@@ -3,7 +3,8 @@
 import operator
 from typing import Any, Callable
 
-from ..host import Shared
+from farm.driving.generators.run import Shared
+
 from .clock import Clock
 
 _KEY = "time-budget"
