@@ -34,7 +34,8 @@ def job_of(campaign, **files):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(
-            "submission.json", json.dumps({"campaign": campaign, "simulator": {}, "folders": []})
+            "submission.json",
+            json.dumps({"campaign": campaign, "simulator": {}, "setup_simulators": {}, "folders": []}),
         )
         for name, text in ({"m.py": "def search(run): pass"} | files).items():
             archive.writestr(f"0/{name}", text)
