@@ -1,12 +1,13 @@
 """`farm node`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from farm.cli import options as flag
-from farm.core.errors import FarmError, InputError
+from farm.core.errors import InputError
 
 
 def node(
@@ -23,13 +24,21 @@ def node(
         int | None, Option(min=0, help="CPUs to offer; by default, all that are allotted.")
     ] = None,
     gpus: Annotated[int | None, Option(min=0, help="GPUs to offer; by default, all.")] = None,
+    ports: Annotated[
+        str, Option(metavar="LOW-HIGH", help="The ports on which other nodes reach this one.")
+    ] = "10002-19999",
+    tls_cert: Annotated[Path | None, Option(help="This node's certificate, to encrypt all traffic.")] = None,
+    tls_key: Annotated[Path | None, Option(help="The certificate's private key.")] = None,
+    tls_ca: Annotated[Path | None, Option(help="The certificate that has signed every node's.")] = None,
     token_file: flag.TokenFile = None,
 ) -> None:
     """Run one Ray node of a lab's cluster in the foreground, with token authentication on."""
+    from farm.core import logs
     from farm.driving.simulators.beamng.spec import RESOURCE
     from farm.operations.service.token import default_path, find_token
-    from farm_actors.cluster.signals import stop_on_signal
-    from farm_actors.cluster.start import allotted_cpus, start_node
+    from farm_actors.cluster import network
+    from farm_actors.cluster.start import allotted_cpus
+    from farm_actors.launch.node import NodeKeeper
 
     if not (token := find_token(token_file)):
         raise InputError(
@@ -37,18 +46,11 @@ def node(
             "machine, or give --token-file."
         )
     settings = {
-        "node-ip-address": ip,
         "node-name": name,
         "num-cpus": allotted_cpus() if cpus is None else cpus,
         "num-gpus": gpus,
         "resources": json.dumps({RESOURCE: 1}) if beamng else None,
-        **({"address": join} if join else {"port": port, "dashboard-host": "127.0.0.1"}),
     }
-    arguments = [f"--{key}={value}" for key, value in settings.items() if value is not None]
-    with (
-        stop_on_signal() as stop,
-        start_node(arguments if join else ["--head", *arguments], token) as process,
-    ):
-        while not stop.wait(0.25):
-            if process.poll() is not None:
-                raise FarmError(f"Ray ended with status {process.returncode}; its messages are above.")
+    tls = network.tls_settings(tls_cert, tls_key, tls_ca)
+    logs.configure(as_json=False, verbose=True)
+    NodeKeeper(ip, port, join, network.port_range(ports), settings, token, tls).run()

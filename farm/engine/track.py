@@ -102,11 +102,9 @@ class Track(ABC, Generic[TrackCampaign]):
         for module in ("pandas", "farm.engine.report.page", "matplotlib.backends.backend_svg"):
             import_module(module)
 
-    def writer(
-        self, location: str, manifest: Manifest, redo: Iterable[RunKey] = (), joins: bool = False
-    ) -> BaseWriter[Any]:
+    def writer(self, location: str, manifest: Manifest, redo: Iterable[RunKey] = ()) -> BaseWriter[Any]:
         """Take a results folder for writing."""
-        return BaseWriter(self.folder_type(Store(location), manifest), self.files_type, redo, joins)
+        return BaseWriter(self.folder_type(Store(location), manifest), self.files_type, redo)
 
 
 class StageInput(NamedTuple):

@@ -13,8 +13,8 @@ from typing import Any
 
 import psutil
 
-from farm.core.errors import FarmError, InputError
-from farm_actors.cluster import environment, ray_internals
+from farm.core.errors import FarmError
+from farm_actors.cluster import environment, network, ray_internals
 from farm_actors.cluster.cleanup import CleanupProcess
 from farm_actors.cluster.forking.owner import ForkServer, fork_server, stub_command
 from farm_actors.cluster.signals import handlers_kept
@@ -76,6 +76,8 @@ def connect(
         return
     several_nodes = address is not None and address.rpartition(":")[0] not in _LOOPBACK
     settings = environment.ray_settings(several_nodes)
+    # A local farm stays on loopback, where a cluster's certificates don't hold.
+    settings |= network.tls_settings_of_node(address) if address else {"RAY_USE_TLS": "0"}
     forks = prepare_local_start() if address is None else None
     with (
         environment.private_folder() as (folder, cleanup),
@@ -93,13 +95,18 @@ def connect(
 
 
 @contextmanager
-def start_node(arguments: list[str], token: str) -> Iterator[subprocess.Popen[bytes]]:
-    """Run one node of a cluster of several, given the arguments of `ray start`, and end it afterwards."""
+def start_node(arguments: list[str], token: str, tls: dict[str, str]) -> Iterator[subprocess.Popen[str]]:
+    """Run one node of a cluster of several, given the arguments of `ray start`, and end it afterwards.
+
+    The caller has to read what it prints.
+    """
     with environment.private_folder() as (folder, cleanup):
-        settings = environment.ray_settings(several_nodes=True) | environment.private_home(folder)
-        command = [sys.executable, "-P", "-m", f"{__package__}.node_process", *arguments]
+        settings = environment.ray_settings(several_nodes=True) | environment.private_home(folder) | tls
+        command = [sys.executable, "-P", "-u", "-m", f"{__package__}.node_process", *arguments]
         with environment.variables({**settings, **environment.token_settings(folder, token)}):
-            process = subprocess.Popen(command, cwd=folder, stdout=sys.stderr)
+            process = subprocess.Popen(
+                command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
+            )
         cleanup.watch([psutil.Process(process.pid)])
         try:
             yield process
@@ -167,27 +174,13 @@ def _reserve_port(stack: ExitStack) -> int:
 
 
 def _join(stack: ExitStack, address: str) -> None:
-    if address != "auto":
-        _require_listener(address)
+    if address != "auto" and (refusal := network.refusal_of(address, timeout_s=10)):
+        raise FarmError(f"No Ray head answers at {address}: {refusal}")
     stack.callback(_shut_down)
     try:
         _init(address=address)
     except (ConnectionError, RuntimeError, ValueError) as error:
         raise FarmError(f"Could not join the Ray cluster at {address} from this machine: {error}") from None
-
-
-def _require_listener(address: str) -> None:
-    """Refuse an address where nothing listens, which Ray would try for many minutes."""
-    host, _, port = address.rpartition(":")
-    if "/" in address or not host or not port.isdecimal() or int(port) > 65535:
-        raise InputError(
-            f"--address {address}: write a Ray head as HOST:PORT, or auto. "
-            "A standing farm's URL is for `farm submit`."
-        )
-    try:
-        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-    except OSError as error:
-        raise FarmError(f"No Ray head answers at {address}: {error}") from None
 
 
 def _init(**options: Any) -> None:

@@ -61,8 +61,8 @@ class DrivingExecutor:
         self._tasks: dict[ray.ObjectRef, _Task] = {}
         self._installs = Installs()
         self._specs = {pool: campaign.simulator_of(setup) for setup, pool in job.pools.items()}
-        self._specs |= dict.fromkeys(range(job.partitions), campaign.simulators()[0])
         self._avoid: list[str] = []
+        self._unreachable: frozenset[str] = frozenset()
         self.run_limit = RunLimit(campaign.parallel_runs, time.monotonic, is_only_computing(campaign))
 
     def group_of(self, key: RunKey) -> Group:
@@ -73,7 +73,7 @@ class DrivingExecutor:
         self._schedulers = {pool: named_actors.find(job.farm_id, f"scheduler{pool}") for pool in self._specs}
         for pool, scheduler in self._schedulers.items():
             # A scheduler outlives its metrics actor by a moment.
-            if self._ask(scheduler.metrics_actor.remote()) not in self._metrics.writers:
+            if self._ask(scheduler.metrics_actor.remote()) != self._metrics.actor:
                 raise ActorsLost("The scheduler is being replaced.")
             self._ask(scheduler.open_job.remote(job.id, job.owner, job.max_share, self._agents))
             if self._campaign.reuse_drives:
@@ -85,7 +85,7 @@ class DrivingExecutor:
     def start(self, attempt: Attempt, alone: bool, installed: Options | None = None) -> None:
         key, location = attempt.id.key, self._job.plan.location
         tool, placement = self._campaign.tools[key.tool], self._placements[key.tool]
-        pool = self._metrics.partition_of(key) if self._job.partitions else self._job.pools[key.setup]
+        pool = self._job.pools[key.setup]
         options = installed or placement.options | nodes.off(self._avoid)
         if placement.packages and not installed:
             self._installs.hold(attempt, placement.packages, options)
@@ -102,7 +102,7 @@ class DrivingExecutor:
             scratch_name=f"run-{uuid.uuid4().hex[:12]}",
             free_memory_share=0.0 if alone else FREE_MEMORY_SHARE,
             scheduler=self._schedulers[pool],
-            metrics=self._metrics.writer_of(key),
+            metrics=self._metrics.actor,
             sandboxed=key.tool in self._sandboxed,
         )
         call = placement.task.options(**options).remote(request)
@@ -124,6 +124,7 @@ class DrivingExecutor:
             self._avoid = nodes_to_avoid(excluded, nodes.alive(), {})
         overdue = [call for call, task in self._tasks.items() if task.attempt_id in views[task.pool].overdue]
         stopped = tuple(self._kill(call, closed) for call, closed in self._close_runs(overdue))
+        stopped += self._leave_silent_nodes(views)
         # A pool that no run waits for holds nothing up.
         in_use = {task.pool for task in self._tasks.values()} or views.keys()
         stall = next(filter(None, (self._stall(pool, views[pool]) for pool in in_use)), None)
@@ -143,6 +144,17 @@ class DrivingExecutor:
     def close(self) -> None:
         for scheduler in self._schedulers.values():
             self._ask(scheduler.close_job.remote(self._job.id))
+
+    def _leave_silent_nodes(self, views: dict[int, JobView]) -> tuple[Ended, ...]:
+        """Give up the attempts on nodes that are cut off, and any that may be bound for a silent one."""
+        reach = self._job.reach
+        unreachable = reach.unreachable & {node for view in views.values() for node in view.excluded_nodes}
+        is_news, self._unreachable = bool(unreachable - self._unreachable), unreachable
+        places = {call: views[task.pool].nodes.get(task.attempt_id) for call, task in self._tasks.items()}
+        stuck = [call for call, node in places.items() if (node in reach.cut_off if node else is_news)]
+        return tuple(
+            self._kill(call, closed._replace(ending="abandoned")) for call, closed in self._close_runs(stuck)
+        )
 
     def _stall(self, pool: int, view: JobView) -> Stall | None:
         spec = self._specs[pool]
@@ -164,18 +176,22 @@ class DrivingExecutor:
         try:
             return _ended(task, closed, ray.get(call))._replace(worker_is_free=True)
         except RayError as error:
-            ending = closed.ending or tasks.ending_of(error)
-        if isinstance(ending, Lost) and closed.worker and (printed := reap(closed.worker, task.scratch_name)):
+            node = closed.worker.node if closed.worker else None
+            ending = closed.ending or tasks.ending_of(error, self._job.reach.may_explain(node))
+        if isinstance(ending, Lost) and (printed := self._reap(task, closed)):
             ending = ending._replace(cause=f"{ending.cause} Its last output:\n{printed}")
         return _ended(task, closed, ending)
 
     def _kill(self, call: ray.ObjectRef, closed: Closed) -> Ended:
         task = self._tasks.pop(call)
         # First, because only a living worker leads to all that it has started.
-        if closed.worker:
-            reap(closed.worker, task.scratch_name)
+        self._reap(task, closed)
         ray.cancel(call, force=True)
         return _ended(task, closed, closed.ending or RunRecord("cancelled"))
+
+    def _reap(self, task: _Task, closed: Closed) -> str:
+        is_reachable = closed.worker and closed.worker.node not in self._job.reach.unreachable
+        return reap(closed.worker, task.scratch_name) if closed.worker and is_reachable else ""
 
 
 def _ended(task: _Task, closed: Closed, ending: Ending) -> Ended:

@@ -13,6 +13,7 @@ import traceback
 from contextlib import closing, suppress
 from importlib.resources import files
 from itertools import dropwhile
+from multiprocessing.connection import Client, Connection
 from pathlib import Path
 
 import psutil
@@ -34,7 +35,6 @@ from farm.driving.scheduling.ledger import Ledger
 from farm.engine.recovery.attempts import Ending, Lost
 from farm.engine.results.runs import RunRecord
 from farm_actors.cluster import nodes
-from farm_actors.cluster.channels import Channel
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.ray_internals import free_memory_share
 from farm_actors.driving.messages import OUTPUT_FILE, RunRequest, Worker, scratch_folder
@@ -73,7 +73,7 @@ class _Attempt:
         remaining = Ledger(request.setup, tests, charged_s).remaining
         self._link = SchedulerLink(self._submit, time.monotonic, generation_s, remaining)
         self._replay = ReplayLink(self._link, request.setup, tests, self._fetch, request.restart_if_diverged)
-        self._channel: Channel | None = None
+        self._socket: Connection | None = None
         self._told_of_divergence = False
         self._stopwatch = Stopwatch()
         self._thread = threading.get_ident()
@@ -84,10 +84,10 @@ class _Attempt:
         worker = Worker(self._node.id, self._node.name, os.getpid(), psutil.Process().create_time())
         attempt_id, stored = request.attempt_id, request.stored
         salvaged = request.metrics.salvaged.remote(attempt_id, stored.steps) if stored.has_salvage else None
-        if invitation := ray.get(
+        if path := ray.get(
             request.scheduler.open_run.remote(attempt_id, request.setup, stored, worker, salvaged)
         ):
-            self._channel = Channel(invitation)
+            self._socket = Client(path)
         faulthandler.enable(2)
         watchdog = threading.Thread(target=self._watch, daemon=True)
         watchdog.start()
@@ -99,8 +99,8 @@ class _Attempt:
     def close(self) -> None:
         """Drop the actors' handles, even if the tool keeps `run`: Ray never ends a worker that has one."""
         self._link.hang_up()
-        if self._channel:
-            self._channel.close()
+        if self._socket:
+            self._socket.close()
         del self._request
         gc.collect()
 
@@ -168,9 +168,20 @@ class _Attempt:
         if self._replay.diverged and not self._told_of_divergence:
             self._told_of_divergence = True
             _answer_to(self._request.scheduler.note_divergence.remote(self._request.attempt_id.attempt))
-        with suppress(OSError):
-            return self._channel.ask(pickle.dumps((roads, generation_s))) if self._channel else None
-        return None
+        message = pickle.dumps((roads, generation_s))
+        # A tool's own exception, as from an alarm, may leave half a message. Then Ray's calls take over.
+        socket, self._socket = self._socket, None
+        if not socket:
+            return _answer_to(
+                self._request.scheduler.submit.remote(self._request.attempt_id.attempt, message)
+            )
+        try:
+            socket.send_bytes(message)
+            answer = socket.recv_bytes()
+        except (EOFError, ConnectionError):
+            return None
+        self._socket = socket
+        return answer
 
     def _fetch(self, index: int) -> list[StoredTest]:
         call = self._request.metrics.stored.remote(self._request.attempt_id, index)

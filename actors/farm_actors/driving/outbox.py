@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from ray.actor import ActorHandle
 from ray.exceptions import RayActorError
 
 from farm.driving.scheduling.scheduler import Scheduler
-from farm_actors.cluster.channels import ServedChannel
 
 _SEND_EVERY_S = 0.1
 _SNAPSHOT_EVERY_S = 1.0
@@ -26,9 +26,10 @@ class Outbox:
     """
 
     def __init__(
-        self, policy: Scheduler, invited: "asyncio.Future[ServedChannel]", after_snapshot: Callable[[], None]
+        self, policy: Scheduler, metrics: ActorHandle, pool: int, after_snapshot: Callable[[], None]
     ) -> None:
-        self._policy, self._invited, self._after_snapshot = policy, invited, after_snapshot
+        self._policy, self._metrics, self._pool = policy, metrics, pool
+        self._after_snapshot = after_snapshot
         self._sending = asyncio.Lock()
         self._snapshot_every_s = _SNAPSHOT_EVERY_S
         self._task = asyncio.create_task(self._keep_sending())
@@ -49,11 +50,7 @@ class Outbox:
             if snapshot:
                 cost_s = time.thread_time() - started
                 self._snapshot_every_s = max(_SNAPSHOT_EVERY_S, cost_s / _SNAPSHOT_SHARE)
-            channel = await self._invited
-            channel.send(message)
-            if (answer := await channel.receive()) is None:
-                raise RayActorError(error_msg="The metrics actor has died.")
-        unwritable = pickle.loads(answer)
+            unwritable = await self._metrics.record.remote(message, self._pool)
         for job, share in self._policy.shares.jobs.items():
             share.hold("unwritable", job in unwritable)
 

@@ -7,7 +7,7 @@ from ray.actor import ActorHandle
 
 from farm.driving.campaign.paths import needed_by
 from farm.driving.scheduling.pool import PoolView
-from farm.driving.scheduling.slots import Slot, Slots, nodes_to_avoid
+from farm.driving.scheduling.slots import PlannedSlot, Slots, nodes_to_avoid
 from farm.driving.simulators.spec import MAX_INSTANCES, SimulatorSpec
 from farm_actors.cluster import nodes
 from farm_actors.cluster.autoscaler import AutoscalerRequest
@@ -27,6 +27,7 @@ class PoolManager:
         self._files = ship(needed_by(spec))
         self._slots = Slots(spec.fixed_instances(), spec.resources(), time.monotonic, prefix, sharing)
         self._heartbeats: dict[str, Heartbeat] = {}
+        self._unreachable: frozenset[str] = frozenset()
         self._keepalives = KeepaliveReader()
         self._demand = AutoscalerRequest(self._slots.footprint)
 
@@ -38,12 +39,13 @@ class PoolManager:
     def tend(self, scheduler: ActorHandle, view: PoolView, alive: list[Node]) -> None:
         """Replace actors that failed, and follow the cluster's size. Call a few times a second."""
         head = next(node.name for node in alive if node.id == nodes.own_id())
-        for vacancy in self._slots.vacate(view, alive, head, self._failures()):
+        for vacancy in self._slots.vacate(view, alive, head, self._failures(view.unreachable)):
             scheduler.detach.remote(*vacancy)
             if heartbeat := self._heartbeats.pop(vacancy.name, None):
                 ray.kill(heartbeat.actor)
         for slot in self._slots.due(view, alive):
-            self._fill(slot, scheduler, nodes_to_avoid(view.excluded, alive, self._spec.resources()))
+            unwanted = view.excluded.keys() | view.unreachable
+            self._fill(slot, scheduler, nodes_to_avoid(unwanted, alive, self._spec.resources()))
         if not self._spec.fixed_instances() and not is_local():
             self._demand.update(min(view.demand, MAX_INSTANCES))
 
@@ -55,7 +57,8 @@ class PoolManager:
             ray.kill(heartbeat.actor)
         self._demand.withdraw()
 
-    def _failures(self) -> dict[str, str]:
+    def _failures(self, unreachable: frozenset[str]) -> dict[str, str]:
+        is_news, self._unreachable = bool(unreachable - self._unreachable), unreachable
         failures, beating = {}, self._keepalives.take()
         for name, slot in self._slots.by_name.items():
             if not (heartbeat := self._heartbeats.get(name)):
@@ -64,10 +67,12 @@ class PoolManager:
                 heartbeat.note_life()
             if failure := heartbeat.failure():
                 failures[name] = failure
+            elif is_news and not heartbeat.answer and not slot.pinned_to:
+                failures[name] = "may be on its way to a node that can't be reached."
             slot.node = heartbeat.answer or ""
         return failures
 
-    def _fill(self, slot: Slot, scheduler: ActorHandle, avoid: list[str]) -> None:
+    def _fill(self, slot: PlannedSlot, scheduler: ActorHandle, avoid: list[str]) -> None:
         placement = nodes.on(slot.pinned_to) if slot.pinned_to else nodes.off(avoid)
         options = placement | nodes.reserving(self._spec.resources())
         keepalive_key = self._keepalives.key_for(slot.name)

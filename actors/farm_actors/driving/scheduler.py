@@ -4,7 +4,7 @@ import asyncio
 import pickle
 import time
 from contextlib import closing
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import ray
 from ray.actor import ActorHandle
@@ -14,15 +14,14 @@ from farm.driving.scenario.roads.points import pack_points
 from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.fair_share import JobShare
 from farm.driving.scheduling.ledger import Ledger
-from farm.driving.scheduling.pool import PoolView
+from farm.driving.scheduling.pool import Exclusion, PoolView
 from farm.driving.scheduling.reuse import KnownDrives
 from farm.driving.scheduling.runs import ActiveRun
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.recovery.attempts import AttemptId, Ending, Progress
 from farm.engine.recovery.faults import Fault
-from farm_actors.cluster import nodes
-from farm_actors.cluster.channels import ChannelServer, Invitation, ServedChannel
+from farm_actors.cluster import local_sockets
 from farm_actors.cluster.shipping import ShippedFiles
 from farm_actors.driving.messages import Closed, Worker
 from farm_actors.driving.outbox import Outbox
@@ -33,6 +32,8 @@ class JobView(NamedTuple):
     """What a job's executor needs to know."""
 
     overdue: list[AttemptId]
+    # The node of each attempt that has begun.
+    nodes: dict[AttemptId, str]
     simulators: int
     outage: Fault | None
     excluded_nodes: list[str]
@@ -40,10 +41,7 @@ class JobView(NamedTuple):
 
 
 class SchedulerActor:
-    """Passes messages between generator tasks, simulators and the policy. An attempt goes by its number.
-
-    Roads and findings come and go through channels, and everything else as Ray's calls.
-    """
+    """Passes messages between generator tasks, simulators and the policy. An attempt goes by its number."""
 
     def __init__(self, spec: SimulatorSpec, metrics: ActorHandle, pool: int) -> None:
         # Imported here, so that the processes which only call this actor don't load Numba.
@@ -53,16 +51,13 @@ class SchedulerActor:
         rejection(pack_points([(10, 10), (50, 50)]), Setup())
         self._spec, self._metrics = spec, metrics
         self._policy = Scheduler(rejection, time.monotonic)
-        self._channels = ChannelServer(nodes.own().address)
-        invitation, invited = self._channels.invite()
-        metrics.follow.remote(invitation, pool)
-        self._outbox = Outbox(self._policy, invited, self._wake_all)
+        self._outbox = Outbox(self._policy, metrics, pool, self._wake_all)
         self._listeners: dict[int, asyncio.Task[None]] = {}
         self._connections: dict[str, SimulatorConnection] = {}
         self._agents: dict[str, ShippedFiles] = {}
         self._runs: dict[int, ActiveRun] = {}
         self._known: dict[int, Closed] = {}
-        self._replies: dict[ActiveRun, asyncio.Future[bytes]] = {}
+        self._replies: dict[ActiveRun, asyncio.Future[bytes | None]] = {}
         self._paused: set[str] = set()
         self._stepping = False
 
@@ -70,7 +65,7 @@ class SchedulerActor:
         """Show that the actor is alive."""
 
     async def metrics_actor(self) -> ActorHandle:
-        """The actor that this scheduler reports to: the metrics actor, or its partition's writer."""
+        """The actor that this scheduler reports to."""
         return self._metrics
 
     async def attach(self, name: str, actor: ActorHandle, node: str, first_ping: list[ray.ObjectRef]) -> None:
@@ -82,14 +77,7 @@ class SchedulerActor:
         self._policy.pool.set_state(member, "starting")
         member.node = node
         self._connections[name] = SimulatorConnection(
-            self._policy,
-            member,
-            actor,
-            first_ping[0],
-            self._spec,
-            self._agents,
-            self._channels,
-            self._changed,
+            self._policy, member, actor, first_ping[0], self._spec, self._agents, self._changed
         )
 
     async def detach(self, name: str, failure: str | None, for_good: bool) -> None:
@@ -99,17 +87,20 @@ class SchedulerActor:
         self._policy.let_go(name, failure, for_good)
         self._changed()
 
-    async def pool_view(self) -> PoolView:
-        """The pool's state, for whoever keeps it at its size."""
+    async def pool_view(self, unreachable: frozenset[str]) -> PoolView:
+        """The pool's state, for whoever keeps it at its size and knows which nodes can't be reached."""
+        self._policy.pool.set_unreachable(unreachable)
+        self._changed()
         return self._policy.pool_view()
 
-    async def set_excluded(self, node: str, why: Literal["drained", "quarantined"] | None) -> None:
-        """Take a node out of the pool, or with None take it back."""
+    async def set_excluded(self, node: str, why: Exclusion | None) -> dict[str, Exclusion]:
+        """Take a node out of the pool, or with None take it back. Returns all that are out."""
         if why:
             self._policy.pool.exclude(node, why)
         else:
             self._policy.pool.include(node)
         self._wake_all()
+        return self._policy.pool.excluded
 
     async def set_paused(self, job: str, paused: bool) -> None:
         """A paused job's drives finish, and no new ones start. The job need not be open yet."""
@@ -144,22 +135,41 @@ class SchedulerActor:
             await self.note_ending(run.attempt_id.attempt, run.silent_ending(time.monotonic()))
         pool, share = self._policy.pool, self._policy.shares.jobs.get(job, JobShare())
         attempts = [run.attempt_id for run in overdue]
-        return JobView(attempts, len(pool.members), pool.outage(True), list(pool.excluded), share.halted())
+        begun = {attempt_id: run.node for attempt_id, run in self._policy.runs.items()}
+        excluded = [*pool.excluded, *pool.unreachable]
+        return JobView(attempts, begun, len(pool.members), pool.outage(True), excluded, share.halted())
 
     async def open_run(
         self, attempt_id: AttemptId, setup: Setup, stored: Progress, worker: Worker, salvaged: bytes | None
-    ) -> Invitation | None:
-        """Admit an attempt, whose budget carries on from what is stored, and invite it to send its roads."""
+    ) -> str | None:
+        """Admit an attempt, whose budget carries on from what is stored. One on this node gets a socket."""
         if attempt_id.job not in self._policy.shares.jobs:
             return None
         ledger = Ledger(setup, stored.steps, stored.charged_s)
         run = self._policy.open_run(attempt_id, setup, ledger, stored.generation_s, worker.node)
         if salvaged:
             run.salvaged = {test.number: test for test in pickle.loads(salvaged)}
-        invitation, channel = self._channels.invite()
         self._runs[attempt_id.attempt], self._known[attempt_id.attempt] = run, Closed(worker)
-        self._listeners[attempt_id.attempt] = asyncio.create_task(self._listen_to(run, channel))
-        return invitation
+        if not local_sockets.can_reach(worker.node_id):
+            return None
+        path, accepted = local_sockets.listen()
+        listener = asyncio.create_task(self._listen_to(attempt_id.attempt, accepted))
+        self._listeners[attempt_id.attempt] = listener
+        return path
+
+    async def submit(self, attempt: int, request: bytes) -> bytes | None:
+        """Answer (roads, generation seconds) with (answers, remaining), or with None if the run is closed."""
+        # A generator that was interrupted while it waited may ask again before it has had its answer.
+        while (run := self._runs.get(attempt)) and run in self._replies:
+            await self._replies[run]
+        if not run:
+            return None
+        reply = self._replies[run] = asyncio.get_running_loop().create_future()
+        self._policy.submit(run, *pickle.loads(request))
+        self._changed()
+        answers = await reply
+        await self._outbox.room()
+        return answers
 
     async def note_ending(self, attempt: int, ending: Ending) -> None:
         """Keep the last word of a run whose process is about to be killed."""
@@ -177,16 +187,10 @@ class SchedulerActor:
         await self._outbox.drain()
         return closed
 
-    async def _listen_to(self, run: ActiveRun, invited: "asyncio.Future[ServedChannel]") -> None:
-        """Answer each (roads, generation seconds) with (answers, remaining), until the run is closed."""
-        with closing(await invited) as channel:
-            while request := await channel.receive():
-                reply = self._replies[run] = asyncio.get_running_loop().create_future()
-                self._policy.submit(run, *pickle.loads(request))
-                self._changed()
-                answers = await reply
-                await self._outbox.room()
-                channel.send(answers)
+    async def _listen_to(self, attempt: int, accepted: "asyncio.Task[local_sockets.LocalSocket]") -> None:
+        with closing(await accepted) as socket:
+            while (request := await socket.receive()) and (answers := await self.submit(attempt, request)):
+                socket.send(answers)
 
     async def _close_runs_of(self, job: str) -> None:
         await self.close_runs([attempt for attempt, run in self._runs.items() if run.attempt_id.job == job])
@@ -195,8 +199,10 @@ class SchedulerActor:
         if not (run := self._runs.pop(attempt, None)):
             return Closed()
         self._policy.close_run(run)
-        self._replies.pop(run, None)
-        self._listeners.pop(attempt).cancel()
+        if reply := self._replies.pop(run, None):
+            reply.set_result(None)
+        if listener := self._listeners.pop(attempt, None):
+            listener.cancel()
         return self._known.pop(attempt)._replace(generation_s=run.generation_s, diverged=run.diverged)
 
     def _changed(self) -> None:

@@ -1,12 +1,12 @@
 """The supervisor's part for driving: owns one pool of simulators, and its scheduler actor."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import ray
 from ray.actor import ActorHandle
 
 from farm.core.errors import InputError, suggest
+from farm.driving.scheduling.pool import Exclusion
 from farm.driving.simulators.spec import SimulatorSpec
 from farm_actors.cluster import nodes
 from farm_actors.cluster.heartbeat import Heartbeat
@@ -24,7 +24,7 @@ class SchedulerKeeper:
         needs = self._spec.resources().keys()
         sharing = sum(bool(needs & spec.resources().keys()) for spec in specs) or 1
         self.pool = PoolManager(self._spec, f"sim-{number + 1}." if len(specs) > 1 else "sim-", sharing)
-        self._excluded: dict[str, Literal["drained", "quarantined"]] = {}
+        self._excluded: dict[str, Exclusion] = {}
         self._paused: set[str] = set()
 
     def start(self, metrics: ActorHandle) -> None:
@@ -42,9 +42,9 @@ class SchedulerKeeper:
         """End the scheduler. The simulators live on."""
         ray.kill(self.scheduler.actor)
 
-    def tend(self, alive: list[nodes.Node]) -> None:
+    def tend(self, alive: list[nodes.Node], unreachable: frozenset[str]) -> None:
         """Keep the pool at its size. Call a few times a second."""
-        view = answer_to(self.scheduler.actor.pool_view.remote())
+        view = answer_to(self.scheduler.actor.pool_view.remote(unreachable))
         self._excluded = view.excluded
         self.pool.tend(self.scheduler.actor, view, alive)
 
@@ -53,8 +53,9 @@ class SchedulerKeeper:
         known = {node.name for node in nodes.alive()} | self._excluded.keys()
         if node not in known:
             raise InputError(f"The farm has no node '{node}'. {suggest(node, known)}")
-        answer_to(self.scheduler.actor.set_excluded.remote(node, None if undo else "drained"))
-        self._excluded = answer_to(self.scheduler.actor.pool_view.remote()).excluded
+        self._excluded = answer_to(
+            self.scheduler.actor.set_excluded.remote(node, None if undo else "drained")
+        )
 
     def pause(self, job: str, paused: bool) -> None:
         """Hold a job's roads back, or let them go on."""

@@ -2,8 +2,9 @@
 
 import os
 import pickle
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import lru_cache
+from multiprocessing.connection import Client
 from pathlib import Path
 
 import ray
@@ -16,14 +17,13 @@ from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.paths import Convert, moved
 from farm.engine.recovery.faults import Fault
 from farm_actors.cluster import nodes
-from farm_actors.cluster.channels import Channel, Invitation
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.keepalive import Keepalive
 from farm_actors.cluster.shipping import ShippedFiles
 
 
 class SimulatorActor:
-    """Ray starts and stops it, and its roads come through a channel from the scheduler."""
+    """Drives the leases that the scheduler sends it, one at a time."""
 
     def __init__(self, spec: SimulatorSpec, number: int, files: ShippedFiles, keepalive_key: str) -> None:
         # Imported here, so that the processes which only call this actor don't load Numba.
@@ -60,18 +60,22 @@ class SimulatorActor:
         """Take the files of a job's driving agents."""
         self._agents[job] = files.unpack()
 
-    def serve(self, invitation: Invitation) -> None:
-        """Answer each list of (job, setup as JSON, packed points) with findings and a fault.
-
-        Other calls wait until the scheduler hangs up, or dies.
-        """
+    def drive(self, lease: bytes) -> bytes:
+        """Answer a list of (job, setup as JSON, packed points) with findings and a fault."""
         from farm.driving.simulators.batch import drive_all
 
-        with closing(Channel(invitation)) as channel, suppress(OSError):
+        batch = [(points, self._setup(job, setup)) for job, setup, points in pickle.loads(lease)]
+        return pickle.dumps(drive_all(self._runner, batch))
+
+    def node_id(self) -> str:
+        """Tells the scheduler whether a local socket reaches this actor."""
+        return nodes.own_id()
+
+    def serve(self, path: str) -> None:
+        """`drive` what comes through a local socket. Other calls wait until the scheduler hangs up."""
+        with suppress(EOFError, OSError), Client(path) as socket:
             while True:
-                roads = pickle.loads(channel.receive())
-                batch = [(points, self._setup(job, setup)) for job, setup, points in roads]
-                channel.send(pickle.dumps(drive_all(self._runner, batch)))
+                socket.send_bytes(self.drive(socket.recv_bytes()))
 
     def stop(self) -> None:
         """Shut the simulator down; `start` brings it back."""

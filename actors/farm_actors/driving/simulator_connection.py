@@ -14,7 +14,7 @@ from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.pool import Lease, Member
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.simulators.spec import SimulatorSpec
-from farm_actors.cluster.channels import ChannelServer, ServedChannel
+from farm_actors.cluster import local_sockets
 from farm_actors.cluster.shipping import ShippedFiles
 
 
@@ -29,12 +29,12 @@ class SimulatorConnection:
         first_ping: ObjectRef,
         spec: SimulatorSpec,
         agents: dict[str, ShippedFiles],
-        channels: ChannelServer,
         changed: Callable[[], None],
     ) -> None:
         self._policy, self._member, self._actor, self._spec = policy, member, actor, spec
-        self._agents, self._channels, self._changed = agents, channels, changed
-        self._channel: ServedChannel | None = None
+        self._agents, self._changed = agents, changed
+        self._is_local = False
+        self._socket: local_sockets.LocalSocket | None = None
         self._has_agents_of: set[str] = set()
         self._wake = asyncio.Event()
         self._task = asyncio.create_task(self._serve(first_ping))
@@ -50,7 +50,7 @@ class SimulatorConnection:
     async def _serve(self, first_ping: ObjectRef) -> None:
         member = self._member
         try:
-            # Its owner's ping has to get through before the channel takes the actor's one thread.
+            # Its owner's ping has to get through before the socket takes the actor's one thread.
             member.node = member.node or await first_ping
             while member.state != "lost":
                 if member.lease:
@@ -82,6 +82,7 @@ class SimulatorConnection:
             if fault:
                 self._lose(f"Simulator {member.name} could not start: {fault.message}", fault.final)
                 return
+        self._is_local = local_sockets.can_reach(await self._actor.node_id.remote())
         self._policy.pool.set_state(member, "idle")
         self._changed()
 
@@ -92,11 +93,7 @@ class SimulatorConnection:
             self._actor.receive.remote(job, self._agents[job])
             self._has_agents_of.add(job)
         async with asyncio.timeout(self._spec.test_timeout):
-            channel = self._channel or await self._call_up()
-            channel.send(pickle.dumps(roads))
-            if (reply := await channel.receive()) is None:
-                await self._serving  # Ray knows what became of the actor.
-                raise ConnectionError("It has hung up.")
+            reply = await self._ask(pickle.dumps(roads))
         self._policy.complete(lease, *pickle.loads(reply))
         self._changed()
 
@@ -111,26 +108,35 @@ class SimulatorConnection:
         if member.state in ("drained", "quarantined") and member.node not in pool.excluded:
             pool.set_state(member, "starting")
 
-    async def _call_up(self) -> ServedChannel:
-        invitation, channel = self._channels.invite()
-        self._serving = self._actor.serve.remote(invitation)
+    async def _ask(self, lease: bytes) -> bytes:
+        if not self._is_local:
+            return await self._actor.drive.remote(lease)
+        self._socket = self._socket or await self._connect()
+        self._socket.send(lease)
+        if (reply := await self._socket.receive()) is None:
+            await self._serving  # Ray knows what became of the actor.
+            raise ConnectionError("It has hung up.")
+        return reply
+
+    async def _connect(self) -> local_sockets.LocalSocket:
+        path, accepted = local_sockets.listen()
+        self._serving = self._actor.serve.remote(path)
         ended = asyncio.wrap_future(self._serving.future())
         ended.add_done_callback(asyncio.Future.exception)  # Or asyncio would log an error that nobody read.
         try:
-            await asyncio.wait([channel, ended], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([accepted, ended], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            channel.cancel()
-        if channel.cancelled():
+            is_connected = not accepted.cancel()
+        if not is_connected:
             await ended
             raise ConnectionError("It could not reach the scheduler.")
-        self._channel = channel.result()
-        return self._channel
+        return accepted.result()
 
     def _hang_up(self) -> None:
         """Let the actor take Ray's calls again."""
-        if self._channel:
-            self._channel.close()
-            self._channel = None
+        if self._socket:
+            self._socket.close()
+            self._socket = None
 
     def _lose(self, message: str, final: bool = False) -> None:
         self._policy.lose(self._member, message, final)

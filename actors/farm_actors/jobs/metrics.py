@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class MetricsActor(JobWriter):
-    """It writes all results too, unless the farm has partitions with writers of their own."""
+    """Adds the dashboards to the writer of all results."""
 
     def __init__(
         self,
@@ -62,12 +62,6 @@ class MetricsActor(JobWriter):
     def note(self, message: str) -> None:
         """Show one of the farm's own troubles on the live page."""
         self._monitor.error(message)
-
-    def relay(self, calls: bytes) -> None:
-        """Show the news of a partition's writer."""
-        from farm.operations.monitoring.relay import deliver
-
-        deliver(calls, self._monitor)
 
     def _after_tick(self) -> None:
         if not self._has_scheduler:

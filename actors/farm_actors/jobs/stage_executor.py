@@ -31,6 +31,7 @@ class StageExecutor:
     def __init__(self, job: Job, metrics: MetricsClient, track: StagedTrack[Any]) -> None:
         plan, self._metrics = job.plan, metrics
         self._store, self._max_share = Store(plan.location), job.max_share
+        self._reach, self._avoid = job.reach, list[str]()
         runs = [key for key in planned_runs(plan.manifest) if key.tool not in plan.finished_tools]
         self._needs = {key: track.needs(plan.campaign, key) for key in runs}
         self._footprints = {tuple(needs.resources.items()) for needs in self._needs.values()}
@@ -53,7 +54,7 @@ class StageExecutor:
 
     def start(self, attempt: Attempt, alone: bool) -> None:
         needs = self._needs[attempt.id.key]
-        place = nodes.on(nodes.own_id()) if needs.beside_driver else {}
+        place = nodes.on(nodes.own_id()) if needs.beside_driver else nodes.off(self._avoid)
         task = run_stages.options(**nodes.reserving(dict(needs.resources)), **place)
         self._tasks[task.remote(attempt, self._work, self._files, self._metrics.actor)] = attempt.id
 
@@ -62,6 +63,7 @@ class StageExecutor:
 
     def look(self) -> Outlook:
         alive = nodes.alive()
+        self._avoid = [node.id for node in alive if node.name in self._reach.unreachable]
         room = {needs: sum(node.room_for(dict(needs)) for node in alive) for needs in self._footprints}
         workers = max(1, int(self._max_share * max(room.values(), default=1)))
         for needs in (needs for needs, count in room.items() if not count):
@@ -90,4 +92,4 @@ class StageExecutor:
         try:
             return ray.get(call)
         except RayError as error:
-            return Ended(attempt_id, tasks.ending_of(error))
+            return Ended(attempt_id, tasks.ending_of(error, self._reach.may_explain(None)))

@@ -4,9 +4,9 @@ import time
 from collections.abc import Collection
 
 import ray
-from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
+from ray.exceptions import NodeDiedError, OutOfMemoryError, RayError, RayTaskError
 
-from farm.engine.recovery.attempts import Lost
+from farm.engine.recovery.attempts import Ending, Lost
 
 
 def finished(calls: Collection[ray.ObjectRef], timeout_s: float) -> list[ray.ObjectRef]:
@@ -18,7 +18,9 @@ def finished(calls: Collection[ray.ObjectRef], timeout_s: float) -> list[ray.Obj
     return []
 
 
-def ending_of(error: RayError) -> Lost:
-    """How an attempt ended whose task gave no answer."""
+def ending_of(error: RayError, node_was_silent: bool) -> Ending:
+    """How an attempt ended whose task gave no answer. The loss of its node is never its tool's doing."""
+    if isinstance(error, NodeDiedError) or (node_was_silent and not isinstance(error, RayTaskError)):
+        return "abandoned"
     cause = str(error) if isinstance(error, RayTaskError) else f"Ray reports {type(error).__name__}."
     return Lost(cause, out_of_memory=isinstance(error, OutOfMemoryError))

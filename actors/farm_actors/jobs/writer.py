@@ -1,4 +1,4 @@
-"""The part of an actor that stores what runs report: the metrics actor's, or a partition's writer's."""
+"""The part of the metrics actor that stores what runs report."""
 
 import os
 import pickle
@@ -6,9 +6,9 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import count
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import ray
 
@@ -19,7 +19,6 @@ from farm.engine.recovery.attempts import Attempt, AttemptId
 from farm.engine.recovery.faults import Fault
 from farm.engine.recovery.ports import JobEnd
 from farm.engine.results.runs import RunRecord
-from farm_actors.cluster.channels import Channel, Invitation
 from farm_actors.cluster.environment import restore_user_home
 
 if TYPE_CHECKING:
@@ -33,9 +32,6 @@ _TICK_S = 0.5
 
 class JobWriter:
     """Has a `Recorder` for each job. While it writes, calls wait, which pushes back on their senders."""
-
-    # Whether it only helps the writer that has taken the folders.
-    joins: ClassVar[bool] = False
 
     def __init__(self, monitor: "Monitor", storage_variables: dict[str, str]) -> None:
         restore_user_home()
@@ -59,7 +55,7 @@ class JobWriter:
         with self._lock:
             try:
                 if job not in self._jobs:
-                    self._jobs[job] = open_recorder(job, location, manifest, redo, self._monitor, self.joins)
+                    self._jobs[job] = open_recorder(job, location, manifest, redo, self._monitor)
             except (FarmError, OSError) as error:
                 return error
             return self._jobs[job].hand_over()
@@ -70,8 +66,7 @@ class JobWriter:
             if not (recorder := self._jobs.pop(job, None)):
                 return None
             recorder.flush()
-            if not self.joins:
-                self._monitor.job_closed(job, "failed" if recorder.trouble else status)
+            self._monitor.job_closed(job, "failed" if recorder.trouble else status)
             recorder.release()
             return recorder.trouble.message if recorder.trouble else None
 
@@ -141,20 +136,12 @@ class JobWriter:
         if recorder := self._jobs.get(attempt_id.job):
             recorder.keep_file(attempt_id, name, data)
 
-    def follow(self, invitation: Invitation, pool: int) -> None:
-        """Take a scheduler's messages from now on, for as long as it lives."""
-        threading.Thread(target=self._follow, args=(Channel(invitation), pool), daemon=True).start()
-
-    def _follow(self, channel: Channel, pool: int) -> None:
-        """Answer each message with the jobs whose results can't be written."""
-        with closing(channel), suppress(OSError):
-            while True:
-                message = channel.receive()
-                # If this fails, a job that lacks a test fails by itself, and the others go on.
-                with _only_logged():
-                    self._record(message, pool)
-                unwritable = [job for job, recorder in list(self._jobs.items()) if recorder.trouble]
-                channel.send(pickle.dumps(unwritable))
+    def record(self, message: bytes, pool: int) -> list[str]:
+        """Take a scheduler's events and snapshot, and return the jobs whose results can't be written."""
+        # If this fails, a job that lacks a test fails by itself, and the others go on.
+        with _only_logged():
+            self._record(message, pool)
+        return [job for job, recorder in self._jobs.items() if recorder.trouble]
 
     def _record(self, message: bytes, pool: int) -> None:
         events, snapshot = pickle.loads(message)

@@ -20,12 +20,6 @@ def run_job(job: Job, stop: threading.Event, show: Show) -> JobEnd:
         if isinstance(track, StagedTrack)
         else DrivingExecutor(job, metrics)
     )
-    return Driver(
-        job.plan.campaign.name,
-        shown(job.plan.location),
-        metrics,
-        executor,
-        stop,
-        job.patient,
-        track.folder_type.unit,
-    ).run()
+    name, location = job.plan.campaign.name, shown(job.plan.location)
+    with job.reach.watched():
+        return Driver(name, location, metrics, executor, stop, job.patient, track.folder_type.unit).run()

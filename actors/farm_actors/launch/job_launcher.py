@@ -215,7 +215,8 @@ class JobLauncher:
             display.update(status)
             job.last_seen = next((one for one in status["jobs"] if one["id"] == stored.id), job.last_seen)
 
-        work = Job(stored.id, self._supervisor.id, plan, pools, self._settings.max_share, True, job.owner)
+        farm = self._supervisor
+        work = Job(stored.id, farm.id, farm.reach, plan, pools, self._settings.max_share, True, job.owner)
         is_entry = record["competition"] is not None
         if self._settings.sandboxes(record["role"]):
             # It may have been accepted before a restart, by a farm without a sandbox.

@@ -12,15 +12,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 from farm.core.errors import FarmError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.pools import pools_of
-from farm.driving.scheduling.partitions import partitions_of
-from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.planning.plan import Plan
-from farm.engine.results.manifest import planned_runs
-from farm.engine.results.store import is_uri
 from farm.operations.monitoring import discovery
 from farm.operations.portal.server import ControlServer
 from farm_actors.cluster.signals import StopRequest, stop_on_signal
-from farm_actors.cluster.start import connect, is_local, prepare_local_start
+from farm_actors.cluster.start import connect, prepare_local_start
 
 if TYPE_CHECKING:
     from farm_actors.launch.supervisor import Supervisor
@@ -68,15 +64,14 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
             return stop.signal_number
         listening = Listening(options.metrics_host, options.metrics_port)
         job_id = plan.manifest["id"][:8]
-        partitions = _partitions_of(plan)
         with (
-            Supervisor(partitions or simulators, listening, bool(partitions)) as supervisor,
+            Supervisor(simulators, listening) as supervisor,
             _control_port(supervisor, job_id, plan.location),
         ):
             observer.started(supervisor.page_url)
             with observer.progress(job_id) as show, _hurry_unless_done(supervisor, stop):
                 pools = pools_of(plan.campaign, simulators)
-                end = run_job(Job(job_id, supervisor.id, plan, pools, partitions=len(partitions)), stop, show)
+                end = run_job(Job(job_id, supervisor.id, supervisor.reach, plan, pools), stop, show)
             ended_at = time.monotonic()
             observer.ended(complete=end == "done")
             if end != "done":
@@ -100,16 +95,6 @@ def warm_cluster(
         while not stop.is_set() and not wait(0.2):
             pass
         yield
-
-
-def _partitions_of(plan: Plan) -> list[SimulatorSpec]:
-    from farm_actors.cluster import nodes
-
-    # In object storage the folder's lock can be lost, and only its holder would know.
-    if not isinstance(plan.campaign, Campaign) or is_uri(plan.location):
-        return []
-    cpus = nodes.own().room_for({"CPU": 1}) if is_local() else None
-    return partitions_of(plan.campaign, len(planned_runs(plan.manifest)), cpus)
 
 
 def _control_port(supervisor: "Supervisor", job: str, location: str) -> AbstractContextManager[None]:

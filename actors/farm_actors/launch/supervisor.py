@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import repeat
 from types import TracebackType
 from typing import Any, Literal
 
@@ -20,10 +19,10 @@ from farm.operations.monitoring import discovery
 from farm.operations.monitoring.submitted import SubmittedJob
 from farm_actors.cluster import nodes
 from farm_actors.cluster.heartbeat import Heartbeat
+from farm_actors.cluster.reach import Reach
 from farm_actors.driving.scheduler_keeper import SchedulerKeeper
 from farm_actors.jobs.metrics import remote_metrics
 from farm_actors.jobs.named_actors import CALL_TIMEOUT_S, answer_to, options_for
-from farm_actors.jobs.partition_writer import remote_writer
 
 _log = logging.getLogger("farm")
 _TEND_EVERY_S = 0.25
@@ -40,20 +39,15 @@ class Listening:
 
 
 class Supervisor:
-    """A context manager that keeps the metrics actor alive, and a pool with its scheduler for each spec.
+    """A context manager that keeps the metrics actor alive, and a pool with its scheduler for each spec."""
 
-    If the specs are `partitions`, each pool also has a writer.
-    """
-
-    def __init__(
-        self, specs: Sequence[SimulatorSpec], listening: Listening, partitions: bool = False
-    ) -> None:
+    def __init__(self, specs: Sequence[SimulatorSpec], listening: Listening) -> None:
         self.id = f"farm-{uuid.uuid4().hex[:12]}"
         self.patience_s = 10.0
+        self.reach = Reach(self._warn)
         self._label = " + ".join(dict.fromkeys(spec.label for spec in specs)) or None
         self._listening = listening
         self._pools = [SchedulerKeeper(self.id, specs, number) for number in range(len(specs))]
-        self._has_partitions = partitions
         self._paused: set[str] = set()
         self._submitted: list[SubmittedJob] = []
         self._drive_s = max((spec.typical_test_s for spec in specs), default=0.0)
@@ -69,7 +63,7 @@ class Supervisor:
         return f"http://{self._page_address()}/"
 
     def __enter__(self) -> "Supervisor":
-        self._start_writers()
+        self._start_metrics()
         self._start_schedulers()
         self._thread.start()
         try:
@@ -116,8 +110,7 @@ class Supervisor:
         """Hold a job's roads and new runs back, or let them go on."""
         with self._lock:
             (self._paused.add if paused else self._paused.discard)(job)
-            for writer in (self._metrics, *self._writers):
-                writer.actor.set_paused.remote(self._paused)
+            self._metrics.actor.set_paused.remote(self._paused)
             for keeper in self._pools:
                 keeper.pause(job, paused)
 
@@ -126,10 +119,11 @@ class Supervisor:
         self._thread.join()
         discovery.withdraw()
         with suppress(RayError):
+            self.reach.close()
             for keeper in self._pools:
                 keeper.kill()
                 keeper.pool.close(self.patience_s)
-            self._kill_writers()
+            ray.kill(self._metrics.actor)
 
     def _keep_tending(self) -> None:
         while not self._closing.is_set():
@@ -147,51 +141,42 @@ class Supervisor:
     def _tend(self) -> None:
         if failure := self._metrics.failure():
             self._replace(f"The metrics actor {failure}", metrics_too=True)
-        elif failure := next(filter(None, [writer.failure() for writer in self._writers]), None):
-            self._replace(f"A partition's writer {failure}", metrics_too=True)
         elif failure := next(filter(None, [keeper.scheduler.failure() for keeper in self._pools]), None):
             self._replace(f"The scheduler {failure}", metrics_too=False)
         alive = nodes.alive()
+        self.reach.tend(alive)
         for keeper in self._pools:
-            keeper.tend(alive)
+            keeper.tend(alive, self.reach.unreachable)
         self._announce(alive)
 
     def _replace(self, why: str, metrics_too: bool) -> None:
         # A new metrics actor knows only what was flushed, so runs start again, on a new scheduler.
-        message = f"{why.splitlines()[0]} It is being replaced."
-        _log.warning(message)
         for keeper in self._pools:
             keeper.kill()
         if metrics_too:
-            self._kill_writers()
-            self._start_writers()
+            ray.kill(self._metrics.actor)
+            self._start_metrics()
         self._start_schedulers()
-        self._metrics.actor.note.remote(message)
+        self._warn(f"{why.splitlines()[0]} It is being replaced.")
         if metrics_too:
             self._listen()
 
-    def _start_writers(self) -> None:
+    def _start_metrics(self) -> None:
         options = remote_metrics.options(**options_for(self.id, "metrics"))
         actor = options.remote(
             self._label, self._listening.expire_after_s, storage_variables(), self._drive_s
         )
         actor.list_jobs.remote(self._submitted)
-        writers = [
-            remote_writer.options(**options_for(self.id, f"writer{n}")).remote(n, actor, storage_variables())
-            for n in range(len(self._pools) * self._has_partitions)
-        ]
-        for writer in (actor, *writers):
-            writer.set_paused.remote(self._paused)
-        self._metrics, self._writers = Heartbeat(actor), [Heartbeat(writer) for writer in writers]
-
-    def _kill_writers(self) -> None:
-        # The metrics actor goes last, since the folder's lock goes with it.
-        for writer in (*self._writers, self._metrics):
-            ray.kill(writer.actor)
+        actor.set_paused.remote(self._paused)
+        self._metrics = Heartbeat(actor)
 
     def _start_schedulers(self) -> None:
-        for keeper, writer in zip(self._pools, self._writers or repeat(self._metrics), strict=False):
-            keeper.start(writer.actor)
+        for keeper in self._pools:
+            keeper.start(self._metrics.actor)
+
+    def _warn(self, message: str) -> None:
+        _log.warning(message)
+        self._metrics.actor.note.remote(message)
 
     def _listen(self) -> None:
         host, wanted = self._listening.host, self._listening.port

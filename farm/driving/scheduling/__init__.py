@@ -1,9 +1,7 @@
 """Every decision between a generator's road and a simulator, as plain code with an injected clock.
 
-`scheduler` validates roads, shares simulators (`fair_share`), retries faults and charges budgets (`ledger`).
-`triage` says whose fault a failed drive was, and `reuse` answers a road that was driven before. `pool`
-follows the simulators' health, `slots` says where they are started and when they are replaced, and `outage`
-how long a job waits for one. On a generator's side, `link` leads to the scheduler, `replay` answers a
-restarted run from its stored tests, and `overstay` says when a generator has to be stopped.
-`partitions` splits a pool that is too much for one scheduler.
+`scheduler` validates roads, shares simulators (`fair_share`), retries faults and charges budgets (`ledger`,
+`wall_clock`). `triage` says whose fault a failed drive was, and `reuse` answers a road that was driven
+before. `pool` follows the simulators' health, `slots` says where they are started and when they are replaced,
+and `outage` how long a job waits for one.
 """

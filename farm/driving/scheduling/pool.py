@@ -10,6 +10,7 @@ from farm.driving.scheduling.runs import Drive
 from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView
 from farm.driving.scheduling.triage import Probe
 from farm.engine.recovery.faults import Fault
+from farm.engine.recovery.silence import unreachable_message
 
 # A node leaves the pool at this many strikes. Four good drives make up for one.
 QUARANTINE_STRIKES = 3.0
@@ -18,6 +19,8 @@ _STARTS_BEFORE_DOUBT = 2
 _LONGEST_BACKOFF_S = 8.0
 # Longer than any wait between two tries of a simulator that fails.
 _RETRY_WITHIN_S = 30.0
+
+Exclusion = Literal["drained", "quarantined"]
 
 
 @dataclass(eq=False, slots=True)
@@ -60,18 +63,20 @@ class PoolView(NamedTuple):
     parked: list[str]
     demand: int
     jobs: int
-    excluded: dict[str, Literal["drained", "quarantined"]]
+    excluded: dict[str, Exclusion]
+    unreachable: frozenset[str] = frozenset()
 
 
 class Pool:
-    """Follows each simulator's state and each node's record. `excluded` nodes get no new tests."""
+    """Follows each simulator's state and each node's record. Excluded or unreachable nodes get no tests."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self.members: dict[str, Member] = {}
         self.idle: OrderedDict[Member, None] = OrderedDict()
         self.sick: dict[Member, None] = {}
-        self.excluded: dict[str, Literal["drained", "quarantined"]] = {}
+        self.excluded: dict[str, Exclusion] = {}
+        self.unreachable: frozenset[str] = frozenset()
         self.restarts: Counter[str] = Counter()
         self.size = 0
         self._working_on: Counter[str] = Counter()
@@ -90,7 +95,7 @@ class Pool:
         """A simulator that becomes idle on an excluded node takes that node's state instead."""
         if state == "idle":
             state = self.excluded.get(member.node, state)
-        works = state in ("idle", "busy") and not member.must_pass
+        works = state in ("idle", "busy") and not member.must_pass and member.node not in self.unreachable
         change, member.works = works - member.works, works
         self.size += change
         if change:
@@ -134,7 +139,7 @@ class Pool:
         elsewhere = self._has_node_besides(avoid)
         return next((member for member in self.idle if not elsewhere or member.node not in avoid), None)
 
-    def exclude(self, node: str, why: Literal["drained", "quarantined"]) -> None:
+    def exclude(self, node: str, why: Exclusion) -> None:
         """Take a node out once its current tests end."""
         self.excluded[node] = why
         for member in self.members.values():
@@ -146,6 +151,15 @@ class Pool:
         self.excluded.pop(node, None)
         self._strikes.pop(node, None)
 
+    def set_unreachable(self, nodes: frozenset[str]) -> None:
+        """Name the nodes that are silent. What has failed there lately says nothing about them."""
+        changed, self.unreachable = nodes ^ self.unreachable, nodes
+        for node in changed:
+            self._strikes.pop(node, None)
+        for member in self.members.values() if changed else ():
+            if member.node in changed:
+                self.set_state(member, member.state)
+
     def credit(self, node: str) -> None:
         """Note a good drive."""
         if node in self._strikes:
@@ -153,6 +167,8 @@ class Pool:
 
     def strike(self, node: str) -> bool:
         """Note a failure that was the node's own, and say whether that took it out. The last node stays."""
+        if node in self.unreachable:
+            return False
         self._strikes[node] = self._strikes.get(node, 0.0) + 1
         if (
             self._strikes[node] < QUARANTINE_STRIKES
@@ -184,6 +200,8 @@ class Pool:
         if drained or not wanted or any(starting):
             self._hoped_at = now
         cause = "Every node is drained." if drained else self._cause
+        if self.unreachable and not drained:
+            cause = unreachable_message(self.unreachable)
         is_hopeless = bool(members) and not trying and not self._ever_worked
         is_tried = (cause and now - self._tried_at < _RETRY_WITHIN_S) or any(m.lease for m in self.sick)
         seconds = (self._tried_at if is_tried else now) - self._hoped_at

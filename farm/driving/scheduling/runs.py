@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from farm.driving.oracle.records import Finding, TestRecord
 from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.ledger import Ledger
+from farm.driving.scheduling.wall_clock import WallClock
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.results.runs import RunRecord
 
@@ -50,6 +51,7 @@ class ActiveRun:
     attempt_id: AttemptId
     setup: Setup
     ledger: Ledger
+    clock: WallClock
     node: str
     generation_s: float
     record: SetupRecord
@@ -64,13 +66,6 @@ class ActiveRun:
     closed: bool = False
     # When the generator must next be heard from.
     due_at: float = 0.0
-    _clock_zero: float | None = None
-    _waiting_since: float | None = None
-
-    def start_clock(self, now: float, generation_s: float) -> None:
-        """Start the wall budget's clock at the first live submission, so start-up and replay are free."""
-        if self._clock_zero is None:
-            self._clock_zero = now - generation_s - self.ledger.charged_s
 
     def take_salvaged(self, road: bytes, now: float) -> tuple[list[Drive], Drive | None]:
         """The salvaged tests that come before a new road because it isn't theirs, and the one that has it."""
@@ -85,32 +80,14 @@ class ActiveRun:
             unasked.append(drive)
         return unasked, None
 
-    def wall_s(self, now: float) -> float:
-        """The time on the clock, less the time spent waiting for a simulator."""
-        if self._clock_zero is None:
-            return self.ledger.charged_s
-        return (now if self._waiting_since is None else self._waiting_since) - self._clock_zero
-
-    def update_waiting(self, now: float) -> None:
-        """Call after any change: a run waits while it has roads to drive and none is being driven."""
-        waiting = bool(self.pending) and not self.driving
-        if waiting and self._waiting_since is None:
-            self._waiting_since = now
-        elif not waiting and self._waiting_since is not None:
-            self.refund(now - self._waiting_since)
-            self._waiting_since = None
-
     def silent_ending(self, now: float) -> RunRecord:
         """How a run ends that is stopped from outside."""
         budget = self.setup.budget
         if self.record.halted:
             return RunRecord("cancelled", self.record.halted)
-        if self.ledger.exhausted or (budget.kind == "wall" and self.wall_s(now) >= budget.amount):
+        if self.ledger.exhausted or (
+            budget.kind == "wall" and self.clock.while_generating(now) >= budget.amount
+        ):
             return RunRecord("done", "The generator did not end with its budget, and was stopped.")
         limit_s = self.setup.generation_budget
         return RunRecord("timeout", f"The generator used up its generation budget of {limit_s:g} s.", limit_s)
-
-    def refund(self, seconds: float) -> None:
-        """Take time off the wall budget's clock."""
-        if self._clock_zero is not None:
-            self._clock_zero += seconds

@@ -12,6 +12,7 @@ from farm.driving.scheduling.pool import Lease, Member, Pool, PoolView
 from farm.driving.scheduling.reuse import KnownDrives
 from farm.driving.scheduling.runs import ActiveRun, Drive
 from farm.driving.scheduling.snapshot import RunView, Snapshot
+from farm.driving.scheduling.wall_clock import WallClock
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.recovery.faults import Fault
 
@@ -50,7 +51,9 @@ class Scheduler:
     ) -> ActiveRun:
         """Admit a run of a job in `shares`. The ledger and `generation_s` carry on from what is stored."""
         record = self.shares.jobs[attempt_id.job].setups[attempt_id.key.setup]
-        run = self.runs[attempt_id] = ActiveRun(attempt_id, setup, ledger, node, generation_s, record)
+        run = self.runs[attempt_id] = ActiveRun(
+            attempt_id, setup, ledger, WallClock(ledger.charged_s), node, generation_s, record
+        )
         run.closed = bool(record.halted)
         replay_s = setup.generation_budget if ledger.tests else 0.0
         run.due_at = self._due(run) + _START_UP_ALLOWANCE_S + replay_s
@@ -65,7 +68,7 @@ class Scheduler:
     def submit(self, run: ActiveRun, roads: Sequence[bytes | None], generation_s: float) -> None:
         """Take a batch. The run appears in `answered` once all of it is charged, or the budget ends."""
         now = self._clock()
-        run.start_clock(now, generation_s)
+        run.clock.note_generation(now, generation_s)
         run.generation_s += generation_s
         run.asked = len(roads)
         if run.closed:
@@ -78,7 +81,7 @@ class Scheduler:
                 least_cost += run.ledger.least_cost(valid=not self._rejection(drive.road, run.setup))
             reason = self._rejection(road, run.setup)
             least_cost += run.ledger.least_cost(valid=not reason)
-            if not run.ledger.could_afford(least_cost) or self._out_of_time(run, now):
+            if not run.ledger.could_afford(least_cost) or self._out_of_time(run):
                 break
             drive = salvaged or Drive(run, road or b"", generation_s / len(roads), now)
             run.pending.append(drive)
@@ -123,16 +126,19 @@ class Scheduler:
             is_error = findings and findings[0].outcome == "error"
             self._end_probe(lease, Fault(findings[0].reason) if is_error else fault)
             return
+        worked_s = sum(finding.simulation_s for finding in findings)
         for drive, finding in zip(lease.drives, findings, strict=False):
             if finding.outcome == "error":
                 self._fail(drive, Fault(finding.reason, final=True), lease, now, finding)
             else:
+                if drive.run.setup.budget.kind == "wall":
+                    drive.run.clock.note_drive(lease.started_at, now, worked_s)
                 self._succeed(drive, finding, member, now)
         if fault:
             culprit, *untried = lease.drives[len(findings) :]
             self._fail(culprit, fault, lease, now)
             for drive in untried:
-                self._take_back(drive, lease, now)
+                self._take_back(drive, now)
 
     def lose(self, member: Member, message: str, final: bool = False) -> None:
         """A simulator died, froze or failed to start. Its roads are driven again."""
@@ -143,14 +149,14 @@ class Scheduler:
         if lease and lease.probe:
             self._end_probe(lease, Fault(message))
             return
-        if lease and len(lease.drives) == 1:
+        if lease and len(lease.drives) == 1 and member.node not in self.pool.unreachable:
             self._fail(lease.drives[0], Fault(message), lease, now)
             return
         self.events.append(Fault(message, node=member.node))
         if lease:
-            # Any road of a batch may be the cause, so none is counted yet; retries go out one by one.
+            # The link or any road of a batch may be the cause, so none is counted; retries go one by one.
             for drive in lease.drives:
-                self._take_back(drive, lease, now)
+                self._take_back(drive, now)
         elif was_starting:
             self.pool.note_failed_start(member, message, final)
             self._blame(member.node)
@@ -169,11 +175,16 @@ class Scheduler:
         pool.outage(wanted=jobs > 0)
         lost = {name: member.failed_starts for name, member in pool.members.items() if member.state == "lost"}
         parked = [name for name, member in pool.members.items() if member.state in ("drained", "quarantined")]
-        return PoolView(lost, parked, pool.size - len(pool.idle) + self.queued, jobs, pool.excluded)
+        return PoolView(
+            lost, parked, pool.size - len(pool.idle) + self.queued, jobs, pool.excluded, pool.unreachable
+        )
 
     def overdue(self) -> list[ActiveRun]:
         """Runs that are silent well past their generation or wall budget, or whose setup is halted."""
         now = self._clock()
+        for run in self.runs.values() if self.pool.unreachable else ():
+            if run.node in self.pool.unreachable:
+                run.due_at = self._due(run) + _START_UP_ALLOWANCE_S
         return [run for run in self.runs.values() if run.closed or (not run.asked and now > run.due_at)]
 
     def snapshot(self) -> Snapshot:
@@ -258,7 +269,7 @@ class Scheduler:
         now = self._clock()
         drive.queue_wait_s += now - drive.queued_at
         self._count_driving(drive.run, +1)
-        self._note_change(drive.run, now)
+        self._refile(drive.run)
         return drive
 
     def _succeed(self, drive: Drive, finding: Finding, member: Member, now: float) -> None:
@@ -285,7 +296,7 @@ class Scheduler:
         if doubt := triage.note_failure(drive, fault, node):
             doubt.error = error or doubt.error
             self._doubts[drive] = doubt
-        self._take_back(drive, lease, now)
+        self._take_back(drive, now)
 
     def _blame(self, node: str) -> None:
         if node and self.pool.strike(node):
@@ -294,11 +305,9 @@ class Scheduler:
                 Fault(f"Node {node} keeps failing and is out of the pool; {advice}.", node=node)
             )
 
-    def _take_back(self, drive: Drive, lease: Lease, now: float) -> None:
+    def _take_back(self, drive: Drive, now: float) -> None:
         run = drive.run
         self._count_driving(run, -1)
-        if not run.driving:
-            run.refund(min(now - lease.started_at, max(0.0, run.wall_s(now) - run.ledger.charged_s)))
         if drive.finding is None:
             drive.queued_at = now
             self._retries.append(drive)
@@ -338,9 +347,8 @@ class Scheduler:
         # different pools.
         while run.pending and (finding := run.pending[0].finding):
             drive = run.pending.popleft()
-            if drive.prepaid_s:
-                run.refund(-drive.prepaid_s)
-            charged_s = run.ledger.charge(finding, run.wall_s(now))
+            run.clock.spent_s += drive.prepaid_s
+            charged_s = run.ledger.charge(finding, run.clock.spent_s)
             if charged_s is None:
                 self._drop_pending(run)
                 break
@@ -349,9 +357,10 @@ class Scheduler:
             self.events.append(Charged(run.attempt_id, record))
             if drive.is_asked:
                 run.answers.append(finding)
-        self._note_change(run, now)
+        self._refile(run)
         if run.asked and not run.pending and not run.closed:
             run.ledger.exhausted |= len(run.answers) < run.asked
+            run.clock.note_answer(now)
             self.answered.append((run, run.answers))
             run.asked, run.answers, run.due_at = 0, [], self._due(run)
 
@@ -359,15 +368,14 @@ class Scheduler:
         self.queued -= len(run.queue)
         run.queue.clear()
         run.pending.clear()
-        self._note_change(run, self._clock())
+        self._refile(run)
 
-    def _note_change(self, run: ActiveRun, now: float) -> None:
-        run.update_waiting(now)
+    def _refile(self, run: ActiveRun) -> None:
         if share := self.shares.jobs.get(run.attempt_id.job):
             share.refile(run)
 
-    def _out_of_time(self, run: ActiveRun, now: float) -> bool:
-        return run.setup.budget.kind == "wall" and run.wall_s(now) > run.setup.budget.amount
+    def _out_of_time(self, run: ActiveRun) -> bool:
+        return run.setup.budget.kind == "wall" and run.clock.spent_s > run.setup.budget.amount
 
     def _due(self, run: ActiveRun) -> float:
         left_s = run.setup.generation_budget - run.generation_s

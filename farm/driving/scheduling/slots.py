@@ -26,7 +26,7 @@ class Node(Protocol):
 
 
 @dataclass
-class Slot:
+class PlannedSlot:
     """A place for one simulator. `node` is the name of the node that its process last answered from."""
 
     number: int
@@ -67,7 +67,7 @@ class Slots:
         self._fixed, self._needs, self._clock = fixed, needs, clock
         self._prefix, self._sharing = prefix, sharing
         self.footprint = needs if {"CPU", "GPU"} & needs.keys() else {"CPU": 1.0}
-        self.by_name: dict[str, Slot] = {}
+        self.by_name: dict[str, PlannedSlot] = {}
         self._needed_at = clock()
 
     def vacate(
@@ -96,7 +96,7 @@ class Slots:
                 del self.by_name[name]
         return vacancies
 
-    def due(self, view: PoolView, alive: Sequence[Node]) -> list[Slot]:
+    def due(self, view: PoolView, alive: Sequence[Node]) -> list[PlannedSlot]:
         """The slots for the caller to fill now. After failed starts a slot waits a while."""
         if not self._is_idle():
             self._grow([node for node in alive if node.name not in view.excluded])
@@ -115,7 +115,7 @@ class Slots:
             places = [node.id for node in usable for _ in range(self._room_on(node) - taken[node.id])]
         numbers = {slot.number for slot in self.by_name.values()}
         free_numbers = (number for number in count() if number not in numbers)
-        for slot in map(Slot, free_numbers, places, repeat(self._prefix)):
+        for slot in map(PlannedSlot, free_numbers, places, repeat(self._prefix)):
             self.by_name[slot.name] = slot
 
     def _room_on(self, node: Node) -> int:

@@ -10,7 +10,7 @@ from threading import Event
 
 from farm.core.errors import FarmError
 from farm.core.logs import about
-from farm.engine.recovery.attempts import AttemptId, Ended, Lost
+from farm.engine.recovery.attempts import AttemptId, Ended, Ending, Lost
 from farm.engine.recovery.losses import QUICK_S, LossStreak
 from farm.engine.recovery.ports import ActorsLost, JobEnd, RunExecutor, RunStore, Stall, StopOverdue
 from farm.engine.recovery.runs import RunStates
@@ -22,7 +22,10 @@ _POLL_S = 0.2
 _LOOK_EVERY_S = 0.5
 _WRITE_PATIENCE_S = 60.0
 _ACTORS_PATIENCE_S = 180.0
-_DIVERGED = "It did not repeat its stored tests, so they move to superseded/ and it starts afresh."
+_RESTARTS: dict[Ending, str] = {
+    "diverged": "It did not repeat its stored tests, so they move to superseded/ and it starts afresh.",
+    "abandoned": "It lost touch with the farm, so it starts again and goes on from what it has stored.",
+}
 _WENT_ON = "It did not repeat its stored tests, so they stay and it got the rest of the budget."
 _LOST = "Its process was lost, so it starts again and goes on from what it has stored."
 _SHORT_OF_MEMORY = "Memory is short, so fewer runs go at once, and simulators may be idle."
@@ -96,8 +99,8 @@ class Driver:
                 workers = self._look()
             self._start_runs(workers)
             if self._runs.all_ended and not self.store.flush():
-                if self._runs.halted:
-                    raise FarmError("\n".join([*self._runs.halted.values(), self._advice]))
+                if causes := [*self._runs.halted.values(), *self._runs.given_up.values()]:
+                    raise FarmError("\n".join([*causes, self._advice]))
                 return "done"
             self._settle(self.executor.collect(_POLL_S))
         return "cancelled"
@@ -129,7 +132,7 @@ class Driver:
             elif ended.ending == "crowded":
                 self.store.put_off_run(ended.id)
             else:
-                message = _DIVERGED if ended.ending == "diverged" else _LOST
+                message = _RESTARTS.get(ended.ending, _LOST)
                 if isinstance(ended.ending, Lost) and ended.ending.not_installed:
                     message = f"{NOT_INSTALLED} That is tried once more."
                 _log.warning(message, extra=about(self.campaign_name, ended.id.key, ended.node))

@@ -12,6 +12,7 @@ from farm.engine.scheduling.backlog import Backlog, Group
 from farm.engine.scheduling.run_limit import RunLimit
 
 MAX_LOSSES = 3
+MAX_ABANDONED = 10
 # On a cluster, Ray repeats the error of a failed install for ten seconds before it tries again.
 REINSTALL_AFTER_S = 11.0
 
@@ -24,6 +25,8 @@ class _History:
     started_at: float | None = None
     attempts: int = 0
     most_steps: int = 0
+    # Attempts in a row that lost touch with the farm, and stored nothing.
+    abandoned: int = 0
     afresh: bool = False
     # Counted when the next attempt begins, since only then does the store say how far this one got.
     last_loss: Lost | None = None
@@ -46,6 +49,8 @@ class RunStates:
         self.running: set[RunKey] = set()
         self.ran_short_of_memory = False
         self.halted: dict[str, str] = {}
+        # The runs that stay unfinished though their setup goes on, and why.
+        self.given_up: dict[RunKey, str] = {}
 
     @property
     def all_ended(self) -> bool:
@@ -54,7 +59,8 @@ class RunStates:
 
     def carry_on(self, unfinished: Iterable[RunKey]) -> None:
         """Begin, or begin again after the farm's actors were lost, with the runs that the store lacks."""
-        self._waiting = Backlog((key for key in unfinished if key.setup not in self.halted), self._group_of)
+        wanted = (key for key in unfinished if key.setup not in self.halted and key not in self.given_up)
+        self._waiting = Backlog(wanted, self._group_of)
         self.running.clear()
         self._resting.clear()
 
@@ -85,6 +91,10 @@ class RunStates:
         if stored.steps > history.most_steps:
             history.most_steps = stored.steps
             history.losses.note_progress()
+            history.abandoned = 0
+        if history.abandoned >= MAX_ABANDONED:
+            self.given_up[key] = f"Run {key} lost touch with the farm {MAX_ABANDONED} times without progress."
+            return self._completed(key, RunRecord("cancelled", self.given_up[key], stored.generation_s))
         if loss := history.last_loss:
             history.losses.note_loss()
             if history.losses.is_hopeless:
@@ -116,6 +126,8 @@ class RunStates:
                 history.last_loss = ending
                 if ending.out_of_memory:
                     self._note_shortage()
+            case "abandoned":
+                history.abandoned += 1
             case "diverged":
                 history.afresh = True
             case "crowded":

@@ -53,27 +53,15 @@ class BaseWriter(Generic[Files]):
 
     The location is empty, or holds the manifest of the same `id`. The runs in `redo` are superseded first.
     As a context manager it flushes and lets go at the end.
-
-    One that `joins` helps the writer that has done all this, with runs that no other writes. That needs a
-    disk, whose lock can't be lost.
     """
 
-    def __init__(
-        self,
-        folder: BaseFolder[Any],
-        files_type: type[Files],
-        redo: Iterable[RunKey] = (),
-        joins: bool = False,
-    ) -> None:
+    def __init__(self, folder: BaseFolder[Any], files_type: type[Files], redo: Iterable[RunKey] = ()) -> None:
         folder.manifest = folder.manifest | {"format_version": FORMAT_VERSION}
         store, manifest = folder.store, folder.manifest
         self.folder, self._files_type = folder, files_type
         self._runs: dict[RunKey, Files] = {}
         self._lock = FolderLock(store)
         self._require_ours()
-        if joins:
-            self._last_numbers = folder.last_numbers()
-            return
         self._lock.acquire()
         try:
             self._require_ours()

@@ -107,7 +107,7 @@ class JobTally:
         self.label = campaign.name
         self.paused = False
         self.queued = 0
-        self.flush_errors: dict[int, str | None] = {}
+        self.flush_error: str | None = None
         self.disk_free_bytes: int | None = None
         self.disk_total_bytes: int | None = None
         self.queue_wait = Histogram()
@@ -143,11 +143,6 @@ class JobTally:
         run = self._run(key)
         run.note_generation(record.generation_s)
         run.set_state(record.status, run.budget_used_ratio)
-
-    @property
-    def flush_error(self) -> str | None:
-        """Why one of the job's writers failed at its last try."""
-        return next(filter(None, self.flush_errors.values()), None)
 
     def record(self, key: RunKey, record: TestRecord, now: float) -> None:
         run, finding = self._run(key), record.finding

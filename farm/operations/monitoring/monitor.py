@@ -153,23 +153,18 @@ class Monitor:
             self._note_error(message, job, key, node)
 
     def flushed(
-        self,
-        job: str,
-        error: str | None,
-        disk_free_bytes: int | None,
-        disk_total_bytes: int | None,
-        writer: int = 0,
+        self, job: str, error: str | None, disk_free_bytes: int | None, disk_total_bytes: int | None
     ) -> None:
-        """Note a writer's attempt to bring the results folder up to date, even with nothing to write."""
+        """Note an attempt to bring the results folder up to date, even with nothing to write."""
         with self._lock:
             if not (tally := self._jobs.get(job)):
                 return
-            tally.flush_errors[writer] = error and error[:_MAX_MESSAGE]
+            tally.flush_error = error and error[:_MAX_MESSAGE]
             tally.disk_free_bytes, tally.disk_total_bytes = disk_free_bytes, disk_total_bytes
-            if not tally.flush_error:
-                tally.flushed_at = self._clock()
-            elif error:
+            if error:
                 self._note_error(f"Results could not be written. {error}", job, None, None)
+            else:
+                tally.flushed_at = self._clock()
 
     def status(self, drawings: bool = False) -> dict[str, Any]:
         """`/status.json`. With `drawings`, each OBE has its road and trajectory."""

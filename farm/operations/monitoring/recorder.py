@@ -27,11 +27,10 @@ _log = logging.getLogger("farm")
 class Recorder(ABC, Generic[Files]):
     """Stores and shows what attempts report, taking word only from each run's latest one.
 
-    A subclass takes what is its tracks' own: tests, or stages. One that `joins` another leaves it to
-    that one to show what is stored.
+    A subclass takes what is its tracks' own: tests, or stages.
     """
 
-    def __init__(self, job: str, writer: BaseWriter[Files], monitor: Monitor, joins: bool = False) -> None:
+    def __init__(self, job: str, writer: BaseWriter[Files], monitor: Monitor) -> None:
         self._job, self._writer, self._monitor = job, writer, monitor
         self.folder = self._writer.folder
         self._fence = Fence()
@@ -39,7 +38,7 @@ class Recorder(ABC, Generic[Files]):
         self._broken: Fault | None = None
         self._unwritten = 0
         try:
-            self._unfinished = self._restore(joins)
+            self._unfinished = self._restore()
         except BaseException:
             self._writer.release()
             raise
@@ -144,15 +143,10 @@ class Recorder(ABC, Generic[Files]):
         except Exception:
             _log.exception("The dashboards missed news of job %s.", self._job)
 
-    def _restore(self, joins: bool) -> dict[RunKey, None]:
+    def _restore(self) -> dict[RunKey, None]:
+        """Show what the folder holds, and return the runs still to do."""
         folder = self.folder
         ended = folder.final_endings()
-        if not joins:
-            self._show_folder(ended)
-        return dict.fromkeys(key for key in folder.runs() if key not in ended)
-
-    def _show_folder(self, ended: dict[RunKey, RunRecord]) -> None:
-        folder = self.folder
         self._monitor.job_opened(self._job, folder.campaign, folder.runs(), shown(folder.location))
         started = folder.started_runs()
         for key in folder.runs():
@@ -161,6 +155,7 @@ class Recorder(ABC, Generic[Files]):
                     self._show_stored(key)
             if key in ended:
                 self._monitor.run_ended(self._job, key, ended[key])
+        return dict.fromkeys(key for key in folder.runs() if key not in ended)
 
     @abstractmethod
     def _carry_on(self, key: RunKey) -> Progress:

@@ -22,14 +22,14 @@ from farm.operations.monitoring.recorder import Recorder
 
 
 def open_recorder(
-    job: str, location: str, manifest: Manifest, redo: list[RunKey], monitor: Monitor, joins: bool = False
+    job: str, location: str, manifest: Manifest, redo: list[RunKey], monitor: Monitor
 ) -> Recorder[Any]:
-    """Take a job's results folder, with the recorder that its track needs. `joins` is as in `BaseWriter`."""
+    """Take a job's results folder, with the recorder that its track needs."""
     track = find_track(track_of(manifest))
-    writer = track.writer(location, manifest, redo, joins)
+    writer = track.writer(location, manifest, redo)
     if isinstance(track, StagedTrack):
         return StageRecorder(job, writer, monitor, len(track.stage_names(writer.folder.campaign)))
-    return DrivingRecorder(job, writer, monitor, joins)
+    return DrivingRecorder(job, writer, monitor)
 
 
 class DrivingRecorder(Recorder[RunFiles]):

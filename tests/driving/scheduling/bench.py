@@ -37,9 +37,9 @@ class Bench:
     def submit(self, run, *durations, generation_s=0.0):
         self.policy.submit(run, [BAD if d is None else str(d).encode() for d in durations], generation_s)
 
-    def finish(self, lease):
+    def finish(self, lease, took_s=1):
         durations = [1] if lease.probe else [float(drive.road) for drive in lease.drives]
-        findings = [Finding("pass", duration_s=duration_s, simulation_s=1) for duration_s in durations]
+        findings = [Finding("pass", duration_s=duration_s, simulation_s=took_s) for duration_s in durations]
         self.policy.complete(lease, findings)
 
     def fail(self, lease, final=False, of_agent=False):

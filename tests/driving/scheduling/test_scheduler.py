@@ -53,10 +53,43 @@ def test_wall_budget_charges_generating_and_driving_but_not_waiting_or_faults():
     bench.now = 660
     (second,) = bench.policy.assign()
     bench.now = 667
-    bench.finish(second)
+    bench.finish(second, took_s=7)
 
     assert [record.charged_s for record in bench.stored] == [11]
     assert run.ledger.remaining == 49
+
+
+def test_wall_budget_does_not_charge_a_message_that_is_held_up():
+    bench = Bench("a", "b")
+    run = bench.open("60s wall")
+    bench.submit(run, 1, 1, generation_s=1)
+    held_up, on_time = bench.policy.assign()
+    bench.now = 3
+    bench.finish(on_time, took_s=3)
+    bench.now = 22
+    bench.finish(held_up, took_s=2)
+    bench.now = 44
+    bench.submit(run, None, generation_s=2)
+
+    assert run.ledger.remaining == 60 - (1 + 3 + 2)
+
+
+def test_silent_node_is_an_outage_that_costs_its_roads_and_runs_nothing():
+    bench = Bench("far")
+    driving, generating = bench.open(), bench.open("5s wall")
+    generating.node = "far"
+    bench.submit(driving, 1)
+    (lease,) = bench.policy.assign()
+
+    bench.policy.pool.set_unreachable(frozenset({"far"}))
+    bench.now = 1000
+    bench.policy.lose(lease.member, "It gave no sign of life.")
+
+    assert bench.policy.overdue() == []
+    assert "Node far can't be reached" in bench.policy.pool.outage(wanted=True).message
+    bench.add("near")
+    bench.drive_all()
+    assert [(record.finding.outcome, record.attempts) for record in bench.stored] == [("pass", 1)]
 
 
 def test_silent_run_is_overdue_only_past_its_generation_budget():

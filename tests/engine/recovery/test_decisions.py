@@ -5,6 +5,7 @@ from farm.engine.recovery.attempts import Attempt, AttemptId, Ended, Lost, Progr
 from farm.engine.recovery.liveness import Liveness
 from farm.engine.recovery.losses import LossStreak
 from farm.engine.recovery.runs import REINSTALL_AFTER_S, RunStates
+from farm.engine.recovery.silence import Silences
 from farm.engine.results.runs import RunRecord
 from farm.engine.scheduling.backlog import Group
 from farm.engine.scheduling.run_limit import RunLimit
@@ -40,6 +41,36 @@ def test_the_farms_own_troubles_never_make_a_run_crashed():
 
     assert not any(attempt(runs, ending) for ending in ["abandoned", "crowded"] * 5)
     assert attempt(runs, RunRecord("done")).attempts == 6
+
+
+def test_run_that_keeps_losing_touch_is_left_unfinished():
+    runs = one_run()
+
+    *retried, record = [attempt(runs, "abandoned", stored) for stored in [0] * 9 + [1] * 11]
+
+    assert (retried, record.status, runs.all_ended) == ([None] * 19, "cancelled", True)
+    assert "lost touch with the farm 10 times" in runs.given_up[KEY]
+
+
+def test_silent_node_is_named_then_left_and_is_taken_back_under_a_new_id():
+    now, said = 0, []
+    silences = Silences(lambda: now, said.append)
+
+    def after(seconds, alive, answered):
+        nonlocal now
+        for _ in range(seconds):
+            now += 1
+            silences.update(alive, answered)
+        return set(silences.unreachable), set(silences.cut_off)
+
+    both = {"1": "one", "2": "two"}
+    assert after(10, both, []) == after(1, both, both) == after(5, both, ["1"]) == (set(), set())
+    assert after(1, both, ["1"]) == ({"two"}, set())
+    assert (silences.may_explain("two"), silences.may_explain("one")) == (True, False)
+    assert after(30, both, ["1"]) == after(60, {"1": "one"}, ["1"]) == ({"two"}, {"two"})
+    assert not silences.may_explain(None)
+    assert after(1, {"1": "one", "3": "two"}, ["1", "3"]) == (set(), set())
+    assert [message[:22] for message in said] == ["Node two can't be reac", "Node two answers again"]
 
 
 def test_run_that_diverged_starts_afresh():

@@ -21,7 +21,6 @@ _MODULES = (
     "farm_actors.driving.generator_task",
     "farm_actors.driving.scheduler",
     "farm_actors.jobs.metrics",
-    "farm_actors.jobs.partition_writer",
     "farm.operations.monitoring.track_recorders",
     "farm.operations.monitoring.server",
     "farm.driving.simulators.batch",
