@@ -9,16 +9,16 @@ from collections.abc import Callable
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.oracle.records import Finding, TestRecord
-from farm.driving.scheduling.snapshot import SimulatorView, Snapshot
+from farm.engine.scheduling.snapshot import SimulatorView, Snapshot
 from farm.operations.monitoring.monitor import Monitor
+from farm.operations.monitoring.news import TestNews
 from farm.operations.monitoring.server import MonitorServer
 
 CAMPAIGN = Campaign.model_validate(
     {"tools": {f"tool-{i}": "random" for i in range(10)}, "setups": {"s": {"budget": "1000000 tests"}}}
 )
 KEY = CAMPAIGN.runs()[0]
-RECORD = TestRecord(1, b"", Finding("pass", simulation_s=50.0, node="gpu-0"), 48.0)
+RECORD = TestNews("pass", "", "gpu-0", 48.0, 0.0, 50.0)
 UPDATES = 10
 
 

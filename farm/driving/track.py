@@ -12,6 +12,7 @@ from farm.driving.results.run_files import RunFiles
 from farm.driving.results.totals import totals
 from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.runs import RunKey
+from farm.engine.hosting import Hosting
 from farm.engine.track import TextTable, Track
 
 if TYPE_CHECKING:
@@ -23,6 +24,12 @@ class DrivingTrack(Track[Campaign]):
 
     folder_type = ResultsFolder
     files_type = RunFiles
+
+    @property
+    def hosting(self) -> Hosting[Campaign]:
+        from farm.driving.hosting import DrivingHosting
+
+        return DrivingHosting()
 
     def check(self, campaign: Campaign) -> dict[str, str]:
         from farm.driving.before_start import check_campaign

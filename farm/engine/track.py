@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple
 
 from farm.core.errors import InputError, suggest
-from farm.engine.campaign.base import DEFAULT_TRACK
+from farm.engine.campaign.base import DEFAULT_TRACK, BaseCampaign
 from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.runs import RunKey
+from farm.engine.hosting import Hosting
 from farm.engine.results.folder import BaseFolder, TrackCampaign
 from farm.engine.results.manifest import Manifest, read_manifest, track_of
 from farm.engine.results.run_files import BaseRunFiles
@@ -60,6 +61,11 @@ class Track(ABC, Generic[TrackCampaign]):
     def name(self) -> str:
         """The value of a campaign's `track:`."""
         return self.campaign_model.model_fields["track"].default
+
+    @property
+    def hosting(self) -> Hosting[TrackCampaign]:
+        """How a standing farm takes the track's jobs."""
+        return Hosting()
 
     @abstractmethod
     def check(self, campaign: TrackCampaign) -> dict[str, str]:
@@ -164,6 +170,11 @@ class StagedTrack(Track[TrackCampaign]):
 def find_track(name: object = None) -> Track[Any]:
     """The track installed under the entry point `sdc_farm.tracks`; without a name, driving."""
     return _load(str(name or DEFAULT_TRACK).strip().lower())
+
+
+def hosting_of(campaign: BaseCampaign) -> Hosting[Any]:
+    """How a standing farm takes this campaign."""
+    return find_track(campaign.track).hosting
 
 
 def open_results(location: str | os.PathLike[str]) -> BaseFolder[Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from farm.core.wording import count_of, duration
 from farm.engine.campaign.runs import RunKey
+from farm.engine.hosting import Hosting
 from farm.engine.results.layout import REPORT
 from farm.engine.results.stages import Rows
 from farm.engine.track import Needs, StagedTrack, StageInput, TextTable
@@ -16,10 +17,18 @@ from farm.java.generation.runtool import tool_files
 from farm.java.results.folder import STAGE_NAMES, JavaFolder, jars_folder
 
 
+class _JavaHosting(Hosting[JavaCampaign]):
+    has_sandbox = True
+
+
 class JavaTrack(StagedTrack[JavaCampaign]):
     """A run is one tool on one class with one budget: it generates, and four stages assess."""
 
     folder_type = JavaFolder
+
+    @property
+    def hosting(self) -> Hosting[JavaCampaign]:
+        return _JavaHosting()
 
     def check(self, campaign: JavaCampaign) -> dict[str, str]:
         return runs.versions(campaign)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import ray
 
-from farm.driving.scheduling.snapshot import Snapshot
+from farm.engine.scheduling.snapshot import Snapshot
 from farm_actors.jobs.writer import JobWriter
 
 if TYPE_CHECKING:

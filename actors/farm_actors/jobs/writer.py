@@ -50,7 +50,7 @@ class JobWriter:
         self, job: str, location: str, manifest: dict[str, Any], redo: list[RunKey]
     ) -> list[RunKey] | Exception:
         """Take a results folder, unless this job has it already, and return the runs still to do."""
-        from farm.operations.monitoring.track_recorders import open_recorder
+        from farm_actors.jobs.recorders import open_recorder
 
         with self._lock:
             try:

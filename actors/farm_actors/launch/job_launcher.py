@@ -14,7 +14,6 @@ from typing import Any, TextIO
 import ray
 
 from farm.core.errors import FarmError, InputError
-from farm.driving.campaign.pools import pools_of
 from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.results.store import storage_variables
 from farm.operations.monitoring.submitted import SubmittedJob
@@ -206,7 +205,7 @@ class JobLauncher:
         """See the job through, and write its report. False if it was stopped first."""
         stored, plan, record = job.stored, job.stored.plan(), job.stored.record()
         try:
-            pools = pools_of(plan.campaign, self._settings.simulators)
+            pools = plan.track.hosting.pools_of(plan.campaign, self._settings.simulators)
         except InputError:
             raise FarmError("The farm was restarted with another simulator.") from None
         display = ProgressDisplay(stored.id, log)

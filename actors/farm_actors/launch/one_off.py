@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from farm.core.errors import FarmError
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.pools import pools_of
 from farm.engine.planning.plan import Plan
 from farm.operations.monitoring import discovery
 from farm.operations.portal.server import ControlServer
@@ -70,7 +69,7 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
         ):
             observer.started(supervisor.page_url)
             with observer.progress(job_id) as show, _hurry_unless_done(supervisor, stop):
-                pools = pools_of(plan.campaign, simulators)
+                pools = plan.track.hosting.pools_of(plan.campaign, simulators)
                 end = run_job(Job(job_id, supervisor.id, supervisor.reach, plan, pools), stop, show)
             ended_at = time.monotonic()
             observer.ended(complete=end == "done")

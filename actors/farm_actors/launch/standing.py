@@ -1,8 +1,11 @@
 """`farm serve`: keeps the actors alive and takes jobs until it is told to stop."""
 
 import logging
+from collections.abc import Sequence
 from functools import partial
+from typing import cast
 
+from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.results.lock import FolderLock
 from farm.engine.results.store import Store
 from farm.operations.portal.app import standing_app
@@ -32,7 +35,7 @@ def serve_until_stopped(
         from farm_actors.launch.supervisor import Listening, Supervisor
 
         listening = Listening(options.metrics_host, options.metrics_port, _EXPIRE_AFTER_S)
-        with Supervisor(settings.simulators, listening) as supervisor:
+        with Supervisor(cast("Sequence[SimulatorSpec]", settings.simulators), listening) as supervisor:
             supervisor.patience_s = 2.0
             launcher = JobLauncher(store, settings, supervisor)
             with server.serving(partial(standing_app, StandingFarm(settings, store, launcher), server.token)):

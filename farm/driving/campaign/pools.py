@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.paths import file_name
 
 
-def pools_of(campaign: BaseCampaign, offered: Sequence[SimulatorSpec]) -> dict[str, int]:
+def pools_of(campaign: Campaign, offered: Sequence[SimulatorSpec]) -> dict[str, int]:
     """For each setup, the place in `offered` of its simulator, or of one that would find the same."""
-    if not isinstance(campaign, Campaign):
-        return {}
     deciding = [spec.with_shipped_paths(file_name).deciding_options() for spec in offered]
     pools = {}
     for name in campaign.setups:

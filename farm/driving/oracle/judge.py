@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.lane import Lane
-from farm.driving.oracle.records import OUT_OF_LANE, PASSED, STUCK, Finding, Outcome
+from farm.driving.oracle.records import REASONS, FailureKind, Finding, Outcome
 from farm.driving.oracle.trace import Samples, Trace, pack
 from farm.driving.scenario.roads.road import Road
 
@@ -22,14 +22,12 @@ STUCK_AFTER_S = 10.0
 _ABSURD = 1e12
 
 _UNDECIDED, _GOAL, _STUCK, _OBE, _NOT_FINITE, _BAD_CLOCK, _BAD_BOX = range(7)
-_ENDINGS: dict[int, tuple[Outcome, str]] = {
-    _UNDECIDED: ("error", "The trace ends at observation {}, short of the goal and without a failure"),
-    _GOAL: ("pass", PASSED),
-    _STUCK: ("fail", STUCK),
-    _OBE: ("fail", OUT_OF_LANE),
-    _NOT_FINITE: ("error", "Observation {} of the trace holds NaN or an absurdly large number"),
-    _BAD_CLOCK: ("error", "Observation {} of the trace has a time that is negative or runs backwards"),
-    _BAD_BOX: ("error", "Observation {} of the trace has a car box that is not a finite, convex shape"),
+_VERDICTS: dict[int, FailureKind | None] = {_GOAL: None, _STUCK: "stuck", _OBE: "lane_departure"}
+_ERRORS = {
+    _UNDECIDED: "The trace ends at observation {}, short of the goal and without a failure",
+    _NOT_FINITE: "Observation {} of the trace holds NaN or an absurdly large number",
+    _BAD_CLOCK: "Observation {} of the trace has a time that is negative or runs backwards",
+    _BAD_BOX: "Observation {} of the trace has a car box that is not a finite, convex shape",
 }
 
 
@@ -38,7 +36,7 @@ def judge(road: Road, setup: "Setup", trace: Trace) -> Finding:
     finding, judged = judge_and_cut(road, setup, trace)
     if finding.outcome == "error":
         return finding._replace(duration_s=0.0)
-    obe = describe_obe(road, judged) if finding.reason == OUT_OF_LANE else None
+    obe = describe_obe(road, judged) if finding.failure == "lane_departure" else None
     return finding._replace(trace=pack(judged), obe=obe)
 
 
@@ -53,16 +51,18 @@ def judge_and_cut(road: Road, setup: "Setup", trace: Trace) -> tuple[Finding, Tr
     ending, count, shares = oracle._advance(trace.t, trace.x, trace.y, trace.heading_rad, trace.box, trace.z)
     if not (finite := np.isfinite(trace.speed_mps[:count])).all():
         ending, count = _NOT_FINITE, int(finite.argmin()) + 1
-    outcome, reason = _ENDINGS[ending]
+    failure = _VERDICTS.get(ending)
+    outcome: Outcome = "error" if ending in _ERRORS else "fail" if failure else "pass"
+    reason = _ERRORS[ending].format(count) if ending in _ERRORS else REASONS[failure]
     kept = count - 1 if ending >= _NOT_FINITE else count
 
     judged = trace.head(kept)
     judged.oob_percentage = shares[:kept]
     judged.oob_distance = distances = oracle._lane.oob_distance(judged.x, judged.y)
     if not kept:
-        return Finding(outcome, reason.format(count)), judged
+        return Finding(outcome, reason), judged
     figures = float(shares[:kept].max()), float(distances.min()), float(judged.t[-1])
-    return Finding(outcome, reason.format(count), *figures), judged
+    return Finding(outcome, reason, *figures, failure=failure), judged
 
 
 class Oracle:

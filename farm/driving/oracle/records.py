@@ -2,12 +2,17 @@
 
 from typing import Literal, NamedTuple
 
-Outcome = Literal["pass", "fail", "invalid", "error"]
+from farm.engine.results.runs import Outcome as Outcome
 
-# The reasons of a test that was driven to a verdict.
-PASSED = "Successful test"
-STUCK = "Car is not moving fast enough"
-OUT_OF_LANE = "Car drove out of the lane"
+FailureKind = Literal["lane_departure", "collision", "stuck", "other"]
+"""How a test failed. Only a lane departure is an OBE, and only an imported test fails in an `other` way."""
+
+# A verdict's reason is for people, in the competition's words. Code looks at `Finding.failure`.
+REASONS: dict[FailureKind | None, str] = {
+    None: "Successful test",
+    "lane_departure": "Car drove out of the lane",
+    "stuck": "Car is not moving fast enough",
+}
 
 
 class Obe(NamedTuple):
@@ -34,6 +39,7 @@ class Finding(NamedTuple):
     min_oob_distance: float | None = None
     duration_s: float = 0.0
     trace: bytes | None = None  # from `farm.driving.oracle.trace.pack`
+    failure: FailureKind | None = None
     obe: Obe | None = None
     simulation_s: float = 0.0  # on the clock
     node: str | None = None

@@ -5,7 +5,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from farm.driving.oracle.records import OUT_OF_LANE
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
 from farm.engine.results.damage import MISSING, Damage
@@ -24,12 +23,12 @@ def lost_files(
         tests_file, obes_file, traces_file = (
             layout.range_file(n, key, first) for n in ("tests", "obes", "traces")
         )
-        tests, cause = folder.inspect(tests_file, ["outcome", "reason"], thorough)
+        tests, cause = folder.inspect(tests_file, ["outcome", "failure"], thorough)
         if not cause and len(tests) < (expected := min(layout.TESTS_PER_FILE, last - first + 1)):
             cause = f"it has {len(tests)} of its {expected} tests"
         if cause:
             found.append(Damage(tests_file, cause, key, first))
-        needs_obes = is_own and any(test["reason"] == OUT_OF_LANE for test in tests)
+        needs_obes = is_own and any(test["failure"] == "lane_departure" for test in tests)
         if (cause := folder.inspect(obes_file, [], thorough)[1]) and (cause != MISSING or needs_obes):
             found.append(Damage(obes_file, cause, key, first))
         needs_traces = is_own and any(

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.oracle.records import OUT_OF_LANE, TestRecord
+from farm.driving.oracle.records import REASONS, TestRecord
 from farm.driving.oracle.trace import Trace, unpack
 from farm.driving.results import tables
 from farm.driving.results.damage import lost_files
@@ -80,6 +82,19 @@ class ResultsFolder(BaseFolder[Campaign]):
         packed = tables.packed_traces(traces.filter(pc.equal(traces["index"], index))).get(index)
         return None if packed is None else unpack(packed)
 
+    def _column_in_older_file(self, column: str, stored: pq.ParquetFile, file: str) -> list[Any]:
+        if column != "failure":
+            return super()._column_in_older_file(column, stored, file)
+        # Up to format 2, every failure but a stuck car was stored as an OBE.
+        return [
+            None
+            if row["outcome"] != "fail"
+            else "stuck"
+            if row["reason"].startswith(REASONS["stuck"])
+            else "lane_departure"
+            for row in stored.read(["outcome", "reason"]).to_pylist()
+        ]
+
     def _sound_part(self, file: str) -> pa.Table:
         with suppress(DamagedFile):
             return self.read_file(file)
@@ -88,7 +103,7 @@ class ResultsFolder(BaseFolder[Campaign]):
     def _is_whole(self, record: TestRecord) -> bool:
         finding = record.finding
         lacks_trace = finding.outcome in ("pass", "fail") and not finding.trace
-        lacks_obe = finding.reason == OUT_OF_LANE and not finding.obe
+        lacks_obe = finding.failure == "lane_departure" and not finding.obe
         return not lacks_obe and not (lacks_trace and self.campaign.keep_traces == "all")
 
     def _lost_rows(self, key: RunKey, last: int, is_finished: bool, thorough: bool) -> list[Damage]:

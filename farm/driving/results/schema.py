@@ -28,6 +28,7 @@ TESTS = pa.schema(
         ("simulator_version", pa.string()),
         ("node", pa.string()),
         ("reused", pa.bool_()),
+        ("failure", pa.string()),
     ]
 )
 

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling.runs import Drive
-from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView
 from farm.driving.scheduling.triage import Probe
 from farm.engine.recovery.faults import Fault
 from farm.engine.recovery.silence import unreachable_message
+from farm.engine.scheduling.snapshot import SimulatorState, SimulatorView
 
 # A node leaves the pool at this many strikes. Four good drives make up for one.
 QUARANTINE_STRIKES = 3.0

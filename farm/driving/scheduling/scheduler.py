@@ -11,10 +11,10 @@ from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.pool import Lease, Member, Pool, PoolView
 from farm.driving.scheduling.reuse import KnownDrives
 from farm.driving.scheduling.runs import ActiveRun, Drive
-from farm.driving.scheduling.snapshot import RunView, Snapshot
 from farm.driving.scheduling.wall_clock import WallClock
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.recovery.faults import Fault
+from farm.engine.scheduling.snapshot import RunView, Snapshot
 
 # A message costs a good part of a quick drive, so quick drives travel together: this much driving, at most.
 _BATCH_S = 0.02

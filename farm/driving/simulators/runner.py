@@ -7,7 +7,7 @@ import numpy as np
 
 from farm.core.errors import InputError, SimulatorFault
 from farm.driving.oracle.judge import STUCK_RADIUS_M, judge
-from farm.driving.oracle.records import STUCK, Finding
+from farm.driving.oracle.records import Finding
 from farm.driving.oracle.trace import Trace
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.setup import Setup
@@ -51,7 +51,7 @@ class SimulatorRunner:
             raise
         simulation_s = time.perf_counter() - started
         finding = judge(road, setup, trace)
-        if finding.reason == STUCK and not setup.agent and _never_left(trace, finding.duration_s):
+        if finding.failure == "stuck" and not setup.agent and _never_left(trace, finding.duration_s):
             self.close()
             raise SimulatorFault(
                 "The car never left its start, with the simulator's own driver at the wheel."

@@ -45,6 +45,8 @@ class BaseFolder(Generic[TrackCampaign]):
     campaign_model: type[TrackCampaign]
     data_sets: ClassVar[Mapping[str, pa.Schema]]
     unit: ClassVar[str]
+    # The columns that files of an older format lack, and their value there.
+    later_columns: ClassVar[Mapping[str, Any]] = {"reused": False, "diverged": False, "stages": None}
 
     def __init__(self, store: Store, manifest: Manifest) -> None:
         self.store = store
@@ -219,24 +221,25 @@ class BaseFolder(Generic[TrackCampaign]):
             return schema.empty_table()
         try:
             stored = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
-            table, rows = stored.read(schema.names, use_threads=False), stored.metadata.num_rows
+            table = stored.read(schema.names, use_threads=False)
             arrays = [
                 table[field.name]
                 if field.name in table.column_names
-                else pa.array([self._before_format_2(field.name, file)] * rows, field.type)
+                else pa.array(self._column_in_older_file(field.name, stored, file), field.type)
                 for field in schema
             ]
             return pa.Table.from_arrays(arrays, schema=schema)
         except (pa.ArrowException, OSError, ValueError) as error:
             raise DamagedFile(self.store, file, " ".join(str(error).split())) from None
 
-    def _before_format_2(self, column: str, file: str) -> object:
-        """The value of a column in a file that is older than the column."""
+    def _column_in_older_file(self, column: str, stored: pq.ParquetFile, file: str) -> list[Any]:
+        """The values of a column in a file whose format is older than the column."""
+        rows = stored.metadata.num_rows
         if column == "superseded":
-            return self.times_superseded(file.rpartition("/")[2].removesuffix(".parquet"))
-        if column not in ("reused", "diverged", "stages"):
+            return [self.times_superseded(file.rpartition("/")[2].removesuffix(".parquet"))] * rows
+        if column not in self.later_columns:
             raise ValueError(f"it has no column '{column}'.")
-        return None if column == "stages" else False
+        return [self.later_columns[column]] * rows
 
     def printed_by(self, key: RunKey) -> list[str]:
         """The lines that a run's tool printed, as far as its log has them."""

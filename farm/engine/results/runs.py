@@ -2,6 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+Outcome = Literal["pass", "fail", "invalid", "error"]
+"""What became of one test."""
+
 RunStatus = Literal["done", "crashed", "timeout", "cancelled"]
 
 # Begins the error of a run that crashed before its tool began, and that `farm resume` tries again.

@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from farm.driving.oracle.records import Outcome, TestRecord
-from farm.driving.scheduling.snapshot import RunView
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S, Budget
 from farm.engine.campaign.runs import RunKey
-from farm.engine.results.runs import RunRecord, RunStatus
+from farm.engine.results.runs import Outcome, RunRecord, RunStatus
+from farm.engine.scheduling.snapshot import RunView
+from farm.operations.monitoring.news import TestNews
 from farm.operations.monitoring.series import Histogram, Pace, Recent
 
 JobEnd = Literal["done", "cancelled", "failed"]
@@ -144,17 +144,17 @@ class JobTally:
         run.note_generation(record.generation_s)
         run.set_state(record.status, run.budget_used_ratio)
 
-    def record(self, key: RunKey, record: TestRecord, now: float) -> None:
-        run, finding = self._run(key), record.finding
-        run.add_tests(finding.outcome, 1, finding.obe is not None)
+    def record(self, key: RunKey, test: TestNews, now: float) -> None:
+        run = self._run(key)
+        run.add_tests(test.outcome, 1, test.obe is not None)
         self.advanced_at = now
         budget = run.total.budget
-        run.charged_ratio += (1 if budget.kind == "tests" else record.charged_s) / budget.amount
+        run.charged_ratio += (1 if budget.kind == "tests" else test.charged_s) / budget.amount
         self._spend(run, run.charged_ratio)
-        if finding.outcome != "invalid":
-            self.queue_wait.observe(record.queue_wait_s)
+        if test.outcome != "invalid":
+            self.queue_wait.observe(test.queue_wait_s)
             self.recent_drives.add(now)
-            if finding.outcome == "error":
+            if test.outcome == "error":
                 self.recent_errors.add(now)
 
     def advance(self, key: RunKey, share: float, now: float) -> None:

@@ -9,16 +9,15 @@ from typing import Any
 
 from prometheus_client.core import Metric
 
-from farm.driving.oracle.records import TestRecord
-from farm.driving.scheduling.snapshot import RunView, Snapshot, merged
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord
-from farm.operations.monitoring.drawing import SeenObe
+from farm.engine.scheduling.snapshot import RunView, Snapshot, merged
 from farm.operations.monitoring.health import find_problems
 from farm.operations.monitoring.jobs import JobEnd, JobTally
 from farm.operations.monitoring.metrics import farm_metrics, job_metrics, pool_metrics, tool_metrics
+from farm.operations.monitoring.news import Find, TestNews
 from farm.operations.monitoring.pool import PoolTally
 from farm.operations.monitoring.series import Throughput
 from farm.operations.monitoring.status import (
@@ -57,7 +56,7 @@ class Monitor:
         self._private: set[str] = set()
         self._snapshots: dict[int, Snapshot] = {}
         self._throughput = Throughput(clock())
-        self._obes: deque[SeenObe] = deque(maxlen=_KEPT_OBES)
+        self._obes: deque[tuple[dict[str, Any], Find]] = deque(maxlen=_KEPT_OBES)
         self._errors: deque[dict[str, Any]] = deque(maxlen=_KEPT_ERRORS)
 
     def job_opened(self, job: str, campaign: BaseCampaign, runs: list[RunKey], location: str) -> None:
@@ -111,21 +110,19 @@ class Monitor:
                         f"Run ended as {record.status}. {cause}", job, key, None, record.ended_at
                     )
 
-    def test_recorded(self, job: str, key: RunKey, record: TestRecord) -> None:
-        finding = record.finding
+    def test_recorded(self, job: str, key: RunKey, test: TestNews) -> None:
         with self._lock:
             if not (tally := self._jobs.get(job)):
                 return
             now = self._clock()
-            tally.record(key, record, now)
-            self._throughput.add(now, finding.obe is not None)
-            if finding.outcome != "invalid":
-                self._pool.record(finding, now)
-            if finding.obe is not None and job not in self._private:
-                lane_width_m = tally.campaign.setups[key.setup].lane_width_m
-                self._obes.appendleft(SeenObe(now, job, key, record, lane_width_m))
-            elif finding.outcome == "error":
-                self._note_error(f"Test ended as error. {finding.reason}", job, key, finding.node)
+            tally.record(key, test, now)
+            self._throughput.add(now, test.obe is not None)
+            if test.outcome != "invalid":
+                self._pool.record(test, now)
+            if test.obe and job not in self._private:
+                self._obes.appendleft(({"at": now, "job": job, **key._asdict()}, test.obe))
+            elif test.outcome == "error":
+                self._note_error(f"Test ended as error. {test.reason}", job, key, test.node)
 
     def stage_recorded(self, job: str, key: RunKey, share: float) -> None:
         """Note that a run has stored another stage, and so this share of them."""
@@ -185,7 +182,7 @@ class Monitor:
                 "throughput": self._throughput.describe(now),
                 "errors": [dict(error) for error in self._errors],
             }
-        return status | {"obes": [obe.describe() | (obe.drawing if drawings else {}) for obe in obes]}
+        return status | {"obes": [place | obe.describe(drawings) for place, obe in obes]}
 
     def collect(self) -> list[Metric]:
         """`/metrics`, as a prometheus-client collector gives it."""

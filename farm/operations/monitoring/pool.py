@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import get_args
 
-from farm.driving.oracle.records import Finding
-from farm.driving.scheduling.snapshot import SimulatorState, SimulatorView, Snapshot
+from farm.engine.scheduling.snapshot import SimulatorState, SimulatorView, Snapshot
 from farm.operations.monitoring.jobs import RECENT_S
+from farm.operations.monitoring.news import TestNews
 from farm.operations.monitoring.series import Histogram, Recent
 
 STATES: tuple[str, ...] = get_args(SimulatorState)
@@ -50,12 +50,12 @@ class PoolTally:
             else self._expected_drive_s
         )
 
-    def record(self, finding: Finding, now: float) -> None:
+    def record(self, test: TestNews, now: float) -> None:
         self.starved_since = None
-        node = self._node(finding.node, now)
+        node = self._node(test.node, now)
         node.recent_drives.add(now)
-        node.simulation.observe(finding.simulation_s)
-        if finding.outcome == "error":
+        node.simulation.observe(test.simulation_s)
+        if test.outcome == "error":
             node.recent_errors.add(now)
 
     def observe(self, snapshot: Snapshot, now: float) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 from fastapi import APIRouter
 
 from farm.engine.campaign.budget import Budget
+from farm.engine.track import hosting_of
 from farm.operations.portal.access import OPERATORS_ONLY, TAKES_A_FILE, Caller, Upload
 from farm.operations.portal.standing import Farm
-from farm.operations.portal.uploads import describe_setups, preset_on
+from farm.operations.portal.uploads import preset_on
 from farm.operations.service import submission
 from farm.operations.service.intake import used_s
 from farm.operations.service.jobs import ENDED, Record
@@ -43,7 +44,7 @@ def competitions(farm: Farm, caller: Caller) -> dict[str, Any]:
             {
                 "name": one.name,
                 "open": one.is_open,
-                "setups": describe_setups(one.rules),
+                "setups": hosting_of(one.rules).describe_setups(one.rules),
                 "leaderboard": one.leaderboard(records),
             }
             for one in farm.competitions.all()

@@ -8,42 +8,30 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from farm.core.errors import InputError, suggest
-from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.loading import load_campaign
-from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.bundle import unbundle
+from farm.engine.campaign.base import DEFAULT_TRACK, BaseCampaign
 from farm.engine.campaign.checking import changed
 from farm.engine.campaign.paths import file_name
-from farm.engine.planning.loading import presets
+from farm.engine.hosting import OfferedSimulator
+from farm.engine.planning.loading import load_any_campaign, presets
+from farm.engine.track import hosting_of
 from farm.operations.service import submission
 
-_SHOWN = ("budget", "repetitions", "speed_limit_kmh", "oob_tolerance")
 
-
-def offered_setups(simulators: Sequence[SimulatorSpec]) -> dict[str, list[dict[str, Any]]]:
+def offered_setups(simulators: Sequence[OfferedSimulator]) -> dict[str, list[dict[str, Any]]]:
     """The presets that this farm can run, each with the main settings of its setups."""
     offered = {}
     for name in sorted(presets()):
         with suppress(InputError):
-            offered[name] = describe_setups(preset_on(name, simulators))
+            preset = preset_on(name, simulators)
+            offered[name] = hosting_of(preset).describe_setups(preset)
     return offered
 
 
-def preset_on(name: str, simulators: Sequence[SimulatorSpec]) -> Campaign:
+def preset_on(name: str, simulators: Sequence[OfferedSimulator]) -> BaseCampaign:
     """A preset as this farm would run it. Raises `InputError` if it lacks the preset's simulator."""
     with TemporaryDirectory() as folder:
-        campaign = submission.unpack(submission.pack(_preset(name)), Path(folder), simulators)
-    assert isinstance(campaign, Campaign)
-    return campaign
-
-
-def describe_setups(campaign: Campaign) -> list[dict[str, Any]]:
-    """What an author needs to know of each setup."""
-    return [
-        {"name": name, "simulator": campaign.simulator_of(name).label}
-        | setup.model_dump(mode="json", include=set(_SHOWN))
-        for name, setup in campaign.setups.items()
-    ]
+        return submission.unpack(submission.pack(_preset(name)), Path(folder), simulators)
 
 
 def submission_of(
@@ -63,15 +51,18 @@ def submission_of(
         tool = {"generator": _reference(folder, entry.strip()), "root": str(folder)}
         requirements = folder / "requirements.txt"
         tools = {given.stem: tool | ({"pip": str(requirements)} if requirements.is_file() else {})}
-        base = _preset(preset) if preset else load_campaign({"tools": tools})
+        base = _preset(preset) if preset else load_any_campaign({"tools": tools})
         setups = {name: changed(setup, changes) for name, setup in base.setups.items()}
         return submission.pack(changed(base, {"name": given.stem, "tools": tools, "setups": setups}))
 
 
-def _preset(name: str) -> Campaign:
+def _preset(name: str) -> BaseCampaign:
     if name not in (known := presets()):
         raise InputError(f"There is no setup {name!r:.80}. {suggest(name, known)}")
-    return load_campaign(known[name])
+    preset = load_any_campaign(known[name])
+    if preset.track != DEFAULT_TRACK:
+        raise InputError(f"{name}: this setup is of track {preset.track}, and takes no generator.")
+    return preset
 
 
 def _reference(folder: Path, entry: str) -> str:

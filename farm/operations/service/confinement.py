@@ -6,18 +6,12 @@ from typing import Any
 from farm.core.errors import InputError
 from farm.core.sandbox.tree import why_no_sandbox
 from farm.core.sandbox.view import is_shared
-from farm.core.user_code.reference import split_reference
-from farm.core.user_code.sources import Sources
-from farm.driving.agents.files import agent_files
-from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.sandboxing import require_sandboxable
-from farm.engine.campaign.base import DEFAULT_TRACK, BaseCampaign
+from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.section import normal_key
 from farm.engine.results.store import is_uri
-from farm.engine.track import find_track
+from farm.engine.track import find_track, hosting_of
 from farm.operations.service.token import default_path
 
-_SANDBOXED_TRACKS = (DEFAULT_TRACK, "java")
 _WAY_OUT = "Its operator can allow them with `farm serve --no-sandbox`."
 
 
@@ -50,19 +44,7 @@ def require_own_files(campaign: BaseCampaign, files: Path) -> None:
 def require_fit_for_sandbox(campaign: BaseCampaign, files: Path, agents_too: bool = True) -> None:
     """Raise `InputError` for what can't run in a sandbox, or would have the farm read for it outside."""
     _require_sandboxed_track(campaign.track)
-    if not isinstance(campaign, Campaign):
-        return
-    require_sandboxable(campaign, files, agents_too)
-    read = [
-        file
-        for setup in campaign.setups.values()
-        if agents_too and setup.agent
-        for file in agent_files(setup)
-    ]
-    for tool in campaign.tools.values():
-        if split_reference(tool.generator) and (sources := Sources.of(tool.generator, tool.root)):
-            read += sources.files()
-    for file in read:
+    for file in hosting_of(campaign).check_for_sandbox(campaign, files, agents_too):
         if not is_shared(file):
             _inside(str(file), files)
 
@@ -74,7 +56,7 @@ def _inside(path: str, files: Path) -> str:
 
 
 def _require_sandboxed_track(track: str) -> None:
-    if track not in _SANDBOXED_TRACKS:
+    if not find_track(track).hosting.has_sandbox:
         raise InputError(
             f"Track {track} has no sandbox, so this farm takes no authors' jobs of it. {_WAY_OUT}"
         )

@@ -11,12 +11,11 @@ from pathlib import Path
 
 from farm.core.errors import InputError
 from farm.core.wording import count_of
-from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.sandboxing import with_sandboxed_agents
-from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S, Budget
+from farm.engine.hosting import OfferedSimulator
 from farm.engine.planning.plan import Plan, plan_campaign
+from farm.engine.track import hosting_of
 from farm.operations.service import confinement, submission
 from farm.operations.service.competitions import Competition
 from farm.operations.service.jobs import ENDED, JobStore, Record, StoredJob, budget_s
@@ -30,7 +29,7 @@ class FarmSettings:
     Without `sandbox`, authors' code runs with all the rights of the farm's user.
     """
 
-    simulators: Sequence[SimulatorSpec]
+    simulators: Sequence[OfferedSimulator]
     results: str | None = None
     max_budget: Budget | None = None
     max_share: float = 1.0
@@ -106,9 +105,7 @@ class Intake:
 
 def _plan_without_loading_agents(campaign: BaseCampaign, location: str | Path) -> Plan:
     """The checks leave a sandboxed agent alone. The results name the campaign as its author wrote it."""
-    if not isinstance(campaign, Campaign):
-        return plan_campaign(campaign, location)
-    plan = plan_campaign(with_sandboxed_agents(campaign), location)
+    plan = plan_campaign(hosting_of(campaign).for_checks(campaign), location)
     return replace(
         plan, campaign=campaign, manifest=plan.manifest | {"campaign": campaign.model_dump(mode="json")}
     )

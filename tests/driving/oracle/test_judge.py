@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from farm.driving.oracle.judge import OUT_OF_LANE, PASSED, STUCK, Oracle, judge, judge_and_cut
+from farm.driving.oracle.judge import Oracle, judge, judge_and_cut
 from farm.driving.oracle.lane import Lane, car_boxes
 from farm.driving.oracle.trace import Trace
 from farm.driving.scenario.roads.road import Road
@@ -55,7 +55,7 @@ def test_shares_and_distances_are_shapelys_for_any_convex_box(seed, width, sprea
 def test_a_car_passes_strictly_within_eight_metres_of_the_end():
     verdict, judged = judge_and_cut(ROAD, Setup(), drive(np.arange(23, 121), y=100.0 - 1e-9))
 
-    assert (verdict.outcome, verdict.reason) == ("pass", PASSED)
+    assert (verdict.outcome, verdict.reason) == ("pass", "Successful test")
     assert judged.x[-1] == ROAD.spine[-1, 0] - 7
     assert verdict.duration_s == judged.t[-1]
 
@@ -69,7 +69,8 @@ def test_the_trace_is_cut_at_the_first_observation_past_the_tolerance():
 
     verdict, judged = judge_and_cut(ROAD, Setup(oob_tolerance=0.5), trace)
 
-    assert (verdict.outcome, verdict.reason) == ("fail", OUT_OF_LANE)
+    assert (verdict.outcome, verdict.reason) == ("fail", "Car drove out of the lane")
+    assert verdict.failure == "lane_departure"
     assert judged.oob_percentage[-2] <= 0.5 < judged.oob_percentage[-1] == verdict.max_oob
     assert verdict.min_oob_distance == pytest.approx(100 - judged.y[-1])
     assert (len(trace), trace.oob_percentage) == (75, None)
@@ -83,7 +84,7 @@ def test_rounding_decides_no_extreme_tolerance(tolerance, y):
 def test_a_stuck_car_fails_without_an_obe():
     verdict = judge(ROAD, Setup(), drive(np.minimum(np.arange(30, 130, 2), 40), step_s=1))
 
-    assert (verdict.outcome, verdict.reason, verdict.obe, verdict.duration_s) == ("fail", STUCK, None, 16)
+    assert (verdict.outcome, verdict.failure, verdict.obe, verdict.duration_s) == ("fail", "stuck", None, 16)
 
 
 def test_the_simulators_own_box_is_used():

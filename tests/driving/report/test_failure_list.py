@@ -1,10 +1,13 @@
-from farm.driving.oracle.records import STUCK, Finding
+from farm.driving.oracle.records import REASONS, Finding
 from farm.driving.report.write import write_report
 from tests.driving.analysis.measures.scripted import failing, winding, write_folder
 
 
 def test_every_failure_is_listed_and_can_be_sorted_and_filtered(tmp_path, opened):
-    stuck = [(winding(0), Finding("fail", STUCK, duration_s=seconds)) for seconds in (9.0, 1200.0, 100.0)]
+    stuck = [
+        (winding(0), Finding("fail", REASONS["stuck"], failure="stuck", duration_s=seconds))
+        for seconds in (9.0, 1200.0, 100.0)
+    ]
     write_report(
         str(write_folder(tmp_path, {"many": [[failing(1)] * 120], "<b>few": [stuck]}, budget="200 tests"))
     )

@@ -15,7 +15,7 @@ from farm.engine.recovery.attempts import AttemptId
 from farm.engine.results import layout
 from farm.engine.results.runs import NOT_INSTALLED, RunRecord
 from farm.operations.monitoring.monitor import Monitor
-from farm.operations.monitoring.track_recorders import open_recorder
+from farm_actors.jobs.recorders import open_recorder
 from tests.driving.analysis.measures.scripted import failing, passing, write_folder
 from tests.release.stored import restore
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from farm.core.errors import InputError
-from farm.driving.oracle.judge import OUT_OF_LANE, STUCK, judge_and_cut
+from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.oracle.trace import unpack
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
@@ -69,7 +69,7 @@ def test_agent_that_steers_below_zero_leaves_on_the_left_and_the_drive_ends_ther
         trace = bench.start().drive(SHARP, setup)
         found = bench.test(SHARP, setup)
 
-    assert (found.reason, found.obe.side) == (OUT_OF_LANE, "left")
+    assert (found.failure, found.obe.side) == ("lane_departure", "left")
     assert len(trace) == len(judge_and_cut(SHARP, setup, trace)[1])
     assert trace.steering is None or trace.steering[-1] > 0
 
@@ -77,7 +77,7 @@ def test_agent_that_steers_below_zero_leaves_on_the_left_and_the_drive_ends_ther
 def test_agent_that_never_moves_is_stuck(spec, runner):
     found = runner(spec).test(SHORT, driven_by("parked"))
 
-    assert (found.outcome, found.reason, found.obe) == ("fail", STUCK, None)
+    assert (found.outcome, found.failure, found.obe) == ("fail", "stuck", None)
 
 
 def test_agents_exception_is_the_users_error_and_the_next_test_runs(spec, runner):

@@ -6,8 +6,10 @@ from farm.driving.campaign.campaign import Campaign
 from farm.driving.oracle import records
 from farm.driving.oracle.trace import Trace, pack
 from farm.driving.scenario.roads.points import pack_points
-from farm.driving.scheduling.snapshot import RunView, SimulatorView, Snapshot
+from farm.driving.scheduling.seen_obe import SeenObe
 from farm.engine.campaign.runs import RunKey
+from farm.engine.scheduling.snapshot import RunView, SimulatorView, Snapshot
+from farm.operations.monitoring import news
 from farm.operations.monitoring.monitor import Monitor
 
 KEY = RunKey("a", "s", 1)
@@ -29,11 +31,9 @@ class PretendFarm:
         return self
 
     def test(self, outcome="pass", key=KEY, job="j", node="n1", charged_s=48.0):
-        failed = outcome == "fail"
-        finding = records.Finding(
-            outcome, "why", trace=TRACE, obe=OBE if failed else None, simulation_s=0.3, node=node
-        )
-        self.monitor.test_recorded(job, key, records.TestRecord(1, ROAD, finding, charged_s))
+        record = records.TestRecord(1, ROAD, records.Finding(outcome, trace=TRACE, obe=OBE, node=node), 0)
+        obe = SeenObe(record, 4.0) if outcome == "fail" else None
+        self.monitor.test_recorded(job, key, news.TestNews(outcome, "why", node, charged_s, 0.0, 0.3, obe))
 
     def tick(self, seconds=1.0, states=None, queued=0, restarts=None, paused=(), used=0.0, written=True):
         """Let time pass, and report. `states` lists each node's simulators."""

@@ -4,8 +4,8 @@ import json
 
 from playwright.sync_api import expect
 
-from farm.driving.scheduling.snapshot import SimulatorView, Snapshot
 from farm.engine.results.runs import RunRecord
+from farm.engine.scheduling.snapshot import SimulatorView, Snapshot
 from farm.operations.monitoring.submitted import SubmittedJob
 from tests.operations.monitoring.pretend import KEY, PretendFarm
 from tests.operations.monitoring.test_page import visit

@@ -21,7 +21,7 @@ _MODULES = (
     "farm_actors.driving.generator_task",
     "farm_actors.driving.scheduler",
     "farm_actors.jobs.metrics",
-    "farm.operations.monitoring.track_recorders",
+    "farm_actors.jobs.recorders",
     "farm.operations.monitoring.server",
     "farm.driving.simulators.batch",
     "numpy.random",

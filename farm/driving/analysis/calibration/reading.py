@@ -16,7 +16,6 @@ from farm.core.text import read_bytes
 from farm.driving.analysis.calibration.recording import Recording, Track
 from farm.driving.formats.road_files.parquet_files import MAX_VALUES
 from farm.driving.formats.road_files.values import field_name
-from farm.driving.oracle.records import STUCK
 from farm.driving.oracle.trace import unpack
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.scenario.roads.road import Road
@@ -68,7 +67,7 @@ def _from_results(folder: ResultsFolder, any_simulator: bool) -> Iterator[Record
     for key in runs:
         setup = folder.campaign.setups[key.setup]
         for number, points, finding, *_ in folder.records(key):
-            if finding.outcome not in ("pass", "fail") or finding.reason.startswith(STUCK):
+            if finding.outcome not in ("pass", "fail") or finding.failure not in (None, "lane_departure"):
                 continue
             name, track = f"{key}/{number}", None
             road = _road(np.frombuffer(points).reshape(-1, 2), setup, f"{folder.store}, test {name}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from farm.core.errors import InputError
 from farm.driving.analysis.measures.runs import StoredRun
-from farm.driving.oracle.records import STUCK, Obe
+from farm.driving.oracle.records import Obe
 from farm.driving.oracle.trace import Samples
 from farm.driving.scenario.roads.points import Points, unpack_points
 from farm.engine.results import layout
@@ -18,6 +18,7 @@ GOT_STUCK = "Got stuck"
 WEAVED = "Weaved"
 DRIFTED = "Drifted off a straight"
 UNKNOWN = "Too little recorded to tell"
+_NO_OBE = {"stuck": GOT_STUCK, "collision": "Collided", "other": "Failed in another way"}
 
 # Metres along the road from the exit. A car that runs wide leaves late, so its bend may lie further back.
 _BEND_WINDOWS_M = ((-10, 4), (-25, 0))
@@ -55,14 +56,14 @@ class Motion(NamedTuple):
 def failures_of(run: StoredRun) -> Iterator[Failure]:
     """Every failed test of a run, in order."""
     failed = np.flatnonzero(run.column("outcome") == "fail").tolist()
-    indices, reasons, durations = (run.column(name).tolist() for name in ("index", "reason", "duration_s"))
+    indices, kinds, durations = (run.column(name).tolist() for name in ("index", "failure", "duration_s"))
     motions = _motions(run, {indices[position] for position in failed})
     numbers = {position: number for number, position in enumerate(run.obe_positions.tolist())}
     for position in failed:
         motion, number = motions.get(indices[position]), numbers.get(position)
         speed_kmh = 3.6 * float(motion.speed_mps[-1]) if motion else math.nan
         if number is None:
-            kind = GOT_STUCK if reasons[position] == STUCK else UNKNOWN
+            kind = _NO_OBE.get(kinds[position], UNKNOWN)
             yield Failure(run, position, kind, None, False, durations[position], speed_kmh, math.nan)
             continue
         obe = run.obes[number]

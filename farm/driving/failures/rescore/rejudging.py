@@ -3,7 +3,7 @@
 import numpy as np
 
 from farm.driving.oracle.episode import describe_obe
-from farm.driving.oracle.records import OUT_OF_LANE, Finding, TestRecord
+from farm.driving.oracle.records import REASONS, Finding, TestRecord
 from farm.driving.oracle.trace import pack, unpack
 from farm.driving.scenario.roads.points import unpack_points
 from farm.driving.scenario.roads.road import Road
@@ -20,7 +20,7 @@ def rejudged(record: TestRecord, old: Setup, tolerance: float) -> Finding | None
         return finding
     exceeds = (finding.max_oob or 0.0) > tolerance
     if tolerance > old.oob_tolerance:
-        return None if finding.reason == OUT_OF_LANE and not exceeds else finding
+        return None if finding.failure == "lane_departure" and not exceeds else finding
     if not exceeds:
         return finding
     trace = unpack(finding.trace) if finding.trace else None
@@ -34,7 +34,8 @@ def rejudged(record: TestRecord, old: Setup, tolerance: float) -> Finding | None
     cut = trace.head(count)
     return finding._replace(
         outcome="fail",
-        reason=OUT_OF_LANE,
+        reason=REASONS["lane_departure"],
+        failure="lane_departure",
         max_oob=float(trace.oob_percentage[:count].max()),
         min_oob_distance=float(trace.oob_distance[:count].min()),
         duration_s=float(cut.t[-1]),

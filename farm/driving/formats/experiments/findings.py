@@ -13,7 +13,7 @@ from farm.driving.formats.road_files.pipeline import records_of
 from farm.driving.formats.road_files.values import finite, points_of
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.lane import Lane
-from farm.driving.oracle.records import OUT_OF_LANE, STUCK, Finding, Obe, Outcome, TestRecord
+from farm.driving.oracle.records import REASONS, FailureKind, Finding, Obe, Outcome, TestRecord
 from farm.driving.oracle.trace import Trace, pack
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.setup import Setup
@@ -41,8 +41,17 @@ DETAIL_NAMES = {
 
 # The old pipeline ends a reason with its simulation's folder, which would make each one of a kind.
 _SIMULATION_NAME = re.compile(
-    rf"^(?:({OUT_OF_LANE}|{STUCK})\b.*|(.+?)\s+(?:\S*[/\\]\S*\d\S*|sim_[\d-]+))$", re.DOTALL
+    rf"^(?:({REASONS['lane_departure']}|{REASONS['stuck']})\b.*|(.+?)\s+(?:\S*[/\\]\S*\d\S*|sim_[\d-]+))$",
+    re.DOTALL,
 )
+# Other tools say only in words how a test failed. The first that fits counts.
+_WORDS_FOR: dict[FailureKind, str] = {
+    "stuck": r"not moving|\bstuck\b",
+    "lane_departure": r"(out|outside) of (the |its )?(lane|bound|road)|off ?road"
+    r"|(left|off|exit\w*) (the |its )?(lane|road)"
+    r"|lane (depart|exit|invasion|violation)|\b(oob|obe)s?\b|^(test )?(fail(ed|ure)?)?\W*$",
+    "collision": r"collid|collision|crash\w* (into|with)|\bhit\b",
+}
 _UNPLACED_OBE = Obe(cast(Any, None), b"", *[math.nan] * 8)
 
 
@@ -51,23 +60,23 @@ def record_of(row: Row, entry: RoadEntry, setup: Setup) -> TestRecord:
     points = b"" if entry.points is None else entry.points.tobytes()
     outcome = cast(Outcome, entry.outcome or "error")
     reason = _text(entry.extra.get("reason")) or ("" if entry.outcome else "The file records no outcome")
+    failure = _failure_of(reason, entry, setup) if outcome == "fail" else None
     if isinstance(row.fields.get(OWN_KEY), dict):
-        return _own_record(row, points, Finding(outcome, reason))
+        return _own_record(row, points, Finding(outcome, reason, failure=failure))
 
     reason = _SIMULATION_NAME.sub(r"\1\2", reason)
     records = records_of(row.fields)
     trace = trace_of_records(records) if records else trace_of_positions(row.fields.get("simulation_data"))
     obe = None
-    if outcome == "fail" and not reason.startswith(STUCK):
+    if failure == "lane_departure":
         last = next(
             (i for i, record in enumerate(records) if record.get("is_oob") is True), len(trace or ()) - 1
         )
         obe = _obe(entry, setup, trace and trace.head(last + 1))
     duration_s = max(entry.duration_s or 0.0, 0.0)
     min_oob_distance = finite(entry.extra.get("min_oob_distance"))
-    finding = Finding(
-        outcome, reason, entry.max_oob, min_oob_distance, duration_s, pack(trace) if trace else None, obe
-    )
+    packed = pack(trace) if trace else None
+    finding = Finding(outcome, reason, entry.max_oob, min_oob_distance, duration_s, packed, failure, obe)
     charged_s = setup.invalid_charge_s if outcome == "invalid" else setup.test_charge_s + duration_s
     return TestRecord(0, points, finding, charged_s, generation_s=math.nan)
 
@@ -80,9 +89,17 @@ def record_of_detail(detail: dict[str, Any], setup: Setup) -> TestRecord:
         segment=b"" if segment is None or not np.isfinite(segment).all() else segment.tobytes(),
         **cast(Any, {ours: _or_nan(detail.get(theirs)) for ours, theirs in DETAIL_NAMES.items()}),
     )
-    return TestRecord(
-        0, b"", Finding("fail", OUT_OF_LANE, obe=obe), setup.test_charge_s, generation_s=math.nan
-    )
+    finding = Finding("fail", REASONS["lane_departure"], failure="lane_departure", obe=obe)
+    return TestRecord(0, b"", finding, setup.test_charge_s, generation_s=math.nan)
+
+
+def _failure_of(reason: str, entry: RoadEntry, setup: Setup) -> FailureKind:
+    """By its words, or else by whether the car was recorded too far outside its lane."""
+    words = re.sub(r"[_\s-]+", " ", reason.lower())
+    for kind, pattern in _WORDS_FOR.items():
+        if re.search(pattern, words):
+            return kind
+    return "lane_departure" if (entry.max_oob or 0.0) > setup.oob_tolerance else "other"
 
 
 def _obe(entry: RoadEntry, setup: Setup, drive: Trace | None) -> Obe:
@@ -106,6 +123,7 @@ def _own_record(row: Row, points: bytes, verdict: Finding) -> TestRecord:
         if obe := own["obe"]:
             segment = np.array(obe["segment"], dtype=np.float64).reshape(-1, 2).tobytes()
             side: Any = {"left": "left", "right": "right"}.get(obe["side"])
+            values["failure"] = "lane_departure"
             values["obe"] = Obe(side, segment, *(_or_nan(obe[name]) for name in Obe._fields[2:]))
         charges = {name: _restored(name, own[name]) for name in OWN_RECORD_FIELDS}
     except (LookupError, TypeError, ValueError, OverflowError) as error:

@@ -72,6 +72,7 @@ def simulate_entry(
         "id": entry.id,
         "outcome": finding.outcome,
         "reason": finding.reason,
+        "failure": finding.failure,
         "risk": risk if math.isfinite(risk) else None,
         **{name: getattr(finding, name) for name in ("duration_s", "max_oob", "min_oob_distance")},
         "oob_tolerance": setup.oob_tolerance,

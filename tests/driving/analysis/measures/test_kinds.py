@@ -5,7 +5,7 @@ from farm import Road, Setup, Trace
 from farm.driving.analysis.measures.kinds import failures_of, typical
 from farm.driving.analysis.measures.runs import read_runs
 from farm.driving.oracle.judge import judge
-from farm.driving.oracle.records import STUCK, Finding
+from farm.driving.oracle.records import Finding
 from farm.driving.results.folder import ResultsFolder
 from tests.driving.analysis.measures.scripted import drive, passing, write_folder
 
@@ -49,7 +49,7 @@ def test_weaving_stuck_and_traceless_failures(tmp_path):
     tests = [
         passing(),
         (bend(0), judge(road, Setup(), swinging)),
-        (bend(0), Finding("fail", STUCK)),
+        (bend(0), Finding("fail", failure="stuck")),
         (points, found._replace(trace=None)),
     ]
 

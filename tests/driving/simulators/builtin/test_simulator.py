@@ -4,7 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import farm
-from farm.driving.oracle.judge import STUCK, judge
+from farm.driving.oracle.judge import judge
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.roads.validity import validate
 from farm.driving.scenario.setup import Setup
@@ -41,7 +41,7 @@ def test_an_agent_that_circles_for_ever_is_stopped():
     road = road_of([0, 0, 0.04, 0.04, 0.04, 0, -0.04, -0.04, 0, 0])
     trace = SIMULATOR.drive(road, setup)
 
-    assert judge(road, setup, trace).reason == STUCK
+    assert judge(road, setup, trace).failure == "stuck"
     assert trace.steering[-1] < -400
 
 

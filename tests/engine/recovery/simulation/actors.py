@@ -11,12 +11,12 @@ from farm.driving.generators.replay import Diverged, ReplayLink
 from farm.driving.oracle.records import Finding
 from farm.driving.scheduling.events import Charged
 from farm.driving.scheduling.ledger import Ledger
+from farm.driving.scheduling.recorder import DrivingRecorder
 from farm.driving.scheduling.scheduler import Scheduler
 from farm.driving.scheduling.slots import Slots
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.recovery.faults import Fault
 from farm.engine.results.runs import RunRecord
-from farm.operations.monitoring.track_recorders import DrivingRecorder
 from tests.engine.recovery.simulation.disk import Disk, Writer
 
 JOB = "job"

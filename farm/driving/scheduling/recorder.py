@@ -1,35 +1,20 @@
-"""The two kinds of `Recorder`: driving's takes tests, and that of a staged track takes stages."""
+"""Where a charged test goes: into the results folder, and onto the dashboards."""
 
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
 
 from farm.driving.oracle.records import TestRecord
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.run_files import RunFiles, Totals
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.reuse import MAX_BYTES, Driven, size_of
+from farm.driving.scheduling.seen_obe import SeenObe
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import AttemptId, Progress
 from farm.engine.results import layout
 from farm.engine.results.damage import DamagedFile
-from farm.engine.results.manifest import Manifest, track_of
-from farm.engine.results.stages import StageFiles, StageRecord
-from farm.engine.results.writer import BaseWriter
-from farm.engine.track import StagedTrack, find_track
-from farm.operations.monitoring.monitor import Monitor
+from farm.operations.monitoring.news import TestNews
 from farm.operations.monitoring.recorder import Recorder
-
-
-def open_recorder(
-    job: str, location: str, manifest: Manifest, redo: list[RunKey], monitor: Monitor
-) -> Recorder[Any]:
-    """Take a job's results folder, with the recorder that its track needs."""
-    track = find_track(track_of(manifest))
-    writer = track.writer(location, manifest, redo)
-    if isinstance(track, StagedTrack):
-        return StageRecorder(job, writer, monitor, len(track.stage_names(writer.folder.campaign)))
-    return DrivingRecorder(job, writer, monitor)
 
 
 class DrivingRecorder(Recorder[RunFiles]):
@@ -43,7 +28,7 @@ class DrivingRecorder(Recorder[RunFiles]):
             with self._writing():
                 self._writer.run(attempt_id.key).add(record)
             with self._showing():
-                self._monitor.test_recorded(self._job, attempt_id.key, record)
+                self._monitor.test_recorded(self._job, attempt_id.key, self._news_of(attempt_id.key, record))
 
     def driven(self, setups: Collection[str]) -> list[Driven]:
         """The stored drives under these setups that can be reused, as many as a scheduler keeps."""
@@ -59,6 +44,12 @@ class DrivingRecorder(Recorder[RunFiles]):
                             return found[::-1]
         return found[::-1]
 
+    def _news_of(self, key: RunKey, record: TestRecord) -> TestNews:
+        finding = record.finding
+        obe = SeenObe(record, self.folder.campaign.setups[key.setup].lane_width_m) if finding.obe else None
+        times = record.charged_s, record.queue_wait_s, finding.simulation_s
+        return TestNews(finding.outcome, finding.reason, finding.node, *times, obe)
+
     def _carry_on(self, key: RunKey) -> Progress:
         totals = self._writer.run(key).totals
         self._show(key, totals)
@@ -71,29 +62,3 @@ class DrivingRecorder(Recorder[RunFiles]):
     def _show(self, key: RunKey, totals: Totals) -> None:
         ledger = Ledger(self.folder.campaign.setups[key.setup], totals.tests, totals.charged_s)
         self._monitor.run_restored(self._job, key, dict(totals.outcomes), totals.obes, ledger.used_ratio)
-
-
-class StageRecorder(Recorder[StageFiles]):
-    """Takes each stage of a run as it ends."""
-
-    def __init__(self, job: str, writer: BaseWriter[StageFiles], monitor: Monitor, stages: int) -> None:
-        self._stages, self._stored = stages, writer.folder.stored_counts()
-        super().__init__(job, writer, monitor)
-
-    def add(self, attempt_id: AttemptId, record: StageRecord) -> None:
-        """Store a stage."""
-        if self._fence.admits(attempt_id):
-            files = self._writer.run(attempt_id.key)
-            files.add(record)
-            with self._showing():
-                self._monitor.stage_recorded(self._job, attempt_id.key, files.steps / self._stages)
-
-    def stages_of(self, key: RunKey) -> list[StageRecord]:
-        """What a run's next stage builds on."""
-        return self._writer.run(key).stages
-
-    def _carry_on(self, key: RunKey) -> Progress:
-        return Progress(self._writer.run(key).steps)
-
-    def _show_stored(self, key: RunKey) -> None:
-        self._monitor.run_restored(self._job, key, {}, 0, self._stored[key] / self._stages)

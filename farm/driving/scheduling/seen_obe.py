@@ -9,7 +9,6 @@ import numpy as np
 from farm.driving.oracle.records import TestRecord
 from farm.driving.oracle.trace import unpack_columns
 from farm.driving.scenario.roads.points import Points, unpack_points
-from farm.engine.campaign.runs import RunKey
 
 _MAX_POINTS = 150
 
@@ -18,25 +17,17 @@ _MAX_POINTS = 150
 class SeenObe:
     """A failed test, which stays packed until somebody looks."""
 
-    at: float
-    job: str
-    key: RunKey
     record: TestRecord
     lane_width_m: float
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self, with_drawing: bool) -> dict[str, Any]:
         finding = self.record.finding
-        return {
-            "at": self.at,
-            "job": self.job,
-            **self.key._asdict(),
-            "index": self.record.number,
-            "side": finding.obe.side if finding.obe else None,
-            "node": finding.node,
-        }
+        side = finding.obe.side if finding.obe else None
+        facts = {"index": self.record.number, "side": side, "node": finding.node}
+        return facts | self._drawing if with_drawing else facts
 
     @cached_property
-    def drawing(self) -> dict[str, Any]:
+    def _drawing(self) -> dict[str, Any]:
         """The road's centre line and the car's path up to the verdict, in metres."""
         # Imported late: a farm that nobody watches need not load the geometry.
         from farm.driving.scenario.roads.road import interpolate
