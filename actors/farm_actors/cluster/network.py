@@ -28,21 +28,29 @@ def port_range(text: str) -> range:
     return range(low, high + 1)
 
 
-def port_settings(ip: str, ports: range) -> dict[str, int]:
+def port_settings(ip: str, ports: range, is_head: bool) -> dict[str, int]:
     """The options of `ray start` that keep all that other machines connect to within a range."""
     settings = dict(zip(_SERVICES, _free(ip, ports[::-1]), strict=False))
     if len(settings) < len(_SERVICES):
         raise InputError(f"No ports from {ports[0]} to {ports[-1]} are free on {ip}. Is that this machine?")
-    return settings | {"min-worker-port": ports[0], "max-worker-port": min(settings.values()) - 1}
+    settings |= {"min-worker-port": ports[0], "max-worker-port": min(settings.values()) - 1}
+    # The farm has no use for these servers, and Ray can't be told to do without. Its own choice would clash
+    # with another cluster's on this machine.
+    settings["dashboard-agent-listen-port"] = 0
+    if is_head:
+        settings["ray-client-server-port"] = _bind(ip, 0)
+    return settings
 
 
 def _free(ip: str, ports: range) -> Iterator[int]:
     for port in ports:
-        try:
-            socket.create_server((ip, port), family=socket.AF_INET6 if ":" in ip else socket.AF_INET).close()
-        except OSError:
-            continue
-        yield port
+        with suppress(OSError):
+            yield _bind(ip, port)
+
+
+def _bind(ip: str, port: int) -> int:
+    with socket.create_server((ip, port), family=socket.AF_INET6 if ":" in ip else socket.AF_INET) as trial:
+        return trial.getsockname()[1]
 
 
 def tls_settings(certificate: Path | None, key: Path | None, authority: Path | None) -> dict[str, str]:

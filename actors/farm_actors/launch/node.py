@@ -17,8 +17,6 @@ from farm_actors.cluster.start import start_node
 _log = logging.getLogger("farm")
 _RETRY_EVERY_S = 2.0
 _STARTED = "Ray runtime started"
-# Ray's client server and its dashboard would be two more doors, which the farm doesn't use.
-_HEAD_SETTINGS = {"ray-client-server-port": 0, "include-dashboard": "false"}
 
 
 @dataclass
@@ -58,8 +56,8 @@ class NodeKeeper:
 
     def _run_once(self, stop: StopRequest) -> tuple[bool, str]:
         """Run Ray until it ends. Returns whether it came up, and the last that it said."""
-        role = {"address": self.join} if self.join else {"port": self.port, **_HEAD_SETTINGS}
-        ports = network.port_settings(self.ip, self.ports)
+        role = {"address": self.join} if self.join else {"port": self.port, "include-dashboard": "false"}
+        ports = network.port_settings(self.ip, self.ports, is_head=not self.join)
         settings = {"node-ip-address": self.ip, **self.settings, **role, **ports}
         arguments = [f"--{key}={value}" for key, value in settings.items() if value is not None]
         came_up, lines = threading.Event(), deque[str](maxlen=4)
