@@ -101,12 +101,17 @@ class Lab(ExitStack):
         self._flags, self._cpus = ["--ports", PORTS, *(certificate(folder) if tls else ())], cpus
 
     def start_nodes(self):
+        self.nodes = {}
         for name in ("head", "one", "two"):
             host = self.hosts[name]
             host.admit_only_documented_ports()
             role = ["--cpus", 0] if name == "head" else ["--cpus", self._cpus, "--join", self.address]
-            self.start(name, name, "node", "--ip", host.ip, "--name", name, *role, *self._flags)
-        wait_until(lambda: all("Ray runtime started" in self.log(name) for name in ("head", "one", "two")))
+            self.nodes[name] = self.start(
+                name, name, "node", "--ip", host.ip, "--name", name, *role, *self._flags
+            )
+        for name, node in self.nodes.items():
+            wait_until(lambda name=name, node=node: node.poll() or "Ray runtime started" in self.log(name))
+            assert node.poll() is None
 
     def start(self, host, log, *args):
         """Start a `farm` command."""

@@ -103,6 +103,8 @@ def start_node(arguments: list[str], token: str, tls: dict[str, str]) -> Iterato
     with environment.private_folder() as (folder, cleanup):
         settings = environment.ray_settings(several_nodes=True) | environment.private_home(folder) | tls
         command = [sys.executable, "-P", "-u", "-m", f"{__package__}.node_process", *arguments]
+        # In a folder that they share, two nodes that start together take the same name for their sockets.
+        command.append(f"--temp-dir={folder}")
         with environment.variables({**settings, **environment.token_settings(folder, token)}):
             process = subprocess.Popen(
                 command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"

@@ -196,4 +196,5 @@ def test_writing_to_a_folder_of_format_1_gives_all_its_files_the_new_columns(tmp
         [False],
         [0],
     )
+    assert tests.failure.tolist() == ["lane_departure"] * 4
     assert ResultsFolder.open(out).manifest["format_version"] == 3
