@@ -19,6 +19,7 @@ fi
 ulimit -n 65536 || true
 : >"$pidfile.log"
 RAY_USAGE_STATS_ENABLED=0 RAY_worker_niceness=0 PYTHONUNBUFFERED=1 \
+  RAY_kill_child_processes_on_worker_exit_with_raylet_subreaper=true \
   nohup setsid ray start --block "$@" >>"$pidfile.log" 2>&1 </dev/null &
 node=$!
 echo "$node" >"$pidfile"

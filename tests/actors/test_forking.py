@@ -1,6 +1,7 @@
 """Workers that are forks of one warm process."""
 
 import os
+import subprocess
 import sys
 
 import numpy as np
@@ -56,3 +57,27 @@ def test_farm_goes_on_without_its_fork_server_and_the_next_gets_a_new_one():
     assert not all(look[2] for look in later)
     assert is_warm
     assert parent != server.pid
+
+
+def test_worker_gets_a_gpu_of_those_that_its_own_farm_may_see(monkeypatch):
+    seen = []
+    for visible in ("3", "5"):
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+        with connect(gpus=1):
+            seen.append(ray.get(ray.remote(num_gpus=1)(lambda: os.environ["CUDA_VISIBLE_DEVICES"]).remote()))
+
+    assert seen == ["3", "5"]
+
+
+def test_daemon_lives_as_long_as_its_worker_and_no_longer():
+    class Worker:
+        def start_daemon(self):
+            command = "setsid sleep 100 </dev/null >/dev/null 2>&1 & echo $!"
+            return os.getpid(), int(subprocess.check_output(command, shell=True))
+
+    with connect():
+        actors = [ray.remote(Worker).remote() for _ in range(2)]
+        doomed, spared = (list(map(psutil.Process, ray.get(one.start_daemon.remote()))) for one in actors)
+        doomed[0].kill()
+        wait_until(lambda: not living(doomed), timeout=30)
+        assert living(spared) == spared

@@ -144,3 +144,66 @@ def test_stopped_old_style_tool_keeps_its_files_and_leaves_no_process(tmp_path):
     for process in left:
         process.kill()
     assert (results.runs.status[0], left) == ("timeout", [])
+
+
+def test_finished_drives_behind_one_in_flight_survive_a_kill(tmp_path):
+    source = """
+        import os, pathlib, threading, time, farm
+        HERE = pathlib.Path(__file__).parent
+        class Sim(farm.BuiltinSimulator):
+            def drive(self, road, setup):
+                with open(HERE / "drives", "a") as log:
+                    print(int(road.points[0][0]), file=log)
+                time.sleep(0.05)
+                while road.points[0][0] == 10 and not (HERE / "killed").exists():
+                    time.sleep(0.05)
+                return super().drive(road, setup)
+        def die_when_the_rest_is_kept():
+            while len(list(HERE.glob("out/salvaged/*/tests/[!.]*"))) < 4:
+                time.sleep(0.05)
+            os._exit(1)
+        def search(run):
+            if (HERE / "begun").exists():
+                (HERE / "killed").touch()
+            else:
+                (HERE / "begun").touch()
+                threading.Thread(target=die_when_the_rest_is_kept).start()
+            run.execute_many([[(x, 10), (60, 40), (150, 90)] for x in range(10, 15)])
+    """
+    (tmp_path / "both.py").write_text(dedent(source))
+    campaign = {
+        "simulator": {"kind": f"{tmp_path}/both.py:Sim", "instances": 2, "test_timeout": 30},
+        "tools": {"t": f"{tmp_path}/both.py:search"},
+    }
+
+    results = farm.run(campaign, tmp_path / "out", quiet=True)
+
+    assert sorted(drives(tmp_path)) == [10, 10, 11, 12, 13, 14]
+    assert [road[0][0] for road in results.tests.road_points] == [10, 11, 12, 13, 14]
+    assert (results.runs.diverged[0], (tmp_path / "out" / "salvaged").exists()) == (False, False)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="signals")
+def test_tools_own_alarm_during_a_test_reaches_the_tool(tmp_path):
+    source = """
+        import signal
+        def ring(*_):
+            raise TimeoutError("too slow for me")
+        def search(run):
+            signal.signal(signal.SIGALRM, ring)
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            try:
+                run.execute([(10, 10), (60, 40), (150, 90)])
+            except TimeoutError:
+                assert run.execute([(5, 5)]).outcome == "invalid"
+                assert run.execute([(11, 10), (60, 40), (150, 90)]).outcome == "pass"
+    """
+    (tmp_path / "tool.py").write_text(dedent(source))
+    campaign = write_campaign(
+        tmp_path, seconds=0.6, repetitions=1, instances=1, tools={"t": "tool.py:search"}
+    )
+
+    results = farm.run(campaign, tmp_path / "out", quiet=True)
+
+    assert results.tests.outcome.tolist() == ["pass", "invalid", "pass"]
+    assert (results.runs.status[0], results.runs.attempts[0]) == ("done", 1)

@@ -42,6 +42,8 @@ class Outbox:
     async def drain(self, snapshot: bool = False) -> None:
         """Return once the metrics actor has every event so far. Raises `RayActorError` if it has died."""
         async with self._sending:
+            if snapshot:
+                self._policy.report_waiting(self._policy.runs.values())
             events, self._policy.events = self._policy.events, []
             if not events and not snapshot:
                 return

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import ray
 
 from farm.core.errors import FarmError
-from farm.driving.scheduling.events import Charged
+from farm.driving.scheduling.events import Charged, Waiting
 from farm.engine.campaign.runs import RunKey
 from farm.engine.recovery.attempts import Attempt, AttemptId
 from farm.engine.recovery.faults import Fault
@@ -148,6 +148,8 @@ class JobWriter:
         for event in events:
             if isinstance(event, Charged):
                 self._store(*event)
+            elif isinstance(event, Waiting):
+                self._keep(*event)
             else:
                 with _only_logged():
                     self._report(event)
@@ -159,6 +161,11 @@ class JobWriter:
         with self._lock:
             if recorder := self._jobs.get(attempt_id.job):
                 recorder.add(attempt_id, record)
+
+    def _keep(self, attempt_id: AttemptId, record: "TestRecord") -> None:
+        with self._lock, suppress(OSError):
+            if recorder := self._jobs.get(attempt_id.job):
+                recorder.keep_waiting(attempt_id, record)
 
     def _report(self, fault: Fault) -> None:
         job, key, _ = fault.attempt_id or (None, None, None)

@@ -66,9 +66,9 @@ class ResultsFolder(BaseFolder[Campaign]):
             index += layout.TESTS_PER_FILE
 
     def salvaged(self, key: RunKey, after: int) -> list[TestRecord]:
-        """The tests past an index that `mend` took out of a run, but for those that have lost a part."""
+        """The tests past an index that wait to be taken into a run, but for those that have lost a part."""
         records = []
-        for file in self.store.names(f"{layout.SALVAGED}/{layout.run_name(key)}/tests"):
+        for file in self.store.names(f"{layout.salvage_folder(key)}/tests"):
             run, _, name = file.rpartition("/tests/")
             parts = [self._sound_part(f"{run}/{table}/{name}") for table in ("tests", "obes", "traces")]
             records += [

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from farm.driving.oracle.records import TestRecord
+from farm.driving.oracle.records import Finding, TestRecord
 from farm.driving.results import tables
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.runs import RunKey
@@ -63,6 +63,7 @@ class RunFiles(BaseRunFiles):
         self._written = self.totals.tests
         # The open file's tests, then those that wait for a flush.
         self._records = folder.records_around(key, self._written + 1)
+        self._waiting: list[str] = []
 
     @property
     def steps(self) -> int:
@@ -78,14 +79,27 @@ class RunFiles(BaseRunFiles):
         self.totals.charged_s += record.charged_s
         self.totals.generation_s += record.generation_s
 
+    def keep_waiting(self, record: TestRecord) -> None:
+        """Write a test that is not yet the next, among the salvaged ones. It goes once it is in its place."""
+        folder, run = layout.salvage_folder(self._key), layout.run_name(self._key)
+        for table, rows in self._tables([record], [record.finding]).items():
+            if not self._store.exists(name := f"{folder}/{table}/{run}-{record.number:08d}.parquet"):
+                self._write(name, rows)
+                self._waiting.append(name)
+
     def flush(self) -> None:
         super().flush()
-        if self.ending and self.ending.status != "cancelled":
+        is_over = self.ending and self.ending.status != "cancelled"
+        for name in [name for name in self._waiting if is_over or layout.number_of(name) <= self._written]:
+            self._store.delete(name)
+            self._waiting.remove(name)
+        if is_over:
             with suppress(DamagedFile):  # The next look at the folder names it.
                 self._drop_unwanted_traces()
             for name in self._salvaged_files():
                 if layout.number_of(name) <= self._written:
                     self._store.delete(name)
+            self._store.delete_if_empty(layout.salvage_folder(self._key))
 
     @classmethod
     def mend(cls, folder: BaseFolder[Any], key: RunKey, damage: Sequence[Damage]) -> None:
@@ -104,7 +118,7 @@ class RunFiles(BaseRunFiles):
         # Of one range its tests go last, so that a file left behind still counts as part of the run.
         for name in sorted(files, key=layout.number_of, reverse=True):
             if layout.number_of(name) >= step and name not in lost:
-                store.move(name, f"{layout.SALVAGED}/{run}/{name}")
+                store.move(name, f"{layout.salvage_folder(key)}/{name}")
 
     def reopen(self) -> None:
         """Also drop what a crash left ahead of the run's tests."""
@@ -133,19 +147,25 @@ class RunFiles(BaseRunFiles):
         return self._salvaged_files() + files
 
     def _salvaged_files(self) -> list[str]:
-        return self._store.names(f"{layout.SALVAGED}/{layout.run_name(self._key)}")
+        return self._store.names(layout.salvage_folder(self._key))
 
     def _write_range(self, records: list[TestRecord]) -> None:
-        key, first = self._key, records[0].number
         fresh = [record.finding for record in records if record.number > self._written]
-        if any(finding.trace for finding in fresh):
-            self._write(layout.range_file("traces", key, first), tables.traces_table(key, records))
-        if any(finding.obe for finding in fresh):
-            self._write(layout.range_file("obes", key, first), tables.obes_table(key, records))
-        tolerance = self._folder.campaign.setups[key.setup].oob_tolerance
-        tests = tables.tests_table(key, records, self._folder.simulator_of(key), tolerance)
-        self._write(layout.range_file("tests", key, first), tests)
+        for table, rows in self._tables(records, fresh).items():
+            self._write(layout.range_file(table, self._key, records[0].number), rows)
         self._written = records[-1].number
+
+    def _tables(self, records: list[TestRecord], fresh: list[Finding]) -> dict[str, pa.Table]:
+        """The data sets to which the `fresh` findings add rows, in the order that they are written."""
+        key, changed = self._key, {}
+        if any(finding.trace for finding in fresh):
+            changed["traces"] = tables.traces_table(key, records)
+        if any(finding.obe for finding in fresh):
+            changed["obes"] = tables.obes_table(key, records)
+        tolerance = self._folder.campaign.setups[key.setup].oob_tolerance
+        return changed | {
+            "tests": tables.tests_table(key, records, self._folder.simulator_of(key), tolerance)
+        }
 
     def _drop_unwanted_traces(self) -> None:
         keep = self._folder.campaign.keep_traces

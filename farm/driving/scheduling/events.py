@@ -14,4 +14,11 @@ class Charged(NamedTuple):
     record: TestRecord
 
 
-Event = Charged | Fault
+class Waiting(NamedTuple):
+    """A test was driven, and waits to be charged behind one that is still in flight. It is to be kept."""
+
+    attempt_id: AttemptId
+    record: TestRecord
+
+
+Event = Charged | Waiting | Fault

@@ -30,6 +30,11 @@ class DrivingRecorder(Recorder[RunFiles]):
             with self._showing():
                 self._monitor.test_recorded(self._job, attempt_id.key, self._news_of(attempt_id.key, record))
 
+    def keep_waiting(self, attempt_id: AttemptId, record: TestRecord) -> None:
+        """Keep a test that was driven out of turn, for the run's next attempt."""
+        if self._fence.admits(attempt_id):
+            self._writer.run(attempt_id.key).keep_waiting(record)
+
     def driven(self, setups: Collection[str]) -> list[Driven]:
         """The stored drives under these setups that can be reused, as many as a scheduler keeps."""
         self.flush()
@@ -53,7 +58,7 @@ class DrivingRecorder(Recorder[RunFiles]):
     def _carry_on(self, key: RunKey) -> Progress:
         totals = self._writer.run(key).totals
         self._show(key, totals)
-        has_salvage = self.folder.store.exists(f"{layout.SALVAGED}/{layout.run_name(key)}")
+        has_salvage = self.folder.store.exists(layout.salvage_folder(key))
         return Progress(totals.tests, totals.charged_s, totals.generation_s, has_salvage)
 
     def _show_stored(self, key: RunKey) -> None:

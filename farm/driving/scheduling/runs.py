@@ -1,6 +1,7 @@
 """A run under way, as the scheduler sees it."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from farm.driving.oracle.records import Finding, TestRecord
@@ -9,6 +10,9 @@ from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.wall_clock import WallClock
 from farm.engine.recovery.attempts import AttemptId
 from farm.engine.results.runs import RunRecord
+
+# A quicker drive costs less to make again than to write twice.
+_WORTH_KEEPING_S = 0.02
 
 
 @dataclass(eq=False, slots=True)
@@ -29,6 +33,8 @@ class Drive:
     prepaid_s: float = 0.0
     # False for a salvaged test that the generator didn't submit again.
     is_asked: bool = True
+    # Whether its finding was reported as `Waiting`.
+    is_kept: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -79,6 +85,18 @@ class ActiveRun:
             drive.is_asked, self.diverged = False, True
             unasked.append(drive)
         return unasked, None
+
+    def newly_waiting(self) -> Iterator[TestRecord]:
+        """Drives that ended out of turn since the last call, with the numbers that they will have."""
+        for number, drive in enumerate(self.pending, self.ledger.tests + 1):
+            if (
+                (finding := drive.finding)
+                and finding.simulation_s > _WORTH_KEEPING_S
+                and not (drive.prepaid_s or drive.is_kept)
+            ):
+                drive.is_kept = True
+                times = finding.simulation_s, drive.generation_s, drive.queue_wait_s
+                yield TestRecord(number, drive.road, finding, *times, drive.attempts)
 
     def silent_ending(self, now: float) -> RunRecord:
         """How a run ends that is stopped from outside."""

@@ -1,11 +1,11 @@
 """The scheduling policy: validates roads, shares simulators, retries faults and enforces budgets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from farm.driving.oracle.records import Finding, TestRecord
 from farm.driving.scenario.setup import Setup
 from farm.driving.scheduling import triage
-from farm.driving.scheduling.events import Charged, Event
+from farm.driving.scheduling.events import Charged, Event, Waiting
 from farm.driving.scheduling.fair_share import FairShare
 from farm.driving.scheduling.ledger import Ledger
 from farm.driving.scheduling.pool import Lease, Member, Pool, PoolView
@@ -62,8 +62,14 @@ class Scheduler:
     def close_run(self, run: ActiveRun) -> None:
         """Forget a run. Results of its drives in flight will be dropped."""
         run.closed = True
+        self.report_waiting([run])
         del self.runs[run.attempt_id]
         self._drop_pending(run)
+
+    def report_waiting(self, runs: Iterable[ActiveRun]) -> None:
+        """Have finished drives kept that can't be charged yet, so that a kill wastes none. Call often."""
+        for run in runs:
+            self.events += (Waiting(run.attempt_id, record) for record in run.newly_waiting())
 
     def submit(self, run: ActiveRun, roads: Sequence[bytes | None], generation_s: float) -> None:
         """Take a batch. The run appears in `answered` once all of it is charged, or the budget ends."""

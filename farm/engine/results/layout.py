@@ -15,7 +15,7 @@ SCHEMA_FILE = "schema.parquet"
 TESTS_PER_FILE = 100
 SUPERSEDED = "superseded"
 DAMAGED = "damaged"
-# Sound files that lay behind a damaged one, until their run has taken them in again.
+# Tests that lay behind a damaged file or a drive in flight, until their run has taken them in.
 SALVAGED = "salvaged"
 
 
@@ -49,6 +49,11 @@ def number_of(file: str) -> int:
     """The first index or the stage that a data set's file is named after; 0 for any other file."""
     found = re.search(r"-r\d+-(\d+)\.parquet$", file)
     return int(found[1]) if found else 0
+
+
+def salvage_folder(key: RunKey) -> str:
+    """Where a run's tests wait that can't be in the data sets yet."""
+    return f"{SALVAGED}/{run_name(key)}"
 
 
 def run_file(key: RunKey) -> str:

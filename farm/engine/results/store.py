@@ -111,6 +111,13 @@ class Store:
         if self.exists(name):
             self.filesystem.delete_file(self.full_name(name))
 
+    def delete_if_empty(self, folder: str) -> None:
+        """Remove a folder on disk that holds no file, and the folders that it leaves empty."""
+        if self.path and self.exists(folder) and not self.names(folder):
+            for inner in (self.path / folder).iterdir():
+                shutil.rmtree(inner)
+            os.removedirs(self.path / folder)
+
     def disk_bytes(self) -> tuple[int | None, int | None]:
         """The free and total size of the disk; None in object storage."""
         if not self.path or not self.path.exists():

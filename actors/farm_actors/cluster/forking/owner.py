@@ -76,7 +76,9 @@ _server: ForkServer | None = None
 def _read_on_import(variables: dict[str, str]) -> dict[str, str]:
     """Those that a fork can't change any more. It takes all others from its stub."""
     prefixes = ("PYTHONPATH", "PYTHONHASHSEED", "LD_", "NUMBA_", "OMP_", "OPENBLAS_", "MKL_")
-    return {name: value for name, value in variables.items() if name.startswith(prefixes)}
+    # Ray reads on import which GPUs it may hand out.
+    suffixes = ("_VISIBLE_DEVICES", "_DEVICE_SELECTOR")
+    return {k: v for k, v in variables.items() if k.startswith(prefixes) or k.endswith(suffixes)}
 
 
 def fork_server(several_nodes: bool = False) -> ForkServer | None:

@@ -11,12 +11,16 @@ import select
 import signal
 import socket
 import sys
+import time
 from contextlib import suppress
 from importlib import import_module
 
-from farm.core.processes.killing import adopt_orphans, kill_descendants
+import psutil
+
+from farm.core.processes.killing import adopt_orphans, kill_descendants, kill_trees
 from farm_actors.cluster import environment, ray_internals
 
+_SWEEP_EVERY_S = 3.0
 _MODULES = (
     "farm_actors.driving.generator_task",
     "farm_actors.driving.scheduler",
@@ -46,25 +50,52 @@ def _load() -> None:
     gc.enable()
 
 
+class _Orphans:
+    """What dead workers have left. Each worker adopts its own orphans, so only then do they come here."""
+
+    def __init__(self) -> None:
+        self.forks: set[int] = set()
+        self._found: list[psutil.Process] = []
+        self._swept_at = time.monotonic()
+
+    def sweep(self) -> None:
+        """Kill those of the last sweep. Until now they could clear up, as a simulator's keeper does."""
+        if time.monotonic() - self._swept_at >= _SWEEP_EVERY_S:
+            self._swept_at = time.monotonic()
+            if self._found:
+                kill_trees(self._found)
+            children = psutil.Process().children()
+            self.forks &= {child.pid for child in children}
+            self._found = [child for child in children if child.pid not in self.forks]
+
+
 def _serve(owner: socket.socket) -> socket.socket:
     """Returns only in a fork, with the connection to its stub."""
     listeners: list[socket.socket] = []
+    orphans = _Orphans()
     while True:
-        if owner in select.select([owner, *listeners], [], [])[0]:
+        orphans.sweep()
+        if not (
+            ready := select.select([owner, *listeners], [], [], _SWEEP_EVERY_S if listeners else None)[0]
+        ):
+            continue
+        if owner in ready:
             message, descriptors, _, _ = socket.recv_fds(owner, 1, 1)
             if not message:
                 raise ConnectionError
             listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
             continue
         stub = listeners[0].accept()[0]
-        if not os.fork():
+        if not (pid := os.fork()):
             return stub
+        orphans.forks.add(pid)
         stub.close()
 
 
 def _become(stub: socket.socket) -> None:
     """Take on the stub's streams, variables and folder, and run its command."""
     os.setpgid(0, 0)
+    adopt_orphans()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     for number, descriptor in enumerate(socket.recv_fds(stub, 1, 3)[1]):
         os.dup2(descriptor, number)

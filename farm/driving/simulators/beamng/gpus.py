@@ -1,5 +1,6 @@
 """This machine's GPUs. Ray knows them by number, and BeamNG.tech by name."""
 
+import os
 import subprocess
 
 from farm.driving.simulators.base import Slot
@@ -10,9 +11,16 @@ def nvidia_gpus() -> list[str]:
     return _ask()
 
 
-def name_of_gpu(slot: Slot) -> str | None:
-    """The name of the GPU that Ray gave this slot, if it can be found."""
-    return next(iter(_ask(f"--id={slot.gpu_ids[0]}")), None) if slot.gpu_ids else None
+def gpu_for(slot: Slot, place: int) -> str:
+    """The number of the GPU that Ray gave this slot. Without one, instances take turns by `place`."""
+    visible = [number for number in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if number]
+    choices = slot.gpu_ids or visible or [str(number) for number in range(len(nvidia_gpus()) or 1)]
+    return choices[place % len(choices)]
+
+
+def name_of_gpu(number: str) -> str | None:
+    """A GPU's name, if it can be found."""
+    return next(iter(_ask(f"--id={number}")), None)
 
 
 def _ask(*selection: str) -> list[str]:

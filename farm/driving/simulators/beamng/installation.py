@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from farm.core.errors import InputError
-from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.releases import Release
 from farm.driving.simulators.beamng.spec import BeamngSpec, PerNode, on_node, refuse_spaces
 
@@ -96,13 +95,11 @@ def port_flags(release: Release, port: str, address: str) -> list[str]:
     return ["-tcom", "-tport", port, "-tcom-listen-ip", address]
 
 
-def with_gpu(spec: BeamngSpec, slot: Slot, name: str | None) -> BeamngSpec:
-    """The spec with the slot's GPU in place of `{gpu}` and `{gpu_name}`."""
+def with_gpu(spec: BeamngSpec, number: str, name: str | None) -> BeamngSpec:
+    """The spec with a GPU in place of `{gpu}` and `{gpu_name}`."""
 
     def filled(text: str) -> str:
-        return text.replace("{gpu}", slot.gpu_ids[0] if slot.gpu_ids else "0").replace(
-            "{gpu_name}", name or ""
-        )
+        return text.replace("{gpu}", number).replace("{gpu_name}", name or "")
 
     return spec.replacing(
         args=tuple(map(filled, spec.args)), env={key: filled(value) for key, value in spec.env.items()}

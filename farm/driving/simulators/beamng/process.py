@@ -12,8 +12,8 @@ from farm.core.errors import SimulatorFault
 from farm.core.processes.tree import ProcessTree
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng import installation
-from farm.driving.simulators.beamng.gpus import name_of_gpu
-from farm.driving.simulators.beamng.ports import PortLease
+from farm.driving.simulators.beamng.gpus import gpu_for, name_of_gpu
+from farm.driving.simulators.beamng.ports import PORTS, PortLease
 from farm.driving.simulators.beamng.releases import NEWEST, RELEASES
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from farm.driving.simulators.beamng.user_folder import Seed, holds_a_release, write_road
@@ -30,16 +30,18 @@ class Process:
         home = installation.find_home(spec, slot.node)
         binary = installation.find_binary(home)
         self._release = release = RELEASES[spec.release] if spec.release else NEWEST
-        gpu_name = name_of_gpu(slot) if spec.gpu else None
-        self._spec = spec = installation.with_gpu(spec, slot, gpu_name)
-        seed = Seed(spec, release, slot.node)
         with contextlib.ExitStack() as held:
-            self.folder = installation.make_user_folder(spec, slot.node)
-            held.callback(shutil.rmtree, self.folder, ignore_errors=True)
-            seed.plant(self.folder, gpu_name)
             lease = PortLease()
             held.callback(lease.release)
             self.port = lease.port
+            # Each of a machine's instances has the lowest port that was free.
+            gpu = gpu_for(slot, self.port - PORTS.start)
+            gpu_name = name_of_gpu(gpu) if spec.gpu else None
+            self._spec = spec = installation.with_gpu(spec, gpu, gpu_name)
+            seed = Seed(spec, release, slot.node)
+            self.folder = installation.make_user_folder(spec, slot.node)
+            held.callback(shutil.rmtree, self.folder, ignore_errors=True)
+            seed.plant(self.folder, gpu_name)
             command = installation.command_line(spec, release, binary, self.port, self.folder)
             self.tree = _launch(command, home, os.environ | spec.env, self.folder)
             self._held = held.pop_all()
