@@ -48,8 +48,8 @@ def test_silent_host_loses_and_charges_nothing_and_no_road_is_in_the_clear(
         time.sleep(2)
         two.go_silent()
         assert run.wait(300) == 0
-        wait_until(lambda: "has lost the head" in lab.log("two"))
         two.come_back()
+        wait_until(lambda: "has lost the head" in lab.log("two"))
         wait_until(lambda: lab.log("two").count("Ray runtime started") == 2)
 
         assert lab.log("run").count("Node two can't be reached") == 2

@@ -110,7 +110,7 @@ class DrivingExecutor:
 
     def collect(self, timeout_s: float) -> list[Ended]:
         calls = tasks.finished([*self._tasks, *self._installs.calls], timeout_s)
-        ready, not_installed = self._installs.release(calls)
+        ready, not_installed = self._installs.release(calls, self._job.reach.may_explain(None))
         for attempt, options in ready:
             self.start(attempt, not self._tasks, options)
         ended = self._close_runs([call for call in calls if call in self._tasks])

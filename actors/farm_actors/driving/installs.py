@@ -38,7 +38,9 @@ class Installs:
         call = _install.options(**options | {"runtime_env": None}).remote(list(packages))
         self._under_way[call] = attempt, options
 
-    def release(self, finished: list[ray.ObjectRef]) -> tuple[list[tuple[Attempt, Options]], list[Ended]]:
+    def release(
+        self, finished: list[ray.ObjectRef], node_was_silent: bool
+    ) -> tuple[list[tuple[Attempt, Options]], list[Ended]]:
         """Of the attempts whose calls finished, those that can start and how, and those that can't."""
         ready: list[tuple[Attempt, Options]] = []
         failed: list[Ended] = []
@@ -47,11 +49,11 @@ class Installs:
             try:
                 outcome = ray.get(call)
             except RayError as error:
-                outcome = ending_of(error)
-            if isinstance(outcome, Lost):
-                failed.append(Ended(attempt.id, outcome))
-            else:
+                outcome = ending_of(error, node_was_silent)
+            if type(outcome) is tuple:
                 ready.append((attempt, _running_in(options, *outcome)))
+            else:
+                failed.append(Ended(attempt.id, outcome))
         return ready, failed
 
     def cancel(self) -> list[Attempt]:

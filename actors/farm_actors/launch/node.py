@@ -6,8 +6,11 @@ import re
 import threading
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+
+import psutil
 
 from farm.core.errors import FarmError
 from farm_actors.cluster import network
@@ -73,8 +76,10 @@ class NodeKeeper:
         with start_node(["--head"] * (not self.join) + arguments, self.token, self.tls) as process:
             reader = threading.Thread(target=follow, args=(process.stdout,), daemon=True)
             reader.start()
-            while process.poll() is None and not stop.wait(0.25):
-                pass
+            while process.poll() is None and not stop.wait(0.5):
+                # Ray's command stays if its raylet has left in good order.
+                if came_up.is_set() and not _has_raylet(process.pid):
+                    break
         reader.join(1.0)
         return came_up.is_set(), "\n".join(lines)
 
@@ -84,3 +89,10 @@ class NodeKeeper:
             "with TLS" if self.tls or os.environ.get("RAY_USE_TLS") in ("1", "true") else "without TLS"
         )
         _log.info("%s: this node is %s, %s.", _STARTED, role, encryption)
+
+
+def _has_raylet(pid: int) -> bool:
+    with suppress(psutil.Error):
+        return any(child.name() == "raylet" for child in psutil.Process(pid).children())
+    # Some child has just ended; the next look tells which.
+    return True
