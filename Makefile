@@ -11,7 +11,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist load
 run: $(VENV)/.installed
 	$(BIN)/farm run demo
 
-# The tests that need neither Ray nor an outside program.
+# The tests that need neither Ray, an outside program nor seconds of computing.
 quick: $(VENV)/.installed-dev
 	$(PYTEST) -m quick $(PYTEST_ARGS)
 

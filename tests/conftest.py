@@ -1,7 +1,7 @@
 """Fixtures that the whole suite shares, and the sorting of tests by what they need.
 
 A test is `quick` unless it uses `ray_cluster` or `program`, also through another fixture, or is marked
-`starts_ray`. A test that starts Ray without saying so fails.
+`starts_ray` or `thorough`. A test that starts Ray without saying so fails.
 """
 
 import os
@@ -17,6 +17,7 @@ from hypothesis import settings
 
 from farm_actors.cluster import ray_internals
 from farm_actors.cluster.start import connect
+from tests.support.forked import forked_farm
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -25,7 +26,7 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 WITHOUT_RAY = Path(__file__).with_name("support") / "without_ray"
 # In the order in which they run. Each takes minutes, so `namespaces` begins. `shared_ray` comes last, so that
 # a process starts its cluster once, and no other test meets that cluster's variables and processes.
-KINDS = ["namespaces", "quick", "program", "own_ray", "shared_ray"]
+KINDS = ["namespaces", "quick", "thorough", "program", "own_ray", "shared_ray"]
 
 
 def kind_of(item):
@@ -36,6 +37,8 @@ def kind_of(item):
         return "shared_ray"
     if item.get_closest_marker("starts_ray"):
         return "own_ray"
+    if item.get_closest_marker("thorough"):
+        return "thorough"
     # `install` gives a stand-in for BeamNG.tech: a program, whose deadlines are waited out.
     return "program" if fixtures & {"program", "install", "metadrive"} else "quick"
 
@@ -62,7 +65,7 @@ def pytest_runtest_protocol(item):
         pytest.fail("This test starts Ray. Use the fixture ray_cluster, or mark it starts_ray.")
 
     with pytest.MonkeyPatch.context() as patch:
-        if kind_of(item) in ("quick", "program"):
+        if kind_of(item) in ("quick", "thorough", "program"):
             patch.setattr(ray_internals, "reload_settings", refuse)
             patch.setenv("PYTHONPATH", str(WITHOUT_RAY), prepend=os.pathsep)
         return (yield)
@@ -124,11 +127,13 @@ def metadrive():
     return "metadrive" if find_spec("metadrive") else missing("MetaDrive is not installed")
 
 
-@pytest.fixture(scope="session")
-def farm_cli():
-    """Runs the `farm` command in a process of its own."""
+@pytest.fixture
+def farm_cli(request):
+    """Runs the `farm` command in a process of its own. A quick test's has the large libraries loaded already."""
 
     def run(*args, timeout=300, **options):
+        if kind_of(request.node) == "quick" and options.keys() <= {"cwd"} and sys.platform == "linux":
+            return forked_farm(args, timeout, **options)
         command = [sys.executable, "-P", "-m", "farm", *map(str, args)]
         return subprocess.run(
             command, capture_output=True, text=True, timeout=timeout, check=False, **options

@@ -115,6 +115,7 @@ def test_a_campaign_with_next_to_nothing_gets_a_report_without_p_values(tmp_path
     assert not re.search(r"\b(nan|inf|None)\b", re.sub(r'"data:[^"]*"', "", html))
 
 
+@pytest.mark.thorough
 def test_twenty_thousand_tests_stay_under_ten_megabytes(tmp_path):
     pool = [
         (points, found._replace(trace=None)) for points, found in [*map(failing, range(4)), *[passing()] * 46]

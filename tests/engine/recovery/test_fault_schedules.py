@@ -51,16 +51,19 @@ def test_undisturbed_runs_spend_their_budget_on_tests_that_are_each_stored_once(
         assert len(tests) == 7 if key.setup == "counted" else 150 < sum(charges) <= 200
 
 
-def test_every_schedule_ends_with_the_tests_and_charges_of_an_undisturbed_job(undisturbed):
+@pytest.mark.parametrize(
+    "seeds", [range(200), pytest.param(range(200, SCHEDULES), marks=pytest.mark.thorough)]
+)
+def test_every_schedule_ends_with_the_tests_and_charges_of_an_undisturbed_job(undisturbed, seeds):
     hits = Counter()
-    for seed in range(SCHEDULES):
+    for seed in seeds:
         try:
             hits += check(seed, undisturbed)
         except Exception as error:
             error.add_note(f"The seed was {seed}.")
             raise
 
-    assert all(hits[fault.__name__] > SCHEDULES / 4 for fault in faults.FAULTS), hits
+    assert all(hits[fault.__name__] > len(seeds) / 4 for fault in faults.FAULTS), hits
 
 
 @pytest.mark.parametrize("on_divergence", ["continue", "restart"])

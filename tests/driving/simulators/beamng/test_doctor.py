@@ -36,6 +36,7 @@ def flag(home, **options):
     return "--simulator", json.dumps(home.options(**options))
 
 
+@pytest.mark.thorough
 def test_without_beamng_it_says_that_the_built_in_simulator_is_used(farm_cli):
     done = farm_cli("doctor", "--drive")
 
