@@ -12,7 +12,7 @@ from farm.cli.printing import say
 from farm.core.errors import FarmError, InputError
 from farm.core.wording import count_of, printable
 
-_GATE, _SETUP = "A gate for CI", "Setup"
+_GATE = "A gate for CI"
 
 
 def compare(
@@ -38,18 +38,12 @@ def compare(
     junit: Annotated[
         Path | None, Option(metavar="FILE", help="Write JUnit XML here.", rich_help_panel=_GATE)
     ] = None,
-    simulator: Annotated[
-        str | None, Option(metavar="SPEC", help="As for `farm run`.", rich_help_panel=_SETUP)
-    ] = None,
+    simulator: flag.RoadSimulator = None,
     map_size: flag.RoadMapSize = None,
-    speed_limit: Annotated[
-        str | None, Option(metavar="KMH", help="0 or none for no limit.", rich_help_panel=_SETUP)
-    ] = None,
-    aggression: Annotated[float | None, Option(help="The driver's daring.", rich_help_panel=_SETUP)] = None,
-    oob_tolerance: Annotated[
-        float | None, Option(help="The share of the car that may leave the lane.", rich_help_panel=_SETUP)
-    ] = None,
-    friction: Annotated[float | None, Option(help="1 is dry asphalt.", rich_help_panel=_SETUP)] = None,
+    speed_limit: flag.RoadSpeedLimit = None,
+    aggression: flag.Aggression = None,
+    oob_tolerance: flag.RoadTolerance = None,
+    friction: flag.Friction = None,
     lane_width: flag.LaneWidth = None,
     profile: flag.Profile = None,
     place: flag.Place = False,

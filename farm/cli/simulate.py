@@ -16,22 +16,16 @@ from farm.core.wording import one_line
 def simulate(
     files: flag.RoadFiles,
     map_size: flag.RoadMapSize = None,
-    speed_limit: Annotated[
-        str | None, typer.Option(metavar="KMH", help="In km/h; 0 or none for no limit.", show_default="70")
-    ] = None,
-    aggression: Annotated[float | None, typer.Option(help="The driver's daring.", show_default="0.7")] = None,
-    oob_tolerance: Annotated[
-        float | None, typer.Option(help="The share of the car that may leave the lane.", show_default="0.85")
-    ] = None,
+    speed_limit: flag.RoadSpeedLimit = None,
+    aggression: flag.Aggression = None,
+    oob_tolerance: flag.RoadTolerance = None,
     lane_width: flag.LaneWidth = None,
-    simulator: Annotated[
-        str | None, typer.Option(metavar="SPEC", help="As for `farm run`.", show_default="builtin")
-    ] = None,
+    simulator: flag.RoadSimulator = None,
     agent: Annotated[
         str | None,
         typer.Option(help="dave2, pure-pursuit, FILE.onnx, FILE.py:OBJECT, or a YAML mapping as in a setup."),
     ] = None,
-    friction: Annotated[float | None, typer.Option(help="1 is dry asphalt.", show_default="1")] = None,
+    friction: flag.Friction = None,
     profile: flag.Profile = None,
     place: flag.Place = False,
     traces: Annotated[Path | None, typer.Option(help="Write the drives to this new Parquet file.")] = None,
@@ -39,7 +33,7 @@ def simulate(
 ) -> None:
     """Drive roads on a simulator, one after another."""
     from farm.driving.campaign.flags import agent_from_flag
-    from farm.driving.formats.experiments.simulated import TraceFile, simulate_entry, simulator_to_drive
+    from farm.driving.formats.experiments.simulated import simulate_entry, simulator_to_drive, trace_file
     from farm.driving.formats.road_files import placing
     from farm.driving.formats.road_files.roads import read_roads
     from farm.driving.simulators.builtin.named import described, profile_name
@@ -59,15 +53,15 @@ def simulate(
     width, counts = id_width([entry.id for entry in entries]), Counter[str]()
     with (
         closing(SimulatorRunner(spec)) as runner,
-        TraceFile(traces, setup, spec.label) if traces else nullcontext() as trace_file,
+        trace_file(traces, setup, spec.label) if traces else nullcontext() as keep,
     ):
         if not as_json:
             print(f"{'id':{width}}  outcome     risk  max_oob  duration_s  reason")
         for entry in entries:
             line, trace = simulate_entry(entry, setup, runner, spec.label)
             counts[line["outcome"]] += 1
-            if trace_file and trace:
-                trace_file.add(entry.id, trace)
+            if keep and trace:
+                keep(entry.id, trace)
             print(json.dumps(line, allow_nan=False) if as_json else _table_row(line, width))
     named = f", profile {described(name)}," if (name := profile_name(getattr(spec, "profile", None))) else ""
     used = f"the built-in simulator (not BeamNG){named}" if spec.kind == "builtin" else spec.label

@@ -1,6 +1,5 @@
 """What can be found wrong with a campaign before anything starts."""
 
-from farm.core.errors import InputError
 from farm.core.interpreters.packages import requirements
 from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.campaign import Campaign
@@ -30,8 +29,7 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
 
 def _check_tool(tool: Tool) -> None:
     check_tool(tool)
-    if requirements(tool.pip) and tool.python:
-        raise InputError("Give pip or python, not both: install the packages into that Python's environment.")
+    requirements(tool.pip)
     if tool.generator == "replay":
         from farm.driving.formats.road_files.roads import read_roads
 

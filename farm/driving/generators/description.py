@@ -5,8 +5,7 @@ import json
 from importlib.metadata import EntryPoint
 from typing import Any
 
-# What the farm passes itself: the run to a function, these to a class for the old pipeline.
-_OLD_ARGUMENTS = ("executor", "map_size", "time_budget")
+from farm.driving.generators.inspection import OLD_ARGUMENTS
 
 
 def describe(point: EntryPoint) -> dict[str, Any]:
@@ -23,7 +22,7 @@ def describe(point: EntryPoint) -> dict[str, Any]:
         parameters = list(inspect.signature(generator).parameters.values())
     except (Exception, SystemExit) as error:  # One broken package must not hide the others.
         return entry | {"error": f"{type(error).__name__}: {error}"}
-    supplied = _OLD_ARGUMENTS if inspect.isclass(generator) else [first.name for first in parameters[:1]]
+    supplied = OLD_ARGUMENTS if inspect.isclass(generator) else [first.name for first in parameters[:1]]
     return entry | {
         "description": " ".join((inspect.getdoc(generator) or "").partition("\n\n")[0].split()),
         "parameters": [

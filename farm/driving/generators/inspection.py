@@ -13,7 +13,7 @@ from farm.driving.campaign.tool import Tool
 from farm.engine.bundle import contents
 
 # What the farm itself passes to an old-style class.
-_OLD_ARGUMENTS = frozenset({"executor", "map_size", "time_budget"})
+OLD_ARGUMENTS = frozenset({"executor", "map_size", "time_budget"})
 
 
 def check_tool(tool: Tool) -> None:
@@ -122,7 +122,7 @@ def _check_definition(tool: Tool, sources: Sources, definition: Definition) -> N
         )
     constructor = members.get("__init__")
     if isinstance(constructor, ast.FunctionDef) and not constructor.decorator_list:
-        _check_parameters(tool, place, constructor.args, _OLD_ARGUMENTS)
+        _check_parameters(tool, place, constructor.args, OLD_ARGUMENTS)
 
 
 def _check_parameters(tool: Tool, place: str, arguments: ast.arguments, supplied: frozenset[str]) -> None:

@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 
 from farm.core.errors import InputError
-from farm.driving.generators.guest.old_pipeline.road_tests import GROUND_Z
 from farm.driving.generators.run import Run, arrays
 from farm.driving.oracle.trace import Trace, unpack
 from farm.driving.scenario.roads.points import Points, unpack_points
 
 Pairs = list[list[float]]
-
-_CONTROLS = ("steering", "steering_input", "brake", "brake_input", "throttle", "throttle_input")
 
 
 class Services:
@@ -33,7 +30,11 @@ class Services:
         return vars(unpack(packed))
 
     def record_columns(self, packed: bytes) -> dict[str, list[Any]]:
-        return _record_columns(unpack(packed), self._run.setup.oob_tolerance)
+        from farm.driving.formats.experiments.drives import record_columns
+
+        trace = unpack(packed)
+        is_oob = trace.columns()["oob_percentage"] > self._run.setup.oob_tolerance
+        return {name: values.tolist() for name, values in record_columns(trace, is_oob, None).items()}
 
     def validate(self, points: Pairs | None, map_size: float, with_road: bool = False) -> dict[str, Any]:
         if map_size == self._run.setup.map_size:
@@ -81,29 +82,3 @@ class Services:
         trace = Trace(*unused)
         trace.steering, trace.oob_distance = np.array([steering, oob_distance], dtype=np.float64)
         return whole_test_features(Road.from_points(points, self._run.setup.lane_width_m), trace)
-
-
-def _record_columns(trace: Trace, oob_tolerance: float) -> dict[str, list[Any]]:
-    """A judged trace as the old pipeline's records. Only the last one can be out of bounds."""
-    given, zeros = trace.columns(), np.zeros(len(trace))
-    cos, sin = np.cos(trace.heading_rad), np.sin(trace.heading_rad)
-    velocity = [
-        given.get("vel_x", trace.speed_mps * cos),
-        given.get("vel_y", trace.speed_mps * sin),
-        given.get("vel_z", zeros),
-    ]
-    is_oob = given["oob_percentage"] > oob_tolerance
-    columns = {
-        "timer": trace.t,
-        "pos": np.column_stack([trace.x, trace.y, given.get("z", zeros) + GROUND_Z]),
-        "dir": np.column_stack([cos, sin, zeros]),
-        "vel": np.column_stack(velocity),
-        "wheelspeed": given.get("wheelspeed", trace.speed_mps),
-        "vel_kmh": np.rint(np.nan_to_num(trace.speed_mps) * 3.6).astype(int),
-        "is_oob": is_oob,
-        "oob_counter": is_oob.astype(int),
-        "max_oob_percentage": np.where(is_oob, given["oob_percentage"], 0.0),
-        "oob_distance": given["oob_distance"],
-        "oob_percentage": given["oob_percentage"],
-    } | {name: given.get(name, np.full(len(trace), None)) for name in _CONTROLS}
-    return {name: values.tolist() for name, values in columns.items()}

@@ -6,10 +6,12 @@ from typing import ClassVar, Self
 from pydantic import Field, JsonValue
 
 from farm.core.errors import InputError
+from farm.core.user_code.loading import load_object
 from farm.core.user_code.reference import check_reference, convert_reference, folders_of
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.spec import Ability, SimulatorSpec
+from farm.engine.campaign.paths import file_name
 
 
 class CustomSpec(SimulatorSpec):
@@ -22,8 +24,6 @@ class CustomSpec(SimulatorSpec):
     gpus: float = Field(0, ge=0)
 
     def build(self, slot: Slot) -> Simulator:
-        from farm.core.user_code.loading import load_object
-
         simulator_class = load_object(self.kind)
         if not callable(getattr(simulator_class, "drive", None)):
             raise InputError(f"{self.kind}: a simulator is a class with a method drive(road, setup).")
@@ -31,14 +31,12 @@ class CustomSpec(SimulatorSpec):
 
     @property
     def label(self) -> str:
-        return self.kind.replace("\\", "/").rpartition("/")[2]
+        return file_name(self.kind)
 
     def check_files(self) -> None:
         check_reference(self.kind)
 
     def abilities(self) -> set[Ability]:
-        from farm.core.user_code.loading import load_object
-
         return set(getattr(load_object(self.kind), "abilities", ()))
 
     def check_setup(self, setup: Setup) -> None:

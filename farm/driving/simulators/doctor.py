@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from farm.driving.scenario.setup import Setup
-from farm.driving.simulators.beamng.doctor import request as beamng
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
-from farm.driving.simulators.beamng.doctor.node import DEFAULTS, has_home
+from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from farm.driving.simulators.metadrive import doctor as metadrive
 from farm.driving.simulators.metadrive.spec import MetadriveSpec
@@ -34,7 +33,9 @@ class Checkup(NamedTuple):
             if spec not in named:
                 named.append(spec)
         given = next((spec for spec in named if isinstance(spec, BeamngSpec)), None)
-        return cls(beamng.asked_for(given, (), home), named, drive)
+        if home:
+            given = (given or DEFAULTS).model_copy(update={"home": str(home.expanduser().absolute())})
+        return cls(given, named, drive)
 
     @property
     def is_about_beamng(self) -> bool:
@@ -49,7 +50,11 @@ class Checkup(NamedTuple):
 
     def on_this_machine(self) -> Iterator[tuple[str, Diagnosis]]:
         """Each finding, with the machine's name."""
-        if self.is_about_beamng:
-            yield from beamng.on_this_machine(self.beamng, self.drive)
         node = socket.gethostname()
+        if self.beamng or (self.is_about_beamng and has_home(DEFAULTS, node)):
+            yield from ((node, found) for found in examine(self.beamng or DEFAULTS, node, self.drive))
+        elif self.is_about_beamng:
+            detail = "No BeamNG.tech was named, so the built-in simulator is what will be used."
+            advice = "To check BeamNG.tech, give --home or set BNG_HOME."
+            yield node, Diagnosis("simulator", "ok", detail, advice)
         yield from ((node, found) for found in self.of_metadrive(node))

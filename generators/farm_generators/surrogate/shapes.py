@@ -1,6 +1,6 @@
 """Candidate roads as curvature along the way, thousands at a time.
 
-A station is one step of a road. The first apex uses this module too, and its roads must not change.
+A station is one step of a road.
 """
 
 from dataclasses import dataclass
@@ -44,12 +44,6 @@ class Shapes:
         """The genes with their jumps eased, and 0 past the road's end."""
         padded = np.hstack([self.genes[:, :1], self.genes, self.genes[:, -1:]])
         return (0.2 * padded[:, :-2] + 0.6 * self.genes + 0.2 * padded[:, 2:]) * self.on_road
-
-    @cached_property
-    def directions(self) -> NDArray[np.complex128]:
-        """Unit vectors as x + iy, and 0 past the road's end."""
-        angles = self.headings_rad[:, None] + STEP_M * self.curvatures.cumsum(axis=1)
-        return np.exp(1j * angles) * self.on_road
 
     def around(self, stations: Indices, behind: int, ahead: int) -> Floats:
         """Each road's curvatures around one station of it; 0 beyond its ends."""

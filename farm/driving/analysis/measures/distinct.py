@@ -27,11 +27,6 @@ _UNSLID = len(_SLIDES_M) // 2
 _LIMIT_M = TOLERANCE_M * _STATIONS_M.shape[1] ** 0.5
 
 
-def count_distinct(obes: Sequence[Obe], roads: Sequence[Points]) -> int:
-    """How many different failures the OBEs show. `roads` holds each one's road points."""
-    return len(set(originals(obes, roads)))
-
-
 def originals(obes: Sequence[Obe], roads: Sequence[Points]) -> list[int]:
     """For each OBE, in the order found, the position of the one that it repeats, or else its own."""
     found = list(range(len(obes)))

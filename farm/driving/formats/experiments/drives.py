@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from farm.driving.formats.road_files.pipeline import GROUND_Z, RECORD_FIELDS, column
 from farm.driving.formats.road_files.values import finite
@@ -44,29 +45,38 @@ def trace_of_positions(positions: Any) -> Trace | None:
 
 
 def records_of_trace(trace: Trace, obe_t: float | None) -> list[tuple[Any, ...]]:
-    """A trace as `execution_data`, with NaN for what it lacks. `obe_t` is the time of its OBE."""
+    """A trace as a file's `execution_data`, with NaN for what it lacks. `obe_t` is the time of its OBE."""
+    exit_t = np.inf if obe_t is None else trace.t[np.abs(trace.t - obe_t).argmin()]
+    fields = record_columns(trace, trace.t >= exit_t, np.nan)
+    # These are only derived, and their last digits would fill the file.
+    fields["dir"] = fields["dir"].round(6)
+    fields["vel"] = np.where(
+        [name in trace.columns() for name in _VELOCITY], fields["vel"], fields["vel"].round(4)
+    )
+    return list(zip(*(fields[name].tolist() for name in RECORD_FIELDS), strict=True))
+
+
+def record_columns(trace: Trace, is_oob: NDArray[np.bool_], missing: float | None) -> dict[str, NDArray[Any]]:
+    """A trace as the columns of the old pipeline's records, with `missing` for what it lacks."""
     given, zeros = trace.columns(), np.zeros(len(trace))
     cos, sin = np.cos(trace.heading_rad), np.sin(trace.heading_rad)
     along = (trace.speed_mps * cos, trace.speed_mps * sin, zeros)
-    is_oob = zeros > 0 if obe_t is None else trace.t >= trace.t[np.abs(trace.t - obe_t).argmin()]
-    fields = {name: given.get(name, zeros + np.nan) for name in _SAME_NAME} | {
+    kmh = np.rint(trace.speed_mps * 3.6)
+    return {name: given.get(name, np.full(len(trace), missing)) for name in _SAME_NAME} | {
         "timer": trace.t,
         "pos": np.column_stack([trace.x, trace.y, given.get("z", zeros) + GROUND_Z]),
-        "dir": np.column_stack([cos, sin, zeros]).round(6),
+        "dir": np.column_stack([cos, sin, zeros]),
         "vel": np.column_stack(
-            [given.get(name, values.round(4)) for name, values in zip(_VELOCITY, along, strict=True)]
+            [given.get(name, values) for name, values in zip(_VELOCITY, along, strict=True)]
         ),
         "wheelspeed": given.get("wheelspeed", trace.speed_mps),
+        "vel_kmh": kmh.astype(int) if np.isfinite(kmh).all() else kmh,
         "is_oob": is_oob,
         "oob_counter": is_oob.astype(int),
         "max_oob_percentage": np.maximum.accumulate(
             np.where(is_oob, given.get("oob_percentage", zeros), 0.0)
         ),
     }
-    listed = {name: values.tolist() for name, values in fields.items()}
-    kmh = np.rint(trace.speed_mps * 3.6)
-    listed["vel_kmh"] = (kmh.astype(int) if np.isfinite(kmh).all() else kmh).tolist()
-    return list(zip(*(listed[name] for name in RECORD_FIELDS), strict=True))
 
 
 def beyond_records(trace: Trace) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import math
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
 import numpy as np
@@ -81,58 +82,36 @@ def simulate_entry(
     return line, trace
 
 
-class TraceFile:
-    """A new Parquet file with a row per observation. It appears only once it is complete."""
+@contextmanager
+def trace_file(path: Path, setup: Setup, simulator: str) -> Iterator[Callable[[str, Trace], None]]:
+    """Gives a function that adds a drive to a new Parquet file, which appears only once it is complete."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
 
-    def __init__(self, path: Path, setup: Setup, simulator: str) -> None:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
+    if path.exists():
+        raise InputError(f"{path}: This already exists. Remove it, or give --traces another name.")
+    schema = pa.schema(
+        [("id", pa.string()), *((name, pa.float64()) for name in _COLUMNS)],
+        metadata={"simulator": simulator, "setup": setup.model_dump_json()},
+    )
+    draft, waiting = path.with_name(f".{path.name}.{os.getpid()}"), []
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = draft.open("wb")
+    except OSError as error:
+        raise InputError(f"{path}: The traces can't go here ({error.strerror}).") from None
 
-        if path.exists():
-            raise InputError(f"{path}: This already exists. Remove it, or give --traces another name.")
-        self._path, self._draft = path, path.with_name(f".{path.name}.{os.getpid()}")
-        self._waiting: list[tuple[str, Trace]] = []
-        self._schema = pa.schema(
-            [("id", pa.string()), *((name, pa.float64()) for name in _COLUMNS)],
-            metadata={"simulator": simulator, "setup": setup.model_dump_json()},
-        )
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = self._draft.open("wb")
-        except OSError as error:
-            raise InputError(f"{path}: The traces can't go here ({error.strerror}).") from None
-        self._writer = pq.ParquetWriter(self._file, self._schema, compression="zstd", use_dictionary=["id"])
+    def add(road_id: str, trace: Trace) -> None:
+        columns = [trace.columns().get(name, np.full(len(trace), np.nan)) for name in _COLUMNS]
+        waiting.append(pa.record_batch([[road_id] * len(trace), *columns], schema=schema))
+        if len(waiting) == _DRIVES_PER_GROUP:
+            writer.write_table(pa.Table.from_batches(waiting))
+            waiting.clear()
 
-    def add(self, road_id: str, trace: Trace) -> None:
-        """Append one drive."""
-        self._waiting.append((road_id, trace))
-        if len(self._waiting) == _DRIVES_PER_GROUP:
-            self._flush()
-
-    def __enter__(self) -> "TraceFile":
-        return self
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        try:
-            with self._file, self._writer:
-                self._flush()
-            if error is None:
-                self._draft.replace(self._path)
-        finally:
-            self._draft.unlink(missing_ok=True)
-
-    def _flush(self) -> None:
-        import pyarrow as pa
-
-        waiting, self._waiting = self._waiting, []
-        if waiting:
-            ids = [road_id for road_id, trace in waiting for _ in range(len(trace))]
-            columns = [
-                np.concatenate(
-                    [trace.columns().get(name, np.full(len(trace), np.nan)) for _, trace in waiting]
-                )
-                for name in _COLUMNS
-            ]
-            self._writer.write_table(pa.table([ids, *columns], schema=self._schema))
+    try:
+        with file, pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=["id"]) as writer:
+            yield add
+            writer.write_table(pa.Table.from_batches(waiting, schema))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

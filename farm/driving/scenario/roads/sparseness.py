@@ -15,11 +15,6 @@ _SAME_TURN_DEG = 0.3
 _SAME_LENGTH_M = 0.2
 
 
-def levenshtein(a: Points, b: Points) -> float:
-    """The weighted Levenshtein distance between two polylines."""
-    return float(farthest_distances([a, b])[0])
-
-
 def sparseness(segments: Sequence[Points]) -> float:
     """The mean, over segments, of the largest distance to any other. NaN for fewer than two."""
     # fsum is exact, so not even the last bit depends on the order.

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from benchmarks.sparseness import plain_sparseness
 from farm.core.errors import InputError
 from farm.driving.analysis.measures.coverage import Axis, cell_of, coverage, parse_axis
-from farm.driving.analysis.measures.distinct import count_distinct, originals
-from farm.driving.scenario.roads.sparseness import levenshtein, sparseness
+from farm.driving.analysis.measures.distinct import originals
+from farm.driving.scenario.roads.sparseness import farthest_distances, sparseness
 from tests.driving.analysis.measures.scripted import finding, winding
 
 
@@ -18,7 +18,7 @@ def test_distances_match_the_competitions(shared_data):
     cases = [json.loads(line) for line in (shared_data / "golden/levenshtein.jsonl").read_text().splitlines()]
 
     assert len(cases) == 100
-    assert [levenshtein(c["a"], c["b"]) for c in cases] == pytest.approx(
+    assert [farthest_distances([c["a"], c["b"]])[0] for c in cases] == pytest.approx(
         [c["distance"] for c in cases], abs=1e-6
     )
 
@@ -71,7 +71,9 @@ def test_other_roads_places_and_sides_are_distinct():
     cases = [(winding(seed), 70, "left") for seed in range(60)]
     cases += [(winding(0), 100, "left"), (winding(0), 70, "right")]
 
-    assert count_distinct([finding(*case).obe for case in cases], [case[0] for case in cases]) == len(cases)
+    assert len(set(originals([finding(*case).obe for case in cases], [case[0] for case in cases]))) == len(
+        cases
+    )
 
 
 def test_turning_a_road_fills_no_new_cell():
