@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from numpy.random import Generator
 
-    from farm.driving.oracle.records import Finding, Outcome
+    from farm.driving.oracle.records import FailureKind, Finding, Outcome
     from farm.driving.oracle.trace import Trace
     from farm.driving.scenario.roads.points import Points
     from farm.driving.scenario.roads.validity import Validity
@@ -25,7 +25,7 @@ else:
     Protocol = object
 
 # A generator sees this many of a finding's fields, in a `Result`.
-RESULT_FIELDS: "Final" = 6
+RESULT_FIELDS: "Final" = 7
 
 _HOMES = {
     "pack_points": "scenario.roads.points",
@@ -71,11 +71,13 @@ class Result:
     max_oob: Optional[float]
     min_oob_distance: Optional[float]
     duration_s: float
+    failure: Optional["FailureKind"]
 
     def __init__(self, finding: Sequence[Any]) -> None:
         self._fields = tuple(finding[:RESULT_FIELDS])
         self.outcome, self.reason, self.max_oob, self.min_oob_distance, self.duration_s = finding[:5]
         self._packed_trace: Optional[bytes] = finding[5]
+        self.failure = finding[6]
         self._trace: Optional[Trace] = None
 
     @property

@@ -9,7 +9,6 @@ import numpy as np
 from farm.driving.failures.minimize.shrinker import Seen, Shrinker, Symptom
 from farm.driving.generators.run import Result, Run
 from farm.driving.oracle.episode import describe_obe
-from farm.driving.oracle.records import REASONS
 from farm.driving.scenario.roads.points import Points
 from farm.driving.scenario.roads.road import Road
 
@@ -50,6 +49,6 @@ def seen_in(points: Points, result: Result, lane_width_m: float) -> Seen:
     """How a drive failed, if it did."""
     if result.outcome != "fail" or (trace := result.trace) is None:
         return Seen(None, result.trace)
-    left_lane = result.reason == REASONS["lane_departure"]
+    left_lane = result.failure == "lane_departure"
     side = describe_obe(Road.from_points(points, lane_width_m), trace).side if left_lane else None
     return Seen(Symptom(side, float(trace.x[-1]), float(trace.y[-1])), trace)
