@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
-from farm.driving.simulators.beamng.doctor.request import on_this_machine
 from farm.driving.simulators.beamng.spec import RESOURCE, BeamngSpec
 from farm.driving.simulators.doctor import Checkup
 from farm_actors.cluster.start import connect, on_every_node
@@ -29,7 +28,7 @@ def on_cluster(address: str, checkup: Checkup) -> Iterator[tuple[str, Diagnosis]
         advice = f"Pick a node with BeamNG.tech. {_ADVERTISE} Add --num-gpus if Ray misses its GPU."
         yield "cluster", Diagnosis("capacity", "fail", detail, advice)
     if attaching and drive:
-        yield from on_this_machine(spec, drive)
+        yield from checkup._replace(named=[]).on_this_machine()
 
 
 def _examine_node(checkup: Checkup, drive_beamng: bool) -> list[Diagnosis]:
