@@ -129,7 +129,7 @@ def metadrive():
 
 @pytest.fixture
 def farm_cli(request):
-    """Runs the `farm` command in a process of its own. A quick test's has the large libraries loaded already."""
+    """Runs the `farm` command in a process of its own. A quick test's has its libraries preloaded."""
 
     def run(*args, timeout=300, **options):
         if kind_of(request.node) == "quick" and options.keys() <= {"cwd"} and sys.platform == "linux":

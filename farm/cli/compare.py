@@ -1,6 +1,7 @@
 """`farm compare`."""
 
 import json
+from itertools import repeat
 from pathlib import Path
 from typing import Annotated
 
@@ -29,9 +30,7 @@ def compare(
     search: Annotated[
         int, Option(min=0, max=100_000, metavar="N", help="Also try N new roads, bred to regress.")
     ] = 0,
-    redrives: Annotated[
-        int, Option(min=0, max=100, help="Further drives of a disagreement, unless drives are repeatable.")
-    ] = 2,
+    redrives: Annotated[int, Option(min=0, max=100, help="Further drives of each disagreement.")] = 2,
     max_regressions: Annotated[
         int | None, Option(min=0, metavar="N", help="Exit with status 3 above this.", rich_help_panel=_GATE)
     ] = None,
@@ -44,6 +43,7 @@ def compare(
     aggression: flag.Aggression = None,
     oob_tolerance: flag.RoadTolerance = None,
     friction: flag.Friction = None,
+    look: flag.Look = None,
     lane_width: flag.LaneWidth = None,
     profile: flag.Profile = None,
     place: flag.Place = False,
@@ -58,6 +58,7 @@ def compare(
     from farm.driving.failures.workspace import Conditions
     from farm.driving.formats.experiments.simulated import simulator_to_drive
     from farm.driving.formats.road_files import placing
+    from farm.driving.formats.road_files.conditions import conditions_in, shared_setup
     from farm.driving.formats.road_files.roads import read_roads
     from farm.engine.report.export import save
     from farm.engine.report.page import to_html
@@ -66,19 +67,25 @@ def compare(
 
     if junit and junit.is_dir():
         raise InputError(f"--junit {junit}: this is a folder; name a file.")
-    agents = {}
-    for name, given in comparing.agents_from_flags(agent).items():
-        setup = flag.setup(
-            map_size=map_size,
-            speed_limit_kmh=speed_limit,
-            aggression=aggression,
-            oob_tolerance=oob_tolerance,
-            lane_width_m=lane_width,
-            friction=friction,
-            agent=given,
-        )
-        agents[name] = Conditions(setup, simulator_to_drive(simulator, profile, setup))
-    entries = placing.place(read_roads(*files), setup) if place else read_roads(*files)
+    drivers, entries = comparing.agents_from_flags(agent), read_roads(*files)
+    flags = flag.setup(
+        map_size=map_size,
+        speed_limit_kmh=speed_limit,
+        aggression=aggression,
+        oob_tolerance=oob_tolerance,
+        lane_width_m=lane_width,
+        friction=friction,
+        look=look,
+    )
+    shared = shared_setup(entries, flags)
+    conditions, limit = conditions_in(shared), shared.speed_limit_kmh or "none"
+    setups = {
+        name: flag.setup(**dict(conditions, speed_limit_kmh=limit), agent=given)
+        for name, given in drivers.items()
+    }
+    spec = simulator_to_drive(simulator, profile, setups.values())
+    agents = {name: Conditions(setup, spec) for name, setup in setups.items()}
+    entries = placing.place(entries, repeat(shared)) if place else entries
     with own_campaigns(Options(address)) as carry_out:
         comparison = comparing.compare(entries, agents, out, carry_out, redrives, search)
     report = comparison.workspace.write(REPORT, to_html(comparison_page(comparison)))
@@ -87,9 +94,13 @@ def compare(
     label = comparison.conditions.simulator.label
     for pair in comparison.pairs:
         found = f" The search found {count_of(len(pair.found), 'new regression')}." * bool(search)
-        line = pair.as_json() | {"invalid": list(comparison.invalid), "simulator": label}
+        line = pair.as_json() | {"invalid": list(comparison.invalid), "simulator": label} | conditions
         print(json.dumps(line) if as_json else printable(pair.sentence() + found))
-    say(printable("\n".join([*comparison.warnings(), f"Driven on {label}; see {report}."])))
+    say(
+        printable(
+            "\n".join([*comparison.warnings(), f"Driven on {label} with {shared.in_words()}; see {report}."])
+        )
+    )
     worst = max(comparison.pairs, key=lambda pair: len(pair.held_against))
     if max_regressions is not None and (count := len(worst.held_against)) > max_regressions:
         roads = count_of(count, "road")
@@ -97,3 +108,6 @@ def compare(
         raise typer.Exit(3)
     if not all(pair.compared for pair in comparison.pairs):
         raise FarmError("An agent has no verdict on any road.")
+    if max_regressions is not None and any(pair.is_blind for pair in comparison.pairs):
+        say("Gate failed: the baseline passes too few roads for a regression to show.")
+        raise typer.Exit(3)

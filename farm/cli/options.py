@@ -95,20 +95,28 @@ RoadFiles = Annotated[
     list[str],
     Argument(metavar="FILE...", help="JSON, CSV, Parquet or OpenDRIVE files of roads, or folders of them."),
 ]
-RoadMapSize = Annotated[int | None, Option(help="The map's side in metres.", show_default="200")]
+RoadMapSize = Annotated[
+    int | None, Option(help="The map's side in metres.", show_default="as recorded, or 200")
+]
 RoadSimulator = Annotated[
     str | None, Option(metavar="SPEC", help="As for `farm run`.", show_default="builtin")
 ]
 RoadSpeedLimit = Annotated[
-    str | None, Option(metavar="KMH", help="0 or none for no limit.", show_default="70")
+    str | None, Option(metavar="KMH", help="0 or none for no limit.", show_default="as recorded, or 70")
 ]
 RoadTolerance = Annotated[
-    float | None, Option(help="The share of the car that may leave the lane.", show_default="0.85")
+    float | None,
+    Option(help="The share of the car that may leave the lane.", show_default="as recorded, or 0.85"),
 ]
-Aggression = Annotated[float | None, Option(help="The driver's daring.", show_default="0.7")]
-Friction = Annotated[float | None, Option(help="1 is dry asphalt.", show_default="1")]
+Aggression = Annotated[float | None, Option(help="The driver's daring.", show_default="as recorded, or 0.7")]
+Friction = Annotated[float | None, Option(help="1 is dry asphalt.", show_default="as recorded, or 1")]
+Look = Annotated[
+    str | None, Option(help="What a camera sees: day, dusk or fog.", show_default="as recorded, or day")
+]
 Place = Annotated[bool, Option("--place", help="Move each road that is off the map onto it.")]
-LaneWidth = Annotated[float | None, Option(help="One lane's width in metres.", show_default="4")]
+LaneWidth = Annotated[
+    float | None, Option(help="One lane's width in metres.", show_default="as recorded, or 4")
+]
 Profile = Annotated[
     Path | None,
     Option(

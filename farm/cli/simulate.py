@@ -26,6 +26,7 @@ def simulate(
         typer.Option(help="dave2, pure-pursuit, FILE.onnx, FILE.py:OBJECT, or a YAML mapping as in a setup."),
     ] = None,
     friction: flag.Friction = None,
+    look: flag.Look = None,
     profile: flag.Profile = None,
     place: flag.Place = False,
     traces: Annotated[Path | None, typer.Option(help="Write the drives to this new Parquet file.")] = None,
@@ -35,29 +36,38 @@ def simulate(
     from farm.driving.campaign.flags import agent_from_flag
     from farm.driving.formats.experiments.simulated import simulate_entry, simulator_to_drive, trace_file
     from farm.driving.formats.road_files import placing
+    from farm.driving.formats.road_files.conditions import setups_of
     from farm.driving.formats.road_files.roads import read_roads
     from farm.driving.simulators.builtin.named import described, profile_name
     from farm.driving.simulators.runner import SimulatorRunner
 
-    setup = flag.setup(
+    flags = flag.setup(
         map_size=map_size,
         speed_limit_kmh=speed_limit,
         aggression=aggression,
         oob_tolerance=oob_tolerance,
         lane_width_m=lane_width,
         friction=friction,
+        look=look,
         agent=agent_from_flag(agent),
     )
-    entries = placing.place(read_roads(*files), setup) if place else read_roads(*files)
-    spec = simulator_to_drive(simulator, profile, setup)
+    entries = read_roads(*files)
+    setups = setups_of(entries, flags)
+    entries = placing.place(entries, setups) if place else entries
+    different = list(dict.fromkeys(setups))
+    spec = simulator_to_drive(simulator, profile, different)
+    if not agent and (
+        drivers := {str(entry.extra["agent"]) for entry in entries if entry.extra.get("agent")}
+    ):
+        say(one_line(f"Recorded with the agent {', '.join(sorted(drivers))}, which drives only as --agent."))
     width, counts = id_width([entry.id for entry in entries]), Counter[str]()
     with (
         closing(SimulatorRunner(spec)) as runner,
-        trace_file(traces, setup, spec.label) if traces else nullcontext() as keep,
+        trace_file(traces, different, spec.label) if traces else nullcontext() as keep,
     ):
         if not as_json:
             print(f"{'id':{width}}  outcome     risk  max_oob  duration_s  reason")
-        for entry in entries:
+        for entry, setup in zip(entries, setups, strict=True):
             line, trace = simulate_entry(entry, setup, runner, spec.label)
             counts[line["outcome"]] += 1
             if keep and trace:
@@ -65,8 +75,7 @@ def simulate(
             print(json.dumps(line, allow_nan=False) if as_json else _table_row(line, width))
     named = f", profile {described(name)}," if (name := profile_name(getattr(spec, "profile", None))) else ""
     used = f"the built-in simulator (not BeamNG){named}" if spec.kind == "builtin" else spec.label
-    driver = f"{setup.agent_label} driving and " if setup.agent else ""
-    where = f"on {used} with {driver}an OOB tolerance of {setup.oob_tolerance:g}"
+    where = f"on {used} with {'; or '.join(setup.in_words() for setup in different)}"
     (say if as_json else print)(tally(counts, where))
 
 

@@ -17,17 +17,22 @@ def validate(
 ) -> None:
     """Check roads against the competition's rules."""
     from farm.driving.formats.road_files import placing
+    from farm.driving.formats.road_files.conditions import setups_of
     from farm.driving.formats.road_files.roads import read_roads
     from farm.driving.scenario.roads import validity
 
-    setup = flag.setup(map_size=map_size, lane_width_m=lane_width)
-    entries = placing.place(read_roads(*files), setup) if place else read_roads(*files)
+    entries = read_roads(*files)
+    setups = setups_of(entries, flag.setup(map_size=map_size, lane_width_m=lane_width))
+    entries = placing.place(entries, setups) if place else entries
     width, counts = id_width([entry.id for entry in entries]), Counter[str]()
-    for entry in entries:
+    for entry, setup in zip(entries, setups, strict=True):
         valid, reason, _ = validity.validate(entry.points, setup.map_size, setup.lane_width_m)
         counts[word := "valid" if valid else "invalid"] += 1
         if as_json:
             print(json.dumps({"id": entry.id, "valid": valid, "reason": reason}))
         else:
             print(f"{one_line(entry.id):{width}}  {word:7}  {reason}".rstrip())
-    say(tally(counts, f"on a {setup.map_size} m map"))
+    rooms = dict.fromkeys(
+        f"on a {setup.map_size} m map with {setup.lane_width_m:g} m lanes" for setup in setups
+    )
+    say(tally(counts, " or ".join(rooms)))

@@ -95,6 +95,11 @@ def _limits() -> str:
     return f"{MAX_BYTES // 2**20} MB and {MAX_FILES:,} files"
 
 
+def walk(folder: Path) -> Iterator[tuple[Path, int]]:
+    """What `contents` lists, with sizes, however much that is."""
+    return _walk(folder, set(), (folder.resolve(),))
+
+
 def _walk(folder: Path, skipped: set[Path], above: tuple[Path, ...]) -> Iterator[tuple[Path, int]]:
     """Links are followed, since their targets won't exist elsewhere, unless they lead in a circle."""
     for path in sorted(folder.iterdir()):
@@ -112,6 +117,7 @@ def _belongs(folder: Path) -> bool:
         return False
     names = {path.name for path in folder.iterdir()}
     is_results = "manifest.json" in names and not names.isdisjoint({"tests", "runs"})
+    is_results |= "question.json" in names and not names.isdisjoint({"roads", "tools"})  # of `farm compare`
     is_old_results = "generation_stats.csv" in names
     return not (names & _MARKERS or is_results or is_old_results)
 

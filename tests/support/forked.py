@@ -1,4 +1,4 @@
-"""The `farm` command in a fork of a process that has imported the large libraries, and nothing of the farm."""
+"""The `farm` command in a fork of a process that has loaded the large libraries, and nothing of the farm."""
 
 import multiprocessing
 import os

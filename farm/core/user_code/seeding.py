@@ -3,10 +3,11 @@
 import importlib.util
 import random
 import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, Iterator, Optional
+from typing import Any
 
 # Module: its seeding function.
 _SEEDERS = {"numpy.random": "seed", "torch": "manual_seed"}
@@ -19,7 +20,7 @@ class _SeedOnImport:
         self._seed = seed
         self._searching = False
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in _SEEDERS or self._searching:
             return None
         self._searching = True
@@ -62,3 +63,15 @@ def seeded(seed: int) -> Iterator[None]:
         yield
     finally:
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not hook]
+
+
+@contextmanager
+def random_state_kept() -> Iterator[None]:
+    """Put the global generators of `random` and NumPy back afterwards, for a caller that draws from them."""
+    numpy = importlib.import_module("numpy.random")
+    own_state, numpy_state = random.getstate(), numpy.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(own_state)
+        numpy.set_state(numpy_state)

@@ -30,6 +30,9 @@ class SeparateLoader:
         self._current: _Resident | None = None
         self._before: set[str] = set()
 
+    def __contains__(self, reference: str) -> bool:
+        return reference in self._objects
+
     def __call__(self, reference: str) -> Any:
         if reference not in self._objects:
             layout, name = locate(reference)

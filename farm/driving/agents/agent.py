@@ -2,6 +2,7 @@
 
 import atexit
 import math
+import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -39,22 +40,23 @@ class Agent:
         if setup.agent is None:
             raise ValueError("The setup has no agent.")
         self.name, options = setup.agent, setup.agent_options
+        seed = seed_of(road) if road else 0
         self._act: Callable[..., Controls]
         self.camera: Camera | None
         if options.python == SANDBOX:
             call = partial(_call_in_sandbox(self.name, setup), seconds=_ANSWER_TIMEOUT_S)
             begin = partial(_checked, self.name, _camera, partial(call, "begin"))
-            self.camera = begin(options.params, road and road.plain(), setup.plain())
+            self.camera = begin(options.params, road and road.plain(), setup.plain(), seed)
             self._act = partial(_checked, self.name, _controls, partial(call, "act"))
         elif python := options.python or (options.pip and str(python_with(requirements(options.pip)))):
             call = partial(_process(self.name, python).call, seconds=_ANSWER_TIMEOUT_S)
             if not call("has_numpy"):
                 raise InputError(f"python: {python} needs NumPy to run the agent {self.name}.")
-            self.camera = call("begin", options.params, road and road.plain(), setup.plain())
+            self.camera = call("begin", options.params, road and road.plain(), setup.plain(), seed)
             self._act = partial(call, "act")
         else:
             loaded = LoadedAgent(self.name)
-            self.camera, self._act = loaded.begin(options.params, road, setup), loaded.act
+            self.camera, self._act = loaded.begin(options.params, road, setup, seed), loaded.act
 
     def act(
         self,
@@ -67,6 +69,11 @@ class Agent:
     ) -> Controls:
         """Show the agent one observation, and return its controls, clipped to their ranges."""
         return self._act(t, x, y, heading_rad, speed_mps, frame)
+
+
+def seed_of(road: "Road") -> int:
+    """A test's seed, of 31 bits. It follows from the test alone, so every agent and command gets the same."""
+    return zlib.crc32((road.points * 1000).round().astype("<i8").tobytes()) >> 1
 
 
 def camera_of(setup: Setup) -> Camera | None:

@@ -1,6 +1,8 @@
 """The files of a setup's agent: those that decide how it drives, and those that must be shipped."""
 
 import ast
+import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +13,7 @@ from farm.core.user_code.reference import folders_of, split_reference
 from farm.core.user_code.sources import Sources
 from farm.driving.agents.naming import is_users_model, model_of
 from farm.driving.scenario.setup import Setup
+from farm.engine.data_files import data_files, external_weights
 
 _MODEL_SUFFIXES = (
     *(".ckpt", ".h5", ".hdf5", ".joblib", ".keras", ".npy", ".npz", ".onnx"),
@@ -26,7 +29,7 @@ def agent_files(setup: Setup) -> list[Path]:
     """
     agent = setup.agent or ""
     if model := model_of(agent):
-        return [model, *_external_weights(model)]
+        return [model, *external_weights(model)]
     if not split_reference(agent):
         return []
     sources = Sources(*locate(agent))
@@ -39,18 +42,19 @@ def agent_files(setup: Setup) -> list[Path]:
     return [*code, *sorted(data - set(code), key=lambda file: file.parts[::-1])]
 
 
+def agent_data(setup: Setup) -> list[Path]:
+    """Every other file that the code of `FILE.py:OBJECT` may load from its folder."""
+    texts = re.findall(r'"([^"]*)"', json.dumps(setup.agent_options.params, ensure_ascii=False))
+    return data_files(Sources(*locate(setup.agent or "")), texts)
+
+
 def shipped_with(setup: Setup) -> list[str]:
     """The files and folders that must go along for the agent to run on another machine."""
     agent, pip = setup.agent or "", setup.agent_options.pip
     own = folders_of(agent)
     if is_users_model(agent):
-        own = [str(Path(agent).parent) if _external_weights(Path(agent)) else agent]
+        own = [str(Path(agent).parent) if external_weights(Path(agent)) else agent]
     return [*own, pip] if isinstance(pip, str) else own
-
-
-def _external_weights(model: Path) -> list[Path]:
-    """Exporters put a large model's weights beside it."""
-    return [file for file in (Path(f"{model}.data"), Path(f"{model}_data")) if file.is_file()]
 
 
 def _strings(sources: Sources, file: Path) -> Iterator[str]:

@@ -47,6 +47,8 @@ class CarState:
     road: Road
     setup: Setup
     frame: NDArray[np.uint8] | None = None
+    # The test's, and the same for every agent.
+    seed: int = 0
 
 
 class Controls(NamedTuple):

@@ -12,11 +12,13 @@ import math
 import traceback
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError
+from farm.core.user_code.seeding import seed_globals
 from farm.core.user_code.separate import SeparateLoader
 from farm.driving.agents.interface import Camera, CarState, Controls
 from farm.driving.agents.naming import PURE_PURSUIT, check_name, model_of
@@ -31,8 +33,11 @@ class LoadedAgent:
         self._name = name
         self.has_numpy = find_spec("numpy") is not None
 
-    def begin(self, params: dict[str, Any], road: Any = None, setup: Any = None) -> Camera | None:
+    def begin(
+        self, params: dict[str, Any], road: Any = None, setup: Any = None, seed: int = 0
+    ) -> Camera | None:
         """Start afresh for a test, and return the camera that the agent asks for, if any."""
+        self._seed = seed
         instance, keywords = self._fresh(copy.deepcopy(params))
         act = getattr(instance, "act", instance)
         if not callable(act):
@@ -49,7 +54,7 @@ class LoadedAgent:
 
     def act(self, t: float, x: float, y: float, heading_rad: float, speed_mps: float, frame: Any) -> Controls:
         """Show the agent one observation, and return its controls, clipped to their ranges."""
-        state = CarState(t, x, y, heading_rad, speed_mps, self._road, self._setup, frame)
+        state = CarState(t, x, y, heading_rad, speed_mps, self._road, self._setup, frame, self._seed)
         answer = self._guarded(self._act, state)
         try:
             given = Controls(**answer) if isinstance(answer, dict) else answer
@@ -75,7 +80,12 @@ class LoadedAgent:
             from farm.driving.agents.pure_pursuit import PurePursuit
 
             return self._guarded(partial(PurePursuit, **params)), {}
+        if self.has_numpy:
+            import_module("numpy.random")  # NumPy would load it on first use, too late to be seeded.
+        if self._name not in _load:
+            seed_globals(0)  # What a module draws as it loads must not depend on which test comes first.
         loaded = _load(self._name)
+        seed_globals(self._seed)
         if isinstance(loaded, type):
             return self._guarded(partial(loaded, **params)), {}
         return self._guarded(copy.deepcopy, loaded), params

@@ -6,14 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from farm.core.errors import InputError
+from farm.core.user_code.loading import locate
 from farm.core.user_code.reference import split_reference
 from farm.core.user_code.sources import Sources, digest_of
-from farm.driving.agents.files import agent_files
+from farm.driving.agents.files import agent_data, agent_files
 from farm.driving.campaign.paths import convert_setup
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.identity import UNKNOWN, Identity
 from farm.engine.campaign.paths import file_name
+from farm.engine.data_files import data_files
 
 # These say how much a run may drive, not what a drive finds.
 BUDGET_KEYS = {"budget", "generation_budget", "test_charge_s", "invalid_charge_s"}
@@ -30,7 +32,12 @@ def identity_of(spec: SimulatorSpec, setup: Setup, digest: Digest | None) -> Ide
         mode="json", exclude={*BUDGET_KEYS, "repetitions"}
     )
     agent, options = conditions.pop("agent"), conditions.pop("agent_options")
-    identity = {
+    identity: Identity = {}
+    if split_reference(spec.kind):
+        identity["simulator's data"] = _summed(lambda: data_files(Sources(*locate(spec.kind))), digest)
+    if split_reference(setup.agent or ""):
+        identity["agent's data"] = _summed(lambda: agent_data(setup), digest)
+    identity |= {
         "simulator": spec.with_shipped_paths(file_name).deciding_options(),
         "simulator's files": _summed(lambda: _simulator_files(spec), digest) if spec.files() else None,
         "agent": agent and [agent, options["params"], options["pip"]],

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from farm.core.errors import FarmError, InputError
+from farm.driving.agents.naming import DAVE2, PURE_PURSUIT
 from farm.driving.before_start import check_campaign
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.loading import load_campaign
@@ -45,8 +46,8 @@ class Conditions(NamedTuple):
 
     @property
     def is_repeatable(self) -> bool:
-        """Whether one drive of a road tells what every other would."""
-        return "repeatable" in self.simulator.abilities()
+        """Whether one drive of a road tells what every other would. Of a user's agent that isn't known."""
+        return "repeatable" in self.simulator.abilities() and self.setup.agent in (None, DAVE2, PURE_PURSUIT)
 
 
 class Workspace:
@@ -88,9 +89,9 @@ class Workspace:
         self._store.write(name, content)
         return self.path / name
 
-    def write_roads(self, name: str, roads: Iterable[tuple[str, Points]]) -> Path:
-        """Store roads with their ids, as a file that every command reads."""
-        lines = (json.dumps({"id": road_id, "road_points": road.tolist()}) + "\n" for road_id, road in roads)
+    def write_roads(self, name: str, roads: Iterable[tuple[str, Points]], more: dict[str, Any]) -> Path:
+        """Store roads with their ids and `more` fields, as a file that every command reads."""
+        lines = (json.dumps({"id": key, "road_points": road.tolist()} | more) + "\n" for key, road in roads)
         return self.write(name, "".join(lines).encode())
 
     def campaign(self, tools: dict[str, Any], setups: Sequence[str], tests: int, times: int = 1) -> Campaign:
@@ -111,7 +112,7 @@ class Workspace:
     ) -> ResultsFolder:
         """Drive roads under each of some setups, into the subfolder `name`, or for "" the folder."""
         numbered = ((str(number), road) for number, road in enumerate(roads, 1))
-        file = self.write_roads(f"roads/{name or 'all'}.jsonl", numbered)
+        file = self.write_roads(f"roads/{name or 'all'}.jsonl", numbered, {})
         return self.run(name, self.campaign(replay_of(file), setups, len(roads), times))
 
     def run(self, name: str, campaign: Campaign) -> ResultsFolder:

@@ -10,10 +10,10 @@ from farm.core.user_code.imports import Layout, imported
 from farm.core.user_code.installed import installed_generator
 from farm.core.user_code.loading import load_from, locate
 from farm.core.user_code.reference import split_reference
+from farm.core.user_code.seeding import seeded
 from farm.core.user_code.sources import Sources
 from farm.driving.campaign.tool import Tool
 from farm.driving.generators.guest.old_pipeline.clock import BUDGET_EXIT
-from farm.driving.generators.guest.seeding import seeded
 from farm.driving.generators.guest.starting import start_tool
 from farm.driving.generators.inspection import is_old_style
 from farm.driving.generators.interpreter import run_in_python

@@ -100,6 +100,17 @@ class Setup(Section):
         """The agent without its folder, for tables."""
         return self.agent and file_name(self.agent)
 
+    def in_words(self) -> str:
+        """The conditions, as every output names them."""
+        limit = "no speed limit" if self.speed_limit_kmh is None else f"{self.speed_limit_kmh:g} km/h"
+        driver = self.agent_label or f"aggression {self.aggression:g}"
+        friction = "" if self.friction == 1 else f"friction {self.friction:g}, "
+        look = "" if self.look == "day" else f"{self.look}, "
+        return (
+            f"tolerance {self.oob_tolerance:g}, {limit}, {driver}, "
+            f"{friction}{look}{self.map_size} m map, {self.lane_width_m:g} m lane"
+        )
+
     @property
     def speed_limit_mps(self) -> float | None:
         """The speed limit in the simulators' unit, or None for no limit."""

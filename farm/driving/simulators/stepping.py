@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from farm.core.errors import InputError
+from farm.core.user_code.seeding import random_state_kept
 from farm.driving.agents.agent import Agent
 from farm.driving.agents.interface import Controls
 from farm.driving.oracle.judge import Oracle
@@ -32,6 +33,7 @@ class SteppedCar(Protocol):
         ...
 
 
+@random_state_kept()
 def drive_in_steps(car: SteppedCar, road: Road, setup: Setup) -> Trace:
     """Drive until the oracle has a verdict, with the setup's agent at the wheel if it has one."""
     oracle = Oracle(road, setup)

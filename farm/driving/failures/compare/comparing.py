@@ -1,4 +1,4 @@
-"""Has the same roads driven by each agent, and the disagreements again where a simulator isn't repeatable."""
+"""Has the same roads driven by each agent, and the disagreements again."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from farm.driving.campaign.flags import agent_from_flag
 from farm.driving.failures.compare.pairs import DrivenRoad, Pair
 from farm.driving.failures.compare.search import ROUNDS, next_roads
 from farm.driving.failures.workspace import CarryOut, Conditions, Workspace, digest
+from farm.driving.formats.road_files.conditions import conditions_in
 from farm.driving.formats.road_files.entry import RoadEntry
 from farm.driving.oracle.records import Finding
 from farm.driving.results.folder import ResultsFolder
@@ -51,6 +52,11 @@ class Comparison:
                 lines.append(
                     f"{pair.agent} or {pair.baseline} has no verdict on {count_of(len(errors), 'road')}, "
                     f"such as {errors[0].id}: {error_of(errors[0], pair)}"
+                )
+            if pair.compared and pair.is_blind:
+                lines.append(
+                    f"{pair.baseline} fails {pair.failures(pair.baseline)} of {len(pair.compared)} roads, so "
+                    f"{pair.agent} can hardly regress. Try a lower --speed-limit, or easier roads."
                 )
             if flaky := pair.having("flaky"):
                 lines.append(
@@ -108,7 +114,7 @@ def compare(
             searched += _drive(workspace, f"search-{number}", named, redrives)
     pairs = [Pair(baseline, agent, given, searched) for agent in others]
     if found := {road.id: road.points for pair in pairs for road in pair.found}:
-        workspace.write_roads(FOUND_FILE, found.items())
+        workspace.write_roads(FOUND_FILE, found.items(), conditions_in(setup))
     return Comparison(workspace, pairs, invalid)
 
 
@@ -138,7 +144,7 @@ def _drive(workspace: Workspace, name: str, roads: dict[str, Points], redrives: 
     driven = [DrivenRoad(*road, {agent: [] for agent in agents}) for road in roads.items()]
     _add_drives(driven, workspace.replay(name, list(roads.values()), agents))
     disputed = [road for road in driven if {"pass", "fail"} <= set(map(road.outcome, agents))]
-    if disputed and redrives and not workspace.conditions[agents[0]].is_repeatable:
+    if disputed and redrives:
         points = [road.points for road in disputed]
         _add_drives(disputed, workspace.replay(f"{name}-again".lstrip("-"), points, agents, redrives))
     return driven

@@ -42,6 +42,9 @@ def _suite(pair: Pair, comparison: Comparison) -> Element:
         SubElement(
             SubElement(suite, "testcase", classname=pair.agent, name=road_id), "skipped", message=reason
         )
+    if pair.is_blind:
+        case = SubElement(suite, "testcase", classname=pair.agent, name="baseline")
+        SubElement(case, "error", message=f"{pair.baseline} passes too few roads for a regression to show.")
     counted = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counted.items()}
     return suite

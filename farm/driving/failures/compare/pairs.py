@@ -9,6 +9,8 @@ from farm.driving.oracle.records import Finding
 from farm.driving.scenario.roads.points import Points
 
 SIGNIFICANT = 0.05
+# A baseline that passes no more than this share of the roads leaves nothing to regress from.
+_BLIND_UP_TO = 0.1
 TEST = "exact McNemar test"
 
 Change = Literal["same", "regressed", "fixed", "flaky", "error"]
@@ -74,6 +76,11 @@ class Pair:
             if road.outcome(self.baseline) != "fail" and road.outcome(self.agent) != "pass"
         ]
         return [*self.having("regressed"), *self.found, *unknown]
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether the baseline passes so little that no agent, however bad, could do much worse."""
+        return len(self.compared) - self.failures(self.baseline) <= _BLIND_UP_TO * len(self.compared)
 
     @property
     def p_value(self) -> float:

@@ -57,6 +57,7 @@ def comparison_page(comparison: Comparison) -> Page:
         "Roads": f"{len(pairs[0].roads):,}",
         "Speed limit": f"{setup.speed_limit_kmh:g} km/h" if setup.speed_limit_kmh else "none",
         "OOB tolerance": f"{setup.oob_tolerance:g}",
+        "Map and lane": f"{setup.map_size} m, {setup.lane_width_m:g} m",
     }
     title = f"{', '.join(pair.agent for pair in pairs)} against {pairs[0].baseline}"
     return Page(title, spec.label, colours, sections, facts)

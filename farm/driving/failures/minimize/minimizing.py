@@ -11,6 +11,7 @@ from farm.driving.failures.minimize.generator import ANSWERS_FILE
 from farm.driving.failures.minimize.shrinker import Symptom
 from farm.driving.failures.verify.verdicts import Failure, by_setup, digest_of
 from farm.driving.failures.workspace import REPLAY, CarryOut, Conditions, Workspace, replay_of
+from farm.driving.formats.road_files.conditions import conditions_in
 from farm.driving.oracle.records import TestRecord
 from farm.driving.scenario.roads.points import unpack_points
 from farm.driving.scenario.roads.road import Road
@@ -39,7 +40,7 @@ class Shrunk(NamedTuple):
     record: TestRecord | None
     drives: int
 
-    def as_json(self, simulator: str) -> dict[str, Any]:
+    def as_json(self, conditions: Conditions) -> dict[str, Any]:
         """The line of `--json`."""
         points = unpack_points(self.record.road_points) if self.record else self.failure.road
         return self.failure.run.key._asdict() | {
@@ -49,7 +50,8 @@ class Shrunk(NamedTuple):
             "original_length_m": Road.from_points(self.failure.road).length_m,
             "drives": self.drives,
             "confirmed": self.record is not None,
-            "simulator": simulator,
+            "simulator": conditions.simulator.label,
+            **conditions_in(conditions.setup),
         }
 
 
@@ -67,7 +69,7 @@ def minimize(
         setup: _shrink(workspace, f"{count}-{safe_name(setup)}", setup, own, most)
         for count, (setup, own) in enumerate(by_setup(failures).items(), 1)
     }
-    lines = [one.as_json(conditions[setup].simulator.label) for setup, own in found.items() for one in own]
+    lines = [one.as_json(conditions[setup]) for setup, own in found.items() for one in own]
     named = ({"id": "/".join(str(line[key]) for key in (*RunKey._fields, "index"))} | line for line in lines)
     file = workspace.write(ROADS_FILE, "".join(json.dumps(line) + "\n" for line in named).encode())
     campaign = workspace.campaign(replay_of(file), list(found), len(lines))

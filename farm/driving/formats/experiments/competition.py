@@ -20,7 +20,8 @@ from farm.driving.formats.experiments.findings import (
     OWN_KEY,
     OWN_RECORD_FIELDS,
 )
-from farm.driving.formats.experiments.side_files import DETAILS_FILE, RUN_FILE, ExportedRun
+from farm.driving.formats.experiments.side_files import DETAILS_FILE, ExportedRun
+from farm.driving.formats.road_files.conditions import RUN_FILE
 from farm.driving.oracle.features import whole_test_features
 from farm.driving.oracle.records import Obe, TestRecord
 from farm.driving.oracle.trace import unpack

@@ -15,6 +15,7 @@ def write_run(folder: Path, run: ExportedRun, records: Iterable[TestRecord]) -> 
     """Write a file for each valid road, and count them."""
     setup, count = run.campaign.setups[run.key.setup], 0
     config = {"rf": setup.aggression, "oob": setup.oob_tolerance, "max_speed": setup.speed_limit_kmh}
+    config |= {name: getattr(setup, name) for name in ("map_size", "friction", "look")}
     for number, points, finding, *_ in records:
         if finding.outcome == "invalid":
             continue

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from farm.core.errors import InputError
 from farm.core.text import read_text
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.formats.road_files.csv_files import named_rows
+from farm.driving.formats.road_files.conditions import CONDITIONS, RUN_FILE, only_row, speed_limit_of_2021
 from farm.driving.formats.road_files.entry import Row
 from farm.driving.formats.road_files.json_values import json_values
 from farm.driving.formats.road_files.pipeline import records_of
@@ -25,10 +25,8 @@ from farm.engine.results.runs import RunRecord
 
 log = logging.getLogger(__name__)
 
-RUN_FILE = "farm_run.json"
 DETAILS_FILE = "oob_details.json"
 SIDE_FILES = (RUN_FILE, DETAILS_FILE, "generation_stats.csv", "oob_stats.csv")
-SETUP_FIELDS = ("map_size", "lane_width_m", "oob_tolerance", "speed_limit_kmh", "aggression")
 
 _PIPELINE_TOLERANCE = 0.95
 _RUN_FOLDER = re.compile(r"(.+)_([^_]+)_\d{9,}(?:\.\d+)?")
@@ -63,9 +61,9 @@ class SideFiles:
         """Read whichever side files the folder has."""
         context = cls(folder)
         for name, attribute, reader in (
-            ("experiment_description.csv", "description", _only_row),
-            ("generation_stats.csv", "statistics", _only_row),
-            ("oob_stats.csv", "oob_statistics", _only_row),
+            ("experiment_description.csv", "description", only_row),
+            ("generation_stats.csv", "statistics", only_row),
+            ("oob_stats.csv", "oob_statistics", only_row),
             (DETAILS_FILE, "details", _details),
             (RUN_FILE, "own", _own_run),
         ):
@@ -91,13 +89,11 @@ class SideFiles:
     def settings(self, fields: dict[str, Any]) -> str:
         """The fields of `Setup` that the files record, as JSON, which can be compared and cached."""
         given = fields | self.description
-        known: dict[str, Any] = {name: finite(given[name]) for name in SETUP_FIELDS if name in given}
+        known: dict[str, Any] = {name: finite(given[name]) for name in CONDITIONS if name in given}
         known = {
             name: value for name, value in known.items() if value is not None or name == "speed_limit_kmh"
         }
-        # The pipeline of 2021, which has no such column, passed on km/h as m/s: no limit took effect.
-        if self.statistics and "real_time_generation" not in self.statistics:
-            known["speed_limit_kmh"] = None
+        known |= speed_limit_of_2021(self.statistics)
         if seconds := finite(self.description.get("time_budget")):
             known["budget"] = f"{seconds:.0f}s wall"
         elif seconds := finite(self.description.get("execution_budget")):
@@ -135,16 +131,6 @@ def _acceptable(settings: str, where: str) -> str:
         except ValidationError:
             log.warning("%s: A setup can't have a %s of %s; using the default.", where, name, known.pop(name))
     return json.dumps(known)
-
-
-def _only_row(path: Path) -> dict[str, Any]:
-    expected = {"test_generated", "total_oob", "executor", "module_name", "class_name", "map_size"}
-    table = named_rows(
-        read_text(path), str(path), lambda names: len(names) > 1 and bool(expected & set(names))
-    )
-    if not table or not (row := next(table[1], None)):
-        raise InputError(f"{path}: Expected the competition's header and one row.")
-    return row.fields
 
 
 def _only_value(path: Path) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from farm.core.errors import InputError, SimulatorFault
 from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.loading import simulator_from_flag
+from farm.driving.formats.road_files.conditions import conditions_in
 from farm.driving.formats.road_files.entry import RoadEntry
 from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.oracle.records import Finding
@@ -39,15 +40,16 @@ _COLUMNS = (
 _DRIVES_PER_GROUP = 500
 
 
-def simulator_to_drive(simulator: str | None, profile: Path | None, setup: Setup) -> SimulatorSpec:
-    """`--simulator` with `--profile`, for one setup. Raises `InputError` if it can't drive that."""
+def simulator_to_drive(simulator: str | None, profile: Path | None, setups: Iterable[Setup]) -> SimulatorSpec:
+    """`--simulator` with `--profile`. Raises `InputError` if it can't drive one of the setups."""
     spec = simulator_from_flag(simulator or "builtin")
     if profile and "profile" not in type(spec).model_fields:
         raise InputError(f"--profile is for the built-in simulator, not for {spec.label}.")
     spec = changed(spec, {"profile": profile and str(profile)})
     check_simulator(spec)
-    check_agent(setup)
-    spec.check_setup(setup)
+    for setup in setups:
+        check_agent(setup)
+        spec.check_setup(setup)
     return spec
 
 
@@ -76,14 +78,14 @@ def simulate_entry(
         "failure": finding.failure,
         "risk": risk if math.isfinite(risk) else None,
         **{name: getattr(finding, name) for name in ("duration_s", "max_oob", "min_oob_distance")},
-        "oob_tolerance": setup.oob_tolerance,
+        **conditions_in(setup),
         "simulator": label,
     }
     return line, trace
 
 
 @contextmanager
-def trace_file(path: Path, setup: Setup, simulator: str) -> Iterator[Callable[[str, Trace], None]]:
+def trace_file(path: Path, setups: list[Setup], simulator: str) -> Iterator[Callable[[str, Trace], None]]:
     """Gives a function that adds a drive to a new Parquet file, which appears only once it is complete."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -92,7 +94,7 @@ def trace_file(path: Path, setup: Setup, simulator: str) -> Iterator[Callable[[s
         raise InputError(f"{path}: This already exists. Remove it, or give --traces another name.")
     schema = pa.schema(
         [("id", pa.string()), *((name, pa.float64()) for name in _COLUMNS)],
-        metadata={"simulator": simulator, "setup": setup.model_dump_json()},
+        metadata={"simulator": simulator, "setup": "\n".join(map(Setup.model_dump_json, setups))},
     )
     draft, waiting = path.with_name(f".{path.name}.{os.getpid()}"), []
     try:

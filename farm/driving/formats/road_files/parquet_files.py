@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from farm.core.errors import InputError
+from farm.driving.formats.road_files.conditions import conditions_in
 from farm.driving.formats.road_files.entry import TEST_KEY, NoRoads, Row
 from farm.driving.formats.road_files.tables import gather_points, has_point_columns, road_column
 from farm.driving.formats.road_files.values import field_name
@@ -16,8 +17,6 @@ from farm.driving.results.folder import ResultsFolder
 
 # Parquet packs repeats so well that a file's size says little about the memory that it needs.
 MAX_VALUES = 200_000_000
-
-_SETUP_FIELDS = ("map_size", "lane_width_m", "speed_limit_kmh", "aggression", "oob_tolerance")
 
 
 def parquet_rows(data: bytes, where: str) -> Iterator[Row]:
@@ -41,7 +40,8 @@ def results_rows(location: str) -> Iterator[Row]:
     """A results folder's tests, each with its setup, and its run as its `group`."""
     folder = ResultsFolder.open(location)
     setups = {
-        name: setup.model_dump(include=set(_SETUP_FIELDS)) for name, setup in folder.campaign.setups.items()
+        name: conditions_in(setup) | {"agent": setup.agent_label}
+        for name, setup in folder.campaign.setups.items()
     }
     folder.warn_of_gaps()
     tests = folder.table("tests").sort_by([(name, "ascending") for name in TEST_KEY])

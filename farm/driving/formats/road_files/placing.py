@@ -1,7 +1,7 @@
 """Moves roads that were drawn elsewhere, such as around the origin, onto the map."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from farm.core.wording import count_of
@@ -13,12 +13,12 @@ from farm.driving.scenario.setup import Setup
 log = logging.getLogger(__name__)
 
 
-def place(entries: Sequence[RoadEntry], setup: Setup) -> list[RoadEntry]:
-    """The roads, with those that are off the map shifted and turned onto it where they fit. Says how many."""
-    room = setup.map_size, setup.lane_width_m
+def place(entries: Sequence[RoadEntry], setups: Iterable[Setup]) -> list[RoadEntry]:
+    """The roads, with those off their map shifted and turned onto it where they fit. Says how many."""
+    rooms = ((setup.map_size, setup.lane_width_m) for setup in setups)
     places = {
         entry: fit_into_map(entry.points, *room)
-        for entry in entries
+        for entry, room in zip(entries, rooms, strict=False)
         if entry.points is not None and validate(entry.points, *room).reason == OUTSIDE_MAP
     }
     moved = {entry: replace(entry, points=points) for entry, points in places.items() if points is not None}

@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from farm.core.errors import InputError
 from farm.core.text import decode, read_bytes
+from farm.driving.formats.road_files.conditions import recorded_beside
 from farm.driving.formats.road_files.csv_files import csv_rows
 from farm.driving.formats.road_files.entry import NoRoads, Row, entry_of
 from farm.driving.formats.road_files.entry import RoadEntry as RoadEntry
@@ -21,6 +23,7 @@ from farm.driving.formats.road_files.point_layouts import with_plain_points
 log = logging.getLogger(__name__)
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_OLD_TEST = re.compile(r"test\.\d+\.json", re.IGNORECASE)
 
 
 def read_roads(*paths: str | os.PathLike[str]) -> list[RoadEntry]:
@@ -29,6 +32,7 @@ def read_roads(*paths: str | os.PathLike[str]) -> list[RoadEntry]:
     A road with bad points is an entry like any other, which validates as invalid.
     """
     found: list[tuple[str, RoadEntry]] = []
+    beside = cache(recorded_beside)
     for path in [os.fspath(given) for given in paths]:
         is_folder = Path(path).is_dir() and not is_results_folder(path)
         entries = list(
@@ -36,6 +40,9 @@ def read_roads(*paths: str | os.PathLike[str]) -> list[RoadEntry]:
         )
         if not entries:
             raise InputError(f"{path}: No roads found.")
+        for file, entry in entries:
+            if _OLD_TEST.fullmatch((place := Path(path, file) if is_folder else Path(file)).name):
+                entry.extra.update(beside(place.parent))
         found += entries
     return _with_unique_ids(found)
 

@@ -8,11 +8,11 @@ from typing import Any, Dict, Optional, Tuple
 
 from farm.core.interpreters.serving import ask
 from farm.core.user_code.imports import Layout
+from farm.core.user_code.seeding import seeded
 from farm.driving.generators.run import Result, Run, arrays
 
 from .own_process import carry_out
 from .points import pack_points, plain_points
-from .seeding import seeded
 from .starting import start_tool
 
 BUILDERS = ("road_from_curvatures", "bezier_road", "catmull_rom_road", "fit_into_map")

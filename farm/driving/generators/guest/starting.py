@@ -4,13 +4,13 @@ import inspect
 from typing import Any, Callable, Dict, Optional, Set, Tuple
 
 from farm.core.user_code.imports import Layout
+from farm.core.user_code.seeding import seed_globals
 from farm.driving.generators.run import Run, start_up_is_over
 
 from .old_pipeline import road_tests
 from .old_pipeline.clock import Clock
 from .old_pipeline.executor import Executor
 from .old_pipeline.modules import old_modules
-from .seeding import seed_globals
 
 
 def start_tool(

@@ -83,14 +83,7 @@ def overall(views: Sequence[View]) -> list[Part]:
 
 def describe_setup(setup: Setup) -> str:
     """A setup in one sentence."""
-    limit = "no speed limit" if setup.speed_limit_kmh is None else f"{setup.speed_limit_kmh:g} km/h"
-    driver = setup.agent_label or f"aggression {setup.aggression:g}"
-    friction = "" if setup.friction == 1 else f"friction {setup.friction:g}, "
-    look = "" if setup.look == "day" else f"{setup.look}, "
-    return (
-        f"Budget {setup.budget}, tolerance {setup.oob_tolerance:g}, {limit}, {driver}, "
-        f"{friction}{look}{setup.map_size} m map, {setup.lane_width_m:g} m lane."
-    )
+    return f"Budget {setup.budget}, {setup.in_words()}."
 
 
 def _about_intervals(view: View) -> str:

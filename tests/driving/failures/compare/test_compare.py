@@ -77,7 +77,7 @@ def test_comparison_agrees_with_simulate_and_carries_on_after_a_stop(rehearsals)
     rehearsals.runs_left = 1
     with pytest.raises(InterruptedError):
         farm_here(*command)
-    rehearsals.runs_left = 1
+    rehearsals.runs_left = 1 + 2 * 2
 
     (line,) = json_lines(*command, "--max-regressions", 0, status=3)
 
@@ -96,7 +96,7 @@ def test_comparison_agrees_with_simulate_and_carries_on_after_a_stop(rehearsals)
     assert "safer than &lt;new&gt;" in page and "<new>" not in page
     assert page.count("<figure") == len(old ^ new)
     assert json_lines(*command, "--max-regressions", len(new - old)) == [line]
-    assert rehearsals.drives == 16
+    assert rehearsals.drives == 16 + 2 * 2 * len(old ^ new)
     with pytest.raises(InputError, match="differ from these in the agents"):
         farm_here(*command, "--friction", 0.5)
 

@@ -8,6 +8,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from farm.core.errors import InputError
+from farm.driving.formats.road_files.conditions import CONDITIONS
 from farm.driving.formats.road_files.entry import NoRoads, Row
 from farm.driving.formats.road_files.opendrive.plan_view import road_points
 from farm.driving.formats.road_files.point_layouts import heights_vary
@@ -34,7 +35,7 @@ def opendrive_rows(text: str, where: str) -> Iterator[Row]:
         fields = {"id": road.get("id")} if len(roads) > 1 else {}
         points = road_points(road, place)
         fields |= {"road_points": points, "heights_vary": _climbs(road)}
-        yield Row(place, _lane_width(road) | fields | header)
+        yield Row(place, _lane_width(road) | _speed_limit(road) | fields | header)
 
 
 def _header(root: Element) -> dict[str, Any]:
@@ -43,6 +44,7 @@ def _header(root: Element) -> dict[str, Any]:
         fields |= named(test.attrib)
     for setup in root.iterfind("{*}header//{*}run_config"):
         names = {"rf": "aggression", "oob": "oob_tolerance", "max_speed": "speed_limit_kmh"}
+        fields |= {name: finite(value) or value for name, value in setup.items() if name in CONDITIONS}
         fields |= {
             ours: finite(setup.get(theirs)) for theirs, ours in names.items() if theirs in setup.attrib
         }
@@ -58,3 +60,10 @@ def _climbs(road: Element) -> bool:
 def _lane_width(road: Element) -> dict[str, Any]:
     width = road.find("{*}lanes/{*}laneSection/{*}right/{*}lane[@id='-1']/{*}width")
     return {} if width is None else {"lane_width_m": finite(width.get("a"))}
+
+
+def _speed_limit(road: Element) -> dict[str, Any]:
+    speed = road.find("{*}type/{*}speed")
+    if speed is None or not (most := finite(speed.get("max"))):
+        return {}
+    return {"speed_limit_kmh": most * {"km/h": 1, "mph": 1.609344}.get(speed.get("unit", ""), 3.6)}

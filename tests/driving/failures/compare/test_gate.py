@@ -1,0 +1,121 @@
+"""The gate gives the right answer with no flag but its own."""
+
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import farm
+from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from tests.support.farms import farm_here
+from tests.support.rehearsed import json_lines
+
+KEEPER = """
+import json, random
+from pathlib import Path
+import numpy as np
+
+def steer(state, gain):
+    lane = (state.road.lane_centre - (state.x, state.y)) @ (1, 1j) * np.exp(-1j * state.heading_rad)
+    aim = lane[min(abs(lane).argmin() + 7, len(lane) - 1)]
+    return -gain * aim.imag / abs(aim) ** 2, 0.3 * (state.setup.speed_limit_mps - state.speed_mps), 0
+
+def good(state):
+    return steer(state, 8)
+
+def wrong(state):
+    return steer(state, -8)
+
+def tuned(state):
+    return steer(state, json.loads(Path(__file__).with_name("gains.json").read_text())["gain"])
+
+def noisy(state):
+    steering, *pedals = good(state)
+    return steering + np.random.normal(0, 0.5) + random.gauss(0, 0.5), *pedals
+"""
+OWN = {"speed_limit_kmh": 25, "lane_width_m": 5, "map_size": 300, "oob_tolerance": 0.5, "friction": 0.8}
+
+
+@pytest.fixture
+def gate(rehearsals, write):
+    write({"keeper/keeper.py": KEEPER, "keeper/gains.json": '{"gain": 8}'})
+    folder = next(Path().rglob("keeper.py")).parent
+
+    def compare(roads, old, new, *flags, status=0):
+        agents = [f"--agent={name}={folder}/keeper.py:{act}" for name, act in (("old", old), ("new", new))]
+        return json_lines(
+            "compare", roads, *agents, "--max-regressions=0", "--out=out", *flags, status=status
+        )[0]
+
+    compare.folder = folder
+    return compare
+
+
+@pytest.mark.parametrize("layout", [None, "opendrive", "competition"])
+def test_a_folder_and_its_exports_are_driven_under_the_conditions_that_they_record(rehearsals, layout):
+    roads = rehearsals.campaign("suite", agent=None, budget="4 tests", **OWN)
+    stored = farm.Results(roads).tests
+    if layout:
+        farm_here("export", roads, "--format", layout, "--out", roads := "exported")
+
+    lines = json_lines("simulate", roads)
+
+    assert [line["outcome"] for line in lines] == stored.outcome.tolist()
+    assert [line["duration_s"] for line in lines] == pytest.approx(stored.duration_s.tolist())
+    assert lines[0].items() >= OWN.items()
+    assert all(line["valid"] for line in json_lines("validate", roads))
+    assert json_lines("simulate", roads, "--speed-limit=70")[0]["duration_s"] < lines[0]["duration_s"]
+    assert "25 km/h" in farm_here("simulate", roads)
+
+
+def test_an_agent_that_steers_the_wrong_way_fails_at_the_folders_speed(rehearsals, gate):
+    line = gate(rehearsals.campaign("suite", speed_limit_kmh=30), "good", "wrong", status=3)
+
+    assert (line["speed_limit_kmh"], len(line["regressed"])) == (30, 8)
+
+
+def test_a_baseline_that_passes_nothing_fails_the_gate(rehearsals, gate):
+    assert gate(rehearsals.campaign("suite"), "wrong", "wrong", status=3)["regressed"] == []
+
+
+def test_roads_that_record_different_conditions_need_a_flag(gate):
+    lines = ({"road_points": [[20, 20], [90, 20]], "speed_limit_kmh": limit} for limit in (30, 40))
+    Path("roads.jsonl").write_text("\n".join(map(json.dumps, lines)))
+
+    with pytest.raises(farm.InputError, match=r"speed_limit_kmh is 30.*--speed-limit"):
+        gate("roads.jsonl", "good", "good")
+    assert gate("roads.jsonl", "good", "good", "--speed-limit=35")["tests"] == 2
+    assert [line["speed_limit_kmh"] for line in json_lines("simulate", "roads.jsonl")] == [30, 40]
+
+
+def test_drives_are_not_reused_once_a_file_that_the_agent_reads_has_changed(rehearsals, gate):
+    suite = rehearsals.campaign("suite", speed_limit_kmh=30, budget="2 tests")
+    gate(suite, "good", "tuned")
+    (gate.folder / "notes.md").write_text("unread")
+    gate(suite, "good", "tuned")
+    (gate.folder / "gains.json").write_text('{"gain": 0}')
+
+    with pytest.raises(farm.InputError, match="differ from these in the agents"):
+        gate(suite, "good", "tuned")
+
+
+def test_an_agent_that_draws_random_numbers_does_not_regress_against_itself(rehearsals, gate):
+    line = gate(rehearsals.campaign("suite", speed_limit_kmh=30, budget="12 tests"), "noisy", "noisy")
+
+    first, second = (rows.max_oob.tolist() for _, rows in farm.Results("out").tests.groupby("setup"))
+    assert first == second and line["regressed"] == line["fixed"] == line["flaky"] == []
+
+
+def test_each_test_has_its_own_seed_and_the_callers_generators_are_left_alone(write):
+    agent = "def act(state):\n    raise ValueError(f'seed {state.seed}')"
+    setup = farm.Setup(agent=f"{write({'seeded.py': agent})}/seeded.py:act")
+    before, told = (random.getstate(), np.random.get_state()[1].tolist()), []
+    for end in (90, 91, 90):
+        with pytest.raises(farm.InputError, match=r"seed \d+") as raised:
+            BuiltinSimulator().drive(farm.Road.from_points([(20, 20), (end, 20)]), setup)
+        told.append(str(raised.value))
+
+    assert told[0] == told[2] != told[1]
+    assert before == (random.getstate(), np.random.get_state()[1].tolist())
