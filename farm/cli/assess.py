@@ -13,7 +13,9 @@ from farm.core.wording import printable
 
 
 def assess(
-    tests: Annotated[Path, Argument(metavar="TESTS", help="A folder of JUnit 4 sources, or one file.")],
+    tests: Annotated[
+        Path, Argument(metavar="TESTS", help="A folder of JUnit 3, 4 or 5 sources, or one file.")
+    ],
     class_name: Annotated[str, Option("--class", metavar="NAME", help="The class under test, in full.")],
     maven: Maven = None,
     classpath: Classpath = None,

@@ -30,7 +30,7 @@ def rescore(
     metrics_host: flag.MetricsHost = "127.0.0.1",
     log_format: flag.Logging = flag.LogFormat.text,
 ) -> None:
-    """Judge stored tests again: roads under another tolerance, Java's with further libraries."""
+    """Judge stored tests again: roads under another tolerance, Java's by new rules or with more jars."""
     from farm.cli.terminal import carry_out
     from farm.driving.results.folder import ResultsFolder
     from farm.engine.track import open_results

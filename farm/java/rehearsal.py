@@ -42,7 +42,7 @@ def rehearse(campaign: JavaCampaign, budget: str | None = None) -> Iterator[dict
             yield {"tool": tool, "status": "crashed", "class": cell.class_name, "error": str(error)}
         else:
             figures = figures_of(rows)
-            del figures["covered_lines"]
+            del figures["covered_lines"], figures["missed_lines"], figures["partly_covered_lines"]
             yield {"tool": tool, "status": _status(figures), **figures}
 
 
@@ -61,6 +61,6 @@ def _status(figures: dict[str, Any]) -> str:
     for stage in ("generation", "compilation"):
         if figures[stage] != "ok":
             return figures[stage]
-    if not figures["tests"]:
+    if figures["stability"] == "no_tests":
         return "no_tests"
     return "broken" if figures["missing"] or figures["broken"] >= figures["tests"] else "done"

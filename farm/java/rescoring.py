@@ -13,6 +13,7 @@ from farm.engine.track import find_track
 from farm.java.campaign import STORED, JavaCampaign, JavaTool, Libraries
 from farm.java.jvm.cache import cached
 from farm.java.results.folder import JavaFolder, jars_folder
+from farm.java.runs import versions
 from farm.java.suite import write_files
 
 
@@ -53,9 +54,14 @@ def _campaign(folder: JavaFolder, extra: Libraries, java: int | None) -> JavaCam
         *extra.maven,
         *(t for t in old.assessment.maven if tuple(t.split(":")[:2]) not in newly_named),
     ]
+    # A runtool that is still as it was stays in the campaign, so that a resume can do the runs that are left.
+    try:
+        unchanged = versions(old, folder.simulator).items() & folder.manifest["sources"].items()
+    except InputError:
+        unchanged = set()
     tools = {
         name: JavaTool(builtin=STORED, kept_jars=str(_kept_jars(folder, name)))
-        if tool.runtool or tool.kept_jars
+        if tool.kept_jars or (tool.runtool and name not in dict(unchanged))
         else tool
         for name, tool in old.tools.items()
     }

@@ -46,11 +46,14 @@ def pin(campaign: JavaCampaign) -> Pins:
     return Pins(jdk.version, jars)
 
 
-def versions(campaign: JavaCampaign) -> dict[str, str]:
-    """A digest for each tool of all that its results rest on: itself, the subjects and the JDK."""
+def versions(campaign: JavaCampaign, label: str | None = None) -> dict[str, str]:
+    """A digest for each tool of all that its results rest on: itself, the subjects, and what measures them.
+
+    With a stored `label`, they compare with those of its folder.
+    """
     pins, digests = pin(campaign), {}
     rest = (
-        toolkit.label(pins.java),
+        label or toolkit.label(pins.java),
         {name: [digest for _, digest in jars] for name, jars in pins.jars.items()},
     )
     for name, tool in campaign.tools.items():

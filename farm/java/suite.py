@@ -12,6 +12,7 @@ MAX_BYTES = 64 * 2**20
 MAX_FILES = 5000
 # What JUGE adds to the folder of every suite that it has assessed.
 _JUGES_OWN = re.compile(r"SBSTDummyForCoverageAndMutationCalculation\.java|timing\.txt|mutation_results\.txt")
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 
 
 def read_files(folder: Path, pattern: str = "*") -> dict[str, bytes]:
@@ -56,10 +57,30 @@ def sources_of_tests(files: Files) -> list[str]:
     ]
 
 
-def count_tests(files: Files) -> int:
-    """The competition's count of tests: the lines that have the annotation."""
-    return sum(
-        b"@Test" in line or b"@org.junit.Test" in line
-        for name in sources_of_tests(files)
-        for line in files[name].splitlines()
-    )
+def by_package(files: Files) -> dict[str, bytes]:
+    """The files where Java looks for them, wherever the suite's folder began.
+
+    A source goes to its package's folder. Any other file stays, and is also put beside the nearest source.
+    """
+    packages = {name: package_folder(content) for name, content in files.items() if name.endswith(".java")}
+    moved = {PurePosixPath(name).parent: package for name, package in packages.items()}
+    for folder, package in list(moved.items()):
+        if package.parts and folder.parts[-len(package.parts) :] == package.parts:
+            moved.setdefault(folder.parents[len(package.parts) - 1], PurePosixPath())
+    placed = {}
+    for name, content in files.items():
+        path = PurePosixPath(name)
+        if name in packages:
+            placed[str(packages[name] / path.name)] = content
+            continue
+        placed[name] = content
+        if above := [folder for folder in path.parents if folder in moved]:
+            placed.setdefault(str(moved[above[0]] / path.relative_to(above[0])), content)
+    return placed
+
+
+def package_folder(source: bytes) -> PurePosixPath:
+    """The folder of the package that a source declares."""
+    code = _COMMENT.sub(" ", source.replace(b"\0", b"").decode(errors="ignore"))
+    declared = re.match(r"\W*package\s+([\w$.\s]+);", code)
+    return PurePosixPath(*re.findall(r"[\w$]+", declared[1] if declared else ""))

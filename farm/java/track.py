@@ -1,15 +1,19 @@
 """Java unit-test generation as a track of the engine."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from farm.core.errors import InputError
 from farm.core.wording import count_of, duration
 from farm.engine.campaign.runs import RunKey
 from farm.engine.hosting import Hosting
-from farm.engine.results.layout import REPORT
+from farm.engine.results.layout import MANIFEST, REPORT
+from farm.engine.results.manifest import Manifest
 from farm.engine.results.stages import Rows
+from farm.engine.results.store import Store
+from farm.engine.results.writer import BaseWriter
 from farm.engine.track import Needs, StagedTrack, StageInput, TextTable
 from farm.java import runs
 from farm.java.campaign import JavaCampaign
@@ -45,6 +49,15 @@ class JavaTrack(StagedTrack[JavaCampaign]):
         from farm.java.juge.exporting import export_juge
 
         return count_of(export_juge(JavaFolder.open(location), out), "run")
+
+    def writer(
+        self, location: str, manifest: Manifest, redo: Iterable[RunKey] = ()
+    ) -> BaseWriter[Any]:
+        # A standing farm takes up its unfinished jobs after an upgrade, without planning a resume.
+        store = Store(location)
+        if store.exists(MANIFEST) and (cause := JavaFolder(store, manifest).outdated()):
+            raise InputError(f"{store}: old and new results don't mix. {cause}")
+        return super().writer(location, manifest, redo)
 
     def stage_names(self, campaign: JavaCampaign) -> Sequence[str]:
         return STAGE_NAMES

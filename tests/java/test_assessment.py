@@ -58,8 +58,8 @@ def test_a_suite_is_judged_by_lines_branches_and_mutants(good):
     assert [row["cause"] for row in endless] == ["timeout"]
 
 
-def test_a_shared_jvm_kills_what_a_jvm_for_each_mutant_kills(good):
-    assert verdicts(mutate(*good, reuse=False)) == verdicts(good[1])
+def test_the_shortcuts_kill_what_the_whole_suite_kills_in_a_jvm_for_each_mutant(good):
+    assert verdicts(mutate(*good, shortcuts=False)) == verdicts(good[1])
 
 
 def test_a_bad_test_costs_only_itself_and_still_earns_coverage(jdk, classes, tmp_path, good):
@@ -94,7 +94,7 @@ def test_a_bad_test_costs_only_itself_and_still_earns_coverage(jdk, classes, tmp
         **{"BadTest#loops": "timeout", "BadTest#sleeps": "timeout"},
         **{"BadTest#fills": "out_of_memory", "BadTest#flaky": "failed"},
     }
-    assert [figures[name] for name in ("tests", "broken", "uncompilable", "lines_covered")] == [14, 8, 1, 9]
+    assert [figures[name] for name in ("tests", "broken", "uncompilable", "lines_covered")] == [13, 8, 1, 9]
     assert figures["mutants_killed"] == figures_of(good[1])["mutants_killed"]
 
 

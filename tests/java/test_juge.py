@@ -73,6 +73,19 @@ def test_result_folders_are_reported_and_come_back_from_an_export(tmp_path, writ
     assert first["setups"][0]["line_coverage"] == 0.8
 
 
+def test_a_cell_without_a_record_scores_0_but_lowers_no_coverage_and_is_told(tmp_path):
+    other = ASSESSED.replace("t,", "beta,").replace("10,8,", "10,9,")
+    (tmp_path / "all.csv").write_text(
+        "\n".join([COLUMNS, ASSESSED, ASSESSED.replace(",30,", ",120,"), other])
+    )
+    farm_here("import", tmp_path / "all.csv", "--out", tmp_path / "out")
+    tools = json.loads(farm_here("status", tmp_path / "out", "--json"))["tools"]
+    assert {line["tool"]: line["line_coverage"] for line in tools} == {"t": 0.8, "beta": 0.9}
+    assert [line["score"] for line in tools] == pytest.approx([2.65 + 3.65, 2.725])
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "beta has no record in 1 of 2 cells of class and budget. It lacks the budget 120s" in page
+
+
 def test_three_tools_are_ranked_with_friedmans_and_conovers_tests(tmp_path):
     lines = [
         ASSESSED.replace("t,LIB-1,a.B", f"{tool},LIB-{n},a.B{n}").replace("10,8,", f"10,{covered},")

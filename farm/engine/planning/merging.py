@@ -45,6 +45,9 @@ def merge(locations: Sequence[str], out: str | os.PathLike[str]) -> list[RunKey]
 def _require_same_campaign(first: BaseFolder[Any], shard: BaseFolder[Any]) -> None:
     if "imported" in shard.manifest:
         raise InputError(f"{shard.store}: these results were imported, so they are no shard. {_ADVICE}")
+    if first.outdated() != shard.outdated():
+        old = first if first.outdated() else shard
+        raise InputError(f"{old.store}: old and new results don't mix. {old.outdated()} Then merge NEW.")
     ours, theirs = (
         {"track": folder.campaign.track}
         | folder.campaign.comparable()

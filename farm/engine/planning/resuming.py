@@ -37,6 +37,8 @@ def plan_resume(
     stored = folder.stored_counts()
     redo = [key for key in runs if key.tool in redo_tools and (key in ended or key in damaged or stored[key])]
     to_do = [key for key in runs if key not in ended or key.tool in redo_tools]
+    if to_do and (cause := folder.outdated()):
+        raise InputError(f"{folder.store}: old and new results don't mix. {cause} Then resume NEW.")
     busy = {key.tool: campaign.tools[key.tool] for key in to_do}
     working = campaign.model_copy(update={"tools": busy})
     digests = find_track(campaign.track).check(working) if busy else {}

@@ -40,6 +40,7 @@ class BaseFolder(Generic[TrackCampaign]):
 
     A track's subclass names its campaign's model and its data sets, in the order that they are written.
     `unit` is what a run stores one after another; the data set of that name has a row for each.
+    `later_columns` are null in the files that were written before them.
     """
 
     campaign_model: type[TrackCampaign]
@@ -67,6 +68,10 @@ class BaseFolder(Generic[TrackCampaign]):
         """Raises `InputError` where there is no readable manifest."""
         store = Store(location)
         return cls(store, read_manifest(store))
+
+    def outdated(self) -> str | None:
+        """Why today's results can't stand beside these, and what to do, if that is so."""
+        return None
 
     def simulator_of(self, key: RunKey) -> str:
         """What a run's rows name as their simulator."""

@@ -1,5 +1,7 @@
 """What every stage of one assessment works with, and how it talks to the farm's Java programs."""
 
+import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,6 +9,7 @@ from typing import NamedTuple
 
 from farm.core.errors import FarmError
 from farm.core.sandbox.tree import Sandbox
+from farm.java.assessment.project import Project
 from farm.java.campaign import Assessing
 from farm.java.jvm import toolkit
 from farm.java.jvm.confinement import Confined, Stopped
@@ -38,11 +41,17 @@ class Bench(NamedTuple):
     settings: Assessing
     scratch: Path
     sandbox: Sandbox | None = None
+    project: Project = Project()
 
     @property
     def classpath(self) -> list[Path]:
         """What tests are compiled and run against. A tool's jars come last, so they replace nothing."""
-        return [*toolkit.junit(), *self.target.classpath, *self.tool_classpath]
+        return [*self.own_hamcrest, *toolkit.junit(), *self.target.classpath, *self.tool_classpath]
+
+    @property
+    def own_hamcrest(self) -> list[Path]:
+        """The subject's Hamcrest 2 or later, which doesn't work behind JUnit's 1.3."""
+        return [jar for jar in self.target.classpath if re.match(r"hamcrest-\d", jar.name)]
 
     def internals(self, option: str) -> list[str]:
         """`--add-exports` or `--add-opens` for the JDK's own packages, where they need it."""
@@ -52,9 +61,15 @@ class Bench(NamedTuple):
 class Program:
     """One of the farm's Java programs in a JVM and a folder of its own, started and ready for requests."""
 
-    def __init__(self, bench: Bench, classpath: list[Path], *command: str) -> None:
+    def __init__(self, bench: Bench, classpath: list[Path], *command: str, with_data: bool = False) -> None:
         self._folder = Path(tempfile.mkdtemp(dir=bench.scratch))
-        entries = toolkit.joined([*toolkit.beside_tests(bench.jdk), *classpath])
+        for name, file in bench.project.data.items() if with_data else ():
+            (self._folder / "work" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, self._folder / "work" / name)
+        if "pom.xml" in bench.project.data:  # Tests count on the folder that Maven has made.
+            (self._folder / "work" / "target").mkdir(parents=True, exist_ok=True)
+        self._given = self._files()
+        entries = toolkit.joined([*bench.own_hamcrest, *toolkit.beside_tests(bench.jdk), *classpath])
         self.process = Confined(
             bench.jdk.java(_HEAP, "-cp", entries, *command), self._folder, bench.jdk, _LIMITS, bench.sandbox
         )
@@ -75,16 +90,26 @@ class Program:
         return line.split("\t")[1:]
 
     def clear_files(self) -> bool:
-        """Delete what tests have written in their working and home folders. Returns whether that worked."""
+        """Delete what tests have added to their working and home folders. Returns if all is as before."""
         try:
-            for path in (*(self._folder / "work").iterdir(), *(self._folder / "home").iterdir()):
-                if path.is_dir() and not path.is_symlink():
-                    shutil.rmtree(path)
-                else:
-                    path.unlink()
+            files = self._files()
+            for name in sorted(files.keys() - self._given.keys(), reverse=True):
+                Path(name).rmdir() if files[name] is None else Path(name).unlink()
         except OSError:
             return False
-        return True
+        return self._given.items() <= files.items()
+
+    def _files(self) -> dict[str, int | None]:
+        """When each file was last changed; None for a folder."""
+        files: dict[str, int | None] = {}
+        folders = [str(path) for name in ("work", "home") if (path := self._folder / name).exists()]
+        while folders:
+            with os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    is_folder = entry.is_dir(follow_symlinks=False)
+                    files[entry.path] = None if is_folder else entry.stat(follow_symlinks=False).st_ctime_ns
+                    folders += [entry.path] * is_folder
+        return files
 
     def close(self) -> None:
         """End the JVM, and delete its folder."""

@@ -1,4 +1,4 @@
-"""Compiling each file of a suite by itself, so that one that fails costs only itself."""
+"""Compiling a suite, so that a file that fails costs only itself."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from farm.core.text import decode
 from farm.java.assessment.bench import Bench, Program, as_text
 from farm.java.jvm import toolkit
 from farm.java.jvm.confinement import Stopped
-from farm.java.suite import Files, read_files, sources_of_tests, write_files
+from farm.java.suite import Files, by_package, read_files, sources_of_tests, write_files
 
 _FILE_S = 120
 # With this, EvoSuite's runner would load the original class, past the instrumented one and the mutants.
@@ -30,7 +30,10 @@ def compile_suite(bench: Bench, suite: Files) -> Compiled:
     """Files may use each other. Those with `scaffolding` in their name are compiled only when used."""
     prepared = {name: _prepared(name, content) for name, content in suite.items()}
     sources = write_files(prepared, bench.scratch / "sources")
-    compiled = Compiled({name: content for name, content in suite.items() if not name.endswith(".java")}, {})
+    helpers = {name: _prepared(name, content) for name, content in bench.project.helpers.items()}
+    placed = helpers | by_package(prepared)
+    packages = write_files(placed, bench.scratch / "packages")
+    compiled = Compiled({name: content for name, content in placed.items() if not name.endswith(".java")}, {})
     (outputs := bench.scratch / "compiled").mkdir(exist_ok=True)
     if bench.sandbox:
         bench = bench._replace(sandbox=replace(bench.sandbox, writable={outputs: outputs}))
@@ -39,18 +42,22 @@ def compile_suite(bench: Bench, suite: Files) -> Compiled:
         *("-processorpath", toolkit.joined(toolkit.junit())),
         *("-g", "-nowarn", "-proc:none", "-XDignore.symbol.file", "-Xmaxerrs", "20"),
         *bench.internals("--add-exports"),
-        *("-sourcepath", str(sources), "-cp", toolkit.joined(bench.classpath)),
+        *("-sourcepath", str(packages), "-cp", toolkit.joined(bench.classpath)),
     ]
-    javac = None
+    names = sources_of_tests(suite)
+    compiled.errors.update(
+        {n: "No class can have this file's name." for n in names if re.search(r"[\t\r\n]", n)}
+    )
+    names = [name for name in names if name not in compiled.errors]
+    # All files together, which is quickest; if that fails, each by itself.
+    javac, batches = None, [names] if names else []
     try:
-        for name in sources_of_tests(suite):
-            if re.search(r"[\t\r\n]", name):
-                compiled.errors[name] = "No class can have this file's name."
-                continue
+        while batches:
+            batch = batches.pop(0)
             javac = javac or Program(bench, [], "sdcfarm.Compiler", *options)
-            out, path = Path(tempfile.mkdtemp(dir=outputs)), sources / name
-            scaffolding = path.with_name(f"{path.stem}_scaffolding.java")
-            javac.request(out, path, *([scaffolding] if scaffolding.exists() else []))
+            out, paths = Path(tempfile.mkdtemp(dir=outputs)), [sources / name for name in batch]
+            scaffolding = (path.with_name(f"{path.stem}_scaffolding.java") for path in paths)
+            javac.request(out, *paths, *filter(Path.exists, scaffolding))
             try:
                 status, said = javac.receive(javac.process.own_s + _FILE_S)
             except Stopped as stop:
@@ -60,8 +67,11 @@ def compile_suite(bench: Bench, suite: Files) -> Compiled:
                 javac = None
             if status == "ok":
                 compiled.files.update(read_files(out))
+            elif len(batch) > 1:
+                batches = [[name] for name in batch]
             else:
-                compiled.errors[name] = as_text(said).replace(f"{sources}{os.sep}", "").strip()
+                said = as_text(said).replace(f"{sources}{os.sep}", "").replace(f"{packages}{os.sep}", "")
+                compiled.errors[batch[0]] = said.strip()
     finally:
         if javac:
             javac.close()

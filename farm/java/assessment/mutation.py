@@ -1,7 +1,8 @@
 """Facing a suite with a sample of PIT's mutants."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from farm.core.errors import FarmError
@@ -14,7 +15,13 @@ from farm.java.target import Mutant
 _TURNS, _TURNS_FACTOR = 20_000_000, 100
 _TIME_FACTOR = 3
 _CONTROL_TRIES = 10
+_SLOW_S = 0.25
+# Each batch of tests is so many times as large as the one before.
+_GROWTH = 6
 _NOT_LOADABLE = re.compile(r"java\.lang\.(VerifyError|ClassFormatError)")
+
+ALIVE = ("survived", "uncovered")
+"""The verdicts that count against a suite."""
 
 
 class Verdict(NamedTuple):
@@ -35,33 +42,96 @@ def sample(mutants: Sequence[Mutant]) -> Sequence[Mutant]:
 
 
 def judge_mutants(
-    bench: Bench, compiled: Files, broken: Collection[str], covered_lines: Collection[int], reuse: bool = True
+    bench: Bench, compiled: Files, broken: Collection[str], shortcuts: bool = True
 ) -> list[Verdict]:
-    """Each mutant on a covered line faces the tests that aren't broken, until one fails.
+    """Each mutant that an unbroken test reaches faces such tests, until one fails.
 
-    With `reuse`, mutants share a JVM. If the original fails in it afterwards, they have left traces, and all
-    are judged again in a JVM each.
+    With `shortcuts`, mutants share a JVM and face only the tests that reach them. If the original fails there
+    afterwards, they have left traces, and each is judged again by the whole suite in a JVM of its own.
     """
-    mutants = sample(bench.target.mutants())
-    verdicts = {mutant: Verdict(mutant, "uncovered") for mutant in mutants}
-    # Without line numbers in the class, no mutant can be ruled out.
-    reached = [mutant for mutant in mutants if mutant.line in covered_lines or mutant.line <= 0]
-    if not reached:
-        return list(verdicts.values())
-    with SuiteRunner(bench, compiled, reuse) as runner:
-        control, barred = _control(runner, bench, broken)
-        test_s = max(bench.settings.test_timeout, _TIME_FACTOR * control.longest_s)
-        max_turns, spent_s = _TURNS + _TURNS_FACTOR * control.most_turns, 0.0
-        for mutant in reached:
-            if spent_s > bench.settings.mutation_timeout:
-                verdicts[mutant] = Verdict(mutant, "not_run")
-                continue
-            run = runner.run(mutant.number, "kill", test_s, barred, max_turns)
-            verdicts[mutant], spent_s = _verdict(mutant, run), spent_s + run.own_s
-        left_traces = reuse and runner.run("control", "kill", test_s, barred).failures
-    if left_traces:
-        return judge_mutants(bench, compiled, broken, covered_lines, reuse=False)
-    return list(verdicts.values())
+    if not (mutants := sample(bench.target.mutants())):
+        return []
+    with SuiteRunner(bench, compiled, reuse=shortcuts) as runner:
+        trial = _Trial(runner, bench, broken)
+        verdicts = [trial.judge(mutant, shortcuts) for mutant in mutants]
+        left_traces = shortcuts and trial.run("control").failures
+    return judge_mutants(bench, compiled, broken, shortcuts=False) if left_traces else verdicts
+
+
+class _Trial:
+    """Judges one mutant after another, and learns which tests kill."""
+
+    def __init__(self, runner: SuiteRunner, bench: Bench, broken: Collection[str]) -> None:
+        self._runner, self._patience_s = runner, bench.settings.mutation_timeout
+        self._control, self._barred = _control(runner, bench, broken)
+        longest_s = max(self._control.seconds.values(), default=0)
+        self._test_s = max(bench.settings.test_timeout, _TIME_FACTOR * longest_s)
+        self._kills: Counter[tuple[str, int | str]] = Counter()
+        self._passing: dict[frozenset[str], bool] = {}
+        self._spent_s = 0.0
+
+    def judge(self, mutant: Mutant, selecting: bool) -> Verdict:
+        """A mutant's verdict: if `selecting`, from the tests that reach it, and else from all."""
+        if not (tests := self._reaching(mutant)):
+            return Verdict(mutant, "uncovered")
+        if self._spent_s > self._patience_s:
+            return Verdict(mutant, "not_run")
+        run = (self._face(mutant, tests) if selecting else None) or self.run(mutant.number)
+        for test in run.failures:
+            self._kills.update([(test, mutant.line), (test, mutant.method)])
+        return _verdict(mutant, run)
+
+    def run(self, variant: str | int, tests: Collection[str] = ()) -> SuiteRun:
+        """Run those tests, or else all that aren't barred, until one fails."""
+        max_turns = _TURNS + _TURNS_FACTOR * self._control.most_turns
+        only = {test: self._control.class_of[test] for test in tests}
+        run = self._runner.run(variant, "kill", self._test_s, self._barred, max_turns, only=only)
+        self._spent_s += run.own_s
+        return run
+
+    def _reaching(self, mutant: Mutant) -> list[str]:
+        """The likeliest killer first: one that has killed nearby, is quick, and executes little else."""
+        control, kills = self._control, self._kills
+        tests = [
+            test
+            for test in control.seconds
+            if any(mutant.number in control.reached[place] for place in (test, control.class_of[test], ""))
+        ]
+        return sorted(
+            tests,
+            key=lambda test: (
+                control.seconds[test] > _SLOW_S,
+                -kills[test, mutant.line],
+                mutant.number not in control.reached[test],
+                -kills[test, mutant.method],
+                len(control.reached[test]),
+            ),
+        )
+
+    def _face(self, mutant: Mutant, tests: list[str]) -> SuiteRun | None:
+        """The run that decides. None if the tests depend on others, so that only the whole suite can."""
+        for batch in _batches(tests):
+            run = self.run(mutant.number, batch)
+            if run.failures:
+                ran, killer = list(run.seconds), next(iter(run.failures))
+                return run if self._passes(ran[: ran.index(killer) + 1] if killer in ran else batch) else None
+            if run.seconds.keys() != set(batch):
+                return None
+        return run
+
+    def _passes(self, tests: list[str]) -> bool:
+        """Whether they pass on the original when they run by themselves."""
+        if (key := frozenset(tests)) not in self._passing:
+            self._passing[key] = not self.run("control", tests).failures
+        return self._passing[key]
+
+
+def _batches(tests: list[str]) -> Iterator[list[str]]:
+    """Every run loads the classes anew, so only the likeliest killer runs alone."""
+    size = 1
+    while tests:
+        yield tests[:size]
+        tests, size = tests[size:], size * _GROWTH
 
 
 def _control(runner: SuiteRunner, bench: Bench, broken: Collection[str]) -> tuple[SuiteRun, set[str]]:

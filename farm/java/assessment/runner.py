@@ -4,7 +4,8 @@ import base64
 import binascii
 import math
 import re
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
@@ -22,6 +23,8 @@ _OUTSIDE_TESTS_S = 15.0
 # Time is sampled, and the JVM's compiler and collector have their part in it.
 _GRACE_S = 0.3
 _SUITE_S = 600.0
+# Once a mutant is killed, the rest of its run gets about as long as a new JVM takes.
+_AFTER_KILL_S = 1.0
 # SuiteRunner.java's exit code.
 _OUT_OF_MEMORY = 86
 
@@ -36,12 +39,20 @@ class Failure(NamedTuple):
 
 @dataclass
 class SuiteRun:
-    """What one run of a suite gave. A test goes by `CLASS#METHOD`; a failure outside any test by `CLASS`."""
+    """What one run of a suite gave. A test goes by `CLASS#METHOD`; a failure outside any test by `CLASS`.
+
+    `class_of` has the class that leads to each test that JUnit found, and `calls` how often it was called or
+    skipped, as with parameters. `seconds` has those that ran, in order. `reached` has the mutants
+    that a test or class executes, and under "" those that a static initialiser does.
+    """
 
     failures: dict[str, Failure] = field(default_factory=dict)
-    tests_in: dict[str, int] = field(default_factory=dict)
+    class_of: dict[str, str] = field(default_factory=dict)
+    calls: Counter[str] = field(default_factory=Counter)
+    failed_calls: set[tuple[str, int]] = field(default_factory=set)
+    seconds: dict[str, float] = field(default_factory=dict)
+    reached: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     coverage: list[bytes] = field(default_factory=list)
-    longest_s: float = 0.0
     most_turns: int = 0
     own_s: float = 0.0
 
@@ -56,11 +67,13 @@ class SuiteRunner:
         self._bench, self._reuse = bench, reuse
         self._folder = write_files(compiled, bench.scratch / "classes")
         self._jvm: Program | None = None
-        self._classes = [
+        self._classes = sorted(
             name.removesuffix(".class").replace("/", ".")
-            for name in sorted(compiled)
-            if name.endswith(".class") and not re.search(r"_scaffolding|\$\d|\s", name)
-        ]
+            for name in compiled
+            if name.endswith(".class")
+            and not re.search(r"_scaffolding|\$\d|\s|-", name)
+            and re.sub(r"(\$.*)?\.class$", ".java", name) not in bench.project.helpers
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -76,34 +89,42 @@ class SuiteRunner:
         skip: Collection[str] = (),
         max_turns: int = _NO_LOOP_LIMIT,
         endless: Collection[str] = (),
+        only: Mapping[str, str] | None = None,
     ) -> SuiteRun:
         """Run the tests on a variant of the class: all of them, or to `kill` only until one fails.
 
-        A test has `test_s`, or its own timeout; those known to be `endless` are cut short.
+        A test has `test_s`, or its own timeout; those known to be `endless` are cut short. `only` has the
+        tests to run, if not all, each with its class.
         """
         result, done, suspects = SuiteRun(), set(skip), set[str]()
         file = self._bench.target.variant(variant)
-        while classes := [name for name in self._classes if name not in done]:
+        wanted = sorted(set(only.values())) if only else self._classes
+        while classes := [name for name in wanted if name not in done]:
             if result.own_s > _SUITE_S:
                 late = Failure("timeout", f"The suite took over {_SUITE_S:g} s.", True)
                 result.failures |= dict.fromkeys(classes, late)
                 break
             self._jvm = jvm = self._jvm or self._start()
-            jvm.request(mode, file, max_turns, " ".join(classes), *done)
-            watch = _Watch(jvm, result, test_s, endless)
+            named = ["only", *only.keys() - done] if only else ["skip", *done]
+            jvm.request(mode, file, max_turns, " ".join(classes), *named)
+            watch = _Watch(jvm, result, test_s, endless, mode == "kill")
             try:
                 is_clean = watch.follow()
             except Stopped as stop:
                 self._discard()
+                if mode == "kill" and result.failures:
+                    break
                 place, failure = watch.blame(stop)
                 done |= watch.finished - {place}
                 # An earlier test's leftovers may be the cause, or something outside: it gets a new JVM first.
                 if place not in suspects and (failure.cause != "timeout" or not place):
                     suspects.add(place)
+                    result.calls.pop(place, None)
                 elif not place:
                     raise FarmError(f"The tests' JVM stopped ({stop}). {jvm.process.log[-1000:]}") from None
                 else:
                     result.failures[place] = failure
+                    result.failed_calls.add((place, result.calls[place]))
                     done.add(place)
                 if mode == "kill" and result.failures:
                     break
@@ -121,8 +142,8 @@ class SuiteRunner:
             *bench.internals("--add-opens"),
             *("-Djacoco-agent.output=none", "-Djdk.attach.allowAttachSelf=true"),
         ]
-        classpath = [self._folder, *bench.classpath, *attach]
-        return Program(bench, classpath, *options, "sdcfarm.SuiteRunner", bench.target.name)
+        classpath = [self._folder, *bench.project.resources, *bench.classpath, *attach]
+        return Program(bench, classpath, *options, "sdcfarm.SuiteRunner", bench.target.name, with_data=True)
 
     def _discard(self) -> None:
         if self._jvm:
@@ -133,11 +154,14 @@ class SuiteRunner:
 class _Watch:
     """Follows a JVM through one request, keeping the time of the test that it is in."""
 
-    def __init__(self, jvm: Program, result: SuiteRun, test_s: float, endless: Collection[str]) -> None:
+    def __init__(
+        self, jvm: Program, result: SuiteRun, test_s: float, endless: Collection[str], kills: bool
+    ) -> None:
         self._jvm, self._result, self._test_s, self._endless = jvm, result, test_s, endless
         self.place = self._class = self._last_test = ""
         self.finished: set[str] = set()
         self._began_s = self._deadline = 0.0
+        self._kills, self._last_deadline = kills, math.inf
         self._allow(_OUTSIDE_TESTS_S)
         result.coverage.append(b"")
 
@@ -166,9 +190,18 @@ class _Watch:
                 self.finished |= {self._class} - {""}
                 self.place = self._class = self._last_test = name
                 self._allow(max(self._test_s, _OUTSIDE_TESTS_S))
-            case ["tests", count]:
-                result.tests_in[self._class] = int(count)
+            case ["found", test]:
+                result.class_of.setdefault(test, self._class)
+            case ["skipped", test]:
+                result.calls[test] += 1
+                self.finished.add(test)
+            case ["reached", place, here, for_good]:
+                result.reached[place].update(map(int, here.split()))
+                result.reached[""].update(map(int, for_good.split()))
             case ["start", test]:
+                result.class_of.setdefault(test, self._class)
+                result.calls[test] += 1
+                result.seconds.setdefault(test, 0.0)
                 self.place = self._last_test = test
                 self._began_s = self._jvm.process.own_s
                 self._allow(self._test_s)
@@ -176,15 +209,19 @@ class _Watch:
                 self._allow(min(int(millis) / 1000 or self._test_s, _SUITE_S))
             case ["fail", test, cause, message]:
                 result.failures.setdefault(test, Failure(cause, as_text(message)))
+                result.failed_calls.add((test, result.calls[test]))
+                if self._kills:
+                    self._last_deadline = self._jvm.process.own_s + _AFTER_KILL_S
             case ["covered", data]:
                 result.coverage[-1] = base64.b64decode(data)
             case ["end", turns]:
                 result.most_turns = max(result.most_turns, int(turns))
-                result.longest_s = max(result.longest_s, self._jvm.process.own_s - self._began_s)
+                took_s = self._jvm.process.own_s - self._began_s
+                result.seconds[self.place] = max(took_s, result.seconds.get(self.place, 0.0))
                 self.finished.add(self.place)
                 self.place = self._class
                 self._allow(max(self._test_s, _OUTSIDE_TESTS_S))
 
     def _allow(self, seconds: float) -> None:
         at_most = 1.5 if self.place in self._endless else math.inf
-        self._deadline = self._jvm.process.own_s + min(seconds, at_most) + _GRACE_S
+        self._deadline = min(self._jvm.process.own_s + min(seconds, at_most) + _GRACE_S, self._last_deadline)

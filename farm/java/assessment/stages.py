@@ -1,5 +1,6 @@
 """The four stages of an assessment. Each takes the rows so far, by data set, and gives its own."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -8,9 +9,9 @@ from farm.java.assessment.bench import Bench
 from farm.java.assessment.causes import missing_from_classpath
 from farm.java.assessment.compiling import compile_suite
 from farm.java.assessment.mutation import judge_mutants
-from farm.java.assessment.runner import Failure, SuiteRunner
+from farm.java.assessment.runner import Failure, SuiteRun, SuiteRunner
 from farm.java.jvm import toolkit
-from farm.java.suite import Files, count_tests, sources_of_tests
+from farm.java.suite import Files, sources_of_tests
 
 STABILITY_RUNS = 5
 _MESSAGE_LETTERS = 4000
@@ -33,7 +34,6 @@ def compile_tests(bench: Bench, rows: Rows) -> Rows:
     errors = compiled.errors
     figures = {
         "status": "no_tests" if not classes else "uncompilable" if errors else "ok",
-        "tests": count_tests(suite),
         "test_classes": classes,
         "uncompilable": len(errors),
         "errors": [{"path": path, "message": said[:_MESSAGE_LETTERS]} for path, said in errors.items()],
@@ -43,25 +43,41 @@ def compile_tests(bench: Bench, rows: Rows) -> Rows:
 
 
 def find_broken(bench: Bench, rows: Rows) -> Rows:
-    """Run the suite five times. A test that fails once is broken; one that ends its JVM isn't run again."""
+    """Run the suite five times, and count its tests.
+
+    A test that fails once is broken; one that ends its JVM isn't run again.
+    """
     failures: dict[str, Failure] = {}
-    tests_in: dict[str, int] = {}
+    runs: list[SuiteRun] = []
     with SuiteRunner(bench, files_in(rows, "bytecode")) as runner:
         for _ in range(STABILITY_RUNS):
             fatal = [test for test, failure in failures.items() if failure.fatal]
-            run = runner.run("original", "all", 2 * bench.settings.test_timeout, fatal)
+            runs.append(run := runner.run("original", "all", 2 * bench.settings.test_timeout, fatal))
             failures = run.failures | failures | {test: f for test, f in run.failures.items() if f.fatal}
-            tests_in |= run.tests_in
-    whole_classes = [name for name in failures if "#" not in name]
-    # The runs of a parameterised test are one test, as in the count of tests.
-    methods = {test.partition("[")[0] for test in failures if test.partition("#")[0] not in whole_classes}
+    tests, broken = _counts(runs)
     figures = {
-        "status": "broken" if failures else "ok",
-        "broken": len(methods) + sum(tests_in.get(name, 1) for name in whole_classes),
+        "status": "broken" if failures else "ok" if any(run.seconds for run in runs) else "no_tests",
+        "tests": tests,
+        "broken": broken,
         "failures": [{"test": test} | failure._asdict() for test, failure in failures.items()],
         "missing": missing_from_classpath(failure.message for failure in failures.values()),
     }
     return {"stability": [figures]}
+
+
+def _counts(runs: list[SuiteRun]) -> tuple[int, int]:
+    """All tests and the broken ones. As in Surefire, ignored tests and each set of parameters count."""
+    # Names that change from run to run, as with a random parameter, mustn't count once for each.
+    first = runs[0]
+    failed = Counter(test for test, _ in set().union(*(run.failed_calls for run in runs)))
+    calls = {test: max(1, *(run.calls[test] for run in runs)) for test in first.class_of}
+    # A class that fails before JUnit has found its tests counts as one.
+    calls |= {name: 1 for name in failed if "#" not in name and name not in first.class_of.values()}
+    broken = sum(
+        n if first.class_of.get(test) in failed else min(n, failed[test]) for test, n in calls.items()
+    )
+    strays = sum("#" in test and test not in calls for test in failed)
+    return sum(calls.values()), min(broken + strays, sum(calls.values()))
 
 
 def cover(bench: Bench, rows: Rows) -> Rows:
@@ -70,17 +86,27 @@ def cover(bench: Bench, rows: Rows) -> Rows:
     with SuiteRunner(bench, files_in(rows, "bytecode")) as runner:
         run = runner.run("instrumented", "cover", 2 * bench.settings.test_timeout, endless=endless)
     (executed := bench.scratch / "jacoco.exec").write_bytes(b"".join(run.coverage))
-    said = toolkit.analyse("Coverage", bench.target.variant("original"), executed)
-    numbers = [int(word) for word in said.split()]
-    counts = dict(zip(("lines", "lines_covered", "branches", "branches_covered"), numbers, strict=False))
-    return {"coverage": [{"status": "ok", **counts, "covered_lines": numbers[4:]}]}
+    said = toolkit.analyse(bench.jdk, "Coverage", bench.target.variant("original"), executed)
+    branches, branches_covered, *words = said.split() or ["0", "0"]
+    lines = {int(number): state for number, state in (word.split(":") for word in words)}
+    covered = [number for number, state in lines.items() if state != "missed"]
+    figures = {
+        "status": "ok",
+        "lines": len(lines),
+        "lines_covered": len(covered),
+        "branches": int(branches),
+        "branches_covered": int(branches_covered),
+        "covered_lines": covered,
+        "missed_lines": [number for number, state in lines.items() if state == "missed"],
+        "partly_covered_lines": [number for number, state in lines.items() if state == "partly"],
+    }
+    return {"coverage": [figures]}
 
 
-def mutate(bench: Bench, rows: Rows, reuse: bool = True) -> Rows:
-    """Judge the sampled mutants. With `reuse` off, each gets a new JVM."""
+def mutate(bench: Bench, rows: Rows, shortcuts: bool = True) -> Rows:
+    """Judge the sampled mutants. Without `shortcuts`, each faces the whole suite in a new JVM."""
     broken = [failure["test"] for failure in rows["stability"][0]["failures"]]
-    lines = set(rows["coverage"][0]["covered_lines"])
-    verdicts = judge_mutants(bench, files_in(rows, "bytecode"), broken, lines, reuse)
+    verdicts = judge_mutants(bench, files_in(rows, "bytecode"), broken, shortcuts)
     statuses = [verdict.status for verdict in verdicts]
     figures = {
         "status": "partial" if "not_run" in statuses else "ok",
@@ -107,6 +133,8 @@ def figures_of(rows: Rows) -> dict[str, Any]:
     for stage in ("generation", *STAGES):
         for row in rows.get(stage, ()):
             missing = sorted({*figures["missing"], *(row.get("missing") or ())})
-            figures |= row | {stage: row["status"], "missing": missing}
+            # Under the first rules, tests were counted as they were compiled.
+            counted = {"tests": figures["tests"]} if row.get("tests") is None and "tests" in figures else {}
+            figures |= row | counted | {stage: row["status"], "missing": missing}
     figures.pop("status", None)
     return figures

@@ -45,7 +45,7 @@ def run_built_in(tool: JavaTool, task: Task) -> Outcome:
 
 def _random(task: Task) -> list[str | Path]:
     target, neighbours = task.target, task.folder / "neighbours.txt"
-    neighbours.write_text("\n".join(classes_in(target.home)), encoding="utf-8")
+    neighbours.write_text("\n".join(classes_in(target.home, task.jdk)), encoding="utf-8")
     classpath = toolkit.joined([*toolkit.beside_tests(task.jdk), *target.classpath])
     return [
         *task.jdk.java("-Xmx256m", "-Djacoco-agent.output=none", "-cp", classpath),

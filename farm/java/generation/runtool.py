@@ -1,5 +1,6 @@
 """The harness's side of the `runtool` protocol, with a private copy of the tool for one class."""
 
+import copy
 import os
 import shutil
 import time
@@ -12,6 +13,7 @@ from farm.core.sandbox.view import is_shared
 from farm.engine.results.layout import MANIFEST
 from farm.java.generation.task import Outcome, Task
 from farm.java.jvm.confinement import Confined, Stopped
+from farm.java.target import members
 
 _MAX_CLASSPATH = 1000
 
@@ -96,7 +98,10 @@ def _introduction(task: Task) -> list[object]:
         shutil.copytree(task.target.home, classes)
     else:
         with zipfile.ZipFile(task.target.home) as jar:
-            jar.extractall(classes)
+            for name, member in members(task.target.home, task.jdk).items():
+                renamed = copy.copy(jar.getinfo(member))
+                renamed.filename = name
+                jar.extract(renamed, classes)
     sources.mkdir()
     classpath = [
         classes if entry == task.target.home and entry.is_dir() else entry for entry in task.target.classpath

@@ -12,22 +12,26 @@ from farm.java.jvm.cache import cached, digest_of
 from farm.java.jvm.jdk import Jdk, find_jdk
 from farm.java.jvm.maven import resolve
 
-JUNIT, JACOCO, PIT = "4.13.2", "0.8.16", "1.30.2"
+JUNIT_4, JUNIT_5, JACOCO, PIT = "4.13.2", "5.14.1", "0.8.16", "1.30.2"
+RULES = "rules 2"
+"""Raised with any change that gives the same tests another score. Scores under different rules never mix."""
 SOURCES = Path(__file__).with_name("src")
 
 _PIT_NEEDS_JDK = 11
 _PATIENCE_S = 1800
-_COORDINATES = (
-    f"junit:junit:{JUNIT}",
+_FOR_TESTS = (
+    f"junit:junit:{JUNIT_4}",
+    f"org.junit.jupiter:junit-jupiter:{JUNIT_5}",
+    f"org.junit.vintage:junit-vintage-engine:{JUNIT_5}",
+    f"org.junit.platform:junit-platform-launcher:1{JUNIT_5[1:]}",
     f"org.jacoco:org.jacoco.agent:{JACOCO}:runtime",
-    f"org.jacoco:org.jacoco.core:{JACOCO}",
-    f"org.pitest:pitest:{PIT}",
 )
+_FOR_ANALYSIS = (f"org.jacoco:org.jacoco.core:{JACOCO}", f"org.pitest:pitest-entry:{PIT}")
 
 
 def label(java: int) -> str:
     """What figures were measured with."""
-    return f"JDK {java}, JaCoCo {JACOCO}, PIT {PIT}"
+    return f"JDK {java}, JaCoCo {JACOCO}, PIT {PIT}, {RULES}"
 
 
 def joined(classpath: Iterable[Path]) -> str:
@@ -35,25 +39,24 @@ def joined(classpath: Iterable[Path]) -> str:
     return os.pathsep.join(map(str, classpath))
 
 
-def jars(*beginnings: str) -> list[Path]:
-    """The toolkit's jars whose names begin so."""
-    return [jar for jar in resolve(_COORDINATES) if jar.name.startswith(beginnings)]
-
-
 def junit() -> list[Path]:
     """What every test is compiled and run against."""
-    return jars("junit", "hamcrest")
+    return [jar for jar in resolve(_FOR_TESTS) if "jacoco" not in jar.name]
 
 
 def beside_tests(jdk: Jdk) -> list[Path]:
     """The classpath of the programs that share a JVM with a subject. It has no library that one might use."""
-    libraries = [*junit(), *jars("org.jacoco.agent")]
+    libraries = resolve(_FOR_TESTS)
     return [_compiled(jdk, "beside_tests", tuple(libraries)), *libraries]
 
 
-def analyse(program: str, *arguments: str | Path) -> str:
-    """Run one of the programs that read class files and execute none, and return what it prints."""
-    jdk, libraries = find_jdk(at_least=_PIT_NEEDS_JDK), jars("pitest", "org.jacoco.core", "asm")
+def analyse(tests_jdk: Jdk, program: str, *arguments: str | Path) -> str:
+    """Run one of the programs that read class files and execute none, and return what it prints.
+
+    PIT looks up the JDK's own classes, so it gets the tests' JDK wherever it can run on that.
+    """
+    jdk = tests_jdk if tests_jdk.version >= _PIT_NEEDS_JDK else find_jdk(at_least=_PIT_NEEDS_JDK)
+    libraries = resolve(_FOR_ANALYSIS)
     classpath = joined([_compiled(jdk, "analysis", tuple(libraries)), *libraries])
     return _output_of([*jdk.java("-cp", classpath), f"sdcfarm.{program}", *arguments], program)
 
@@ -63,6 +66,7 @@ def require(java: int | None) -> Jdk:
     jdk = find_jdk(java)
     find_jdk(at_least=_PIT_NEEDS_JDK)
     beside_tests(jdk)
+    resolve(_FOR_ANALYSIS)
     return jdk
 
 

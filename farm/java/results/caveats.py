@@ -26,6 +26,15 @@ def caveats(runs: Sequence[Run], standings: Standings) -> list[str]:
             f"The leaderboard leaves out {count_of(len(standings.left_out), 'cell')} of class and budget, "
             f"in which some tool has no finished run, such as {standings.left_out[0]}."
         )
+    notes += _absences(standings)
+    silent = Counter(
+        run["tool"] for run in runs if (run["compilation"], run["stability"]) == ("ok", "no_tests")
+    )
+    notes += [
+        f"In {count_of(count, 'run')} of {tool} the files compiled, but no test ran: JUnit found none that "
+        "isn't ignored."
+        for tool, count in silent.items()
+    ]
     endings = Counter((run["tool"], run["generation"]) for run in runs if run["generation"] in _ENDINGS)
     notes += [
         f"{tool} {_ENDINGS[status]} in {count_of(count, 'run')}. The tests that it had written were assessed."
@@ -34,6 +43,21 @@ def caveats(runs: Sequence[Run], standings: Standings) -> list[str]:
     if partial := sum(run["mutation"] == "partial" for run in runs):
         notes.append(
             f"In {count_of(partial, 'run')} mutation ran out of time; the mutants left count nowhere."
+        )
+    return notes
+
+
+def _absences(standings: Standings) -> list[str]:
+    notes = []
+    for tool, own in standings.runs.items():
+        if not (absent := [cell for cell in standings.cells if (tool, cell) in standings.zeros]):
+            continue
+        budgets = {cell.partition("/")[0] for cell in absent} - {cell.partition("/")[0] for cell in own}
+        which = f"It lacks the budget {' and '.join(sorted(budgets))}" if budgets else f"One is {absent[0]}"
+        notes.append(
+            f"{tool} has no record in {len(absent)} of {len(standings.cells)} cells of class and budget. "
+            f"{which}. As in the competition it scores 0 there, which lowers its score and rank; its "
+            "coverage and kills are those of the cells in which it ran."
         )
     return notes
 

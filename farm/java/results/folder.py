@@ -14,6 +14,7 @@ from farm.engine.results.schema import RUN_KEY, to_parquet
 from farm.engine.results.stages import STAGES, Rows
 from farm.java.assessment import stages as assessment
 from farm.java.campaign import JavaCampaign
+from farm.java.jvm.toolkit import RULES
 from farm.java.score import score
 
 STAGE_NAMES = ("generation", *assessment.STAGES)
@@ -60,8 +61,10 @@ class JavaFolder(BaseFolder[JavaCampaign]):
         "compilation": _stage(
             *_COMPILED, ("errors", pa.list_(pa.struct(_typed(_TEXT, "path message")))), _MISSING
         ),
-        "stability": _stage(("broken", _COUNT), ("failures", pa.list_(_FAILURE)), _MISSING),
-        "coverage": _stage(*_COVERED, ("covered_lines", pa.list_(_COUNT))),
+        "stability": _stage(*_typed(_COUNT, "tests broken"), ("failures", pa.list_(_FAILURE)), _MISSING),
+        "coverage": _stage(
+            *_COVERED, *_typed(pa.list_(_COUNT), "covered_lines missed_lines partly_covered_lines")
+        ),
         "mutants": pa.schema(
             [
                 *_CELL,
@@ -73,6 +76,18 @@ class JavaFolder(BaseFolder[JavaCampaign]):
         "stages": STAGES,
     }
     unit = "stage"
+    later_columns: ClassVar = {
+        **BaseFolder.later_columns,
+        **dict.fromkeys(("tests", "missed_lines", "partly_covered_lines")),
+    }
+
+    def outdated(self) -> str | None:
+        if "imported" in self.manifest or self.simulator.endswith(RULES):
+            return None
+        return (
+            "These tests were scored under earlier rules, which count tests and mutants differently. "
+            "`farm rescore DIR --out NEW` brings them up to date."
+        )
 
     @cached_property
     def scored(self) -> list[Run]:

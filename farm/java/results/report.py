@@ -51,7 +51,7 @@ def build_page(folder: JavaFolder) -> Page:
         "Runs": f"{len(runs):,} of {len(folder.runs()):,} scored",
         **({} if "imported" in folder.manifest else {"Seed": str(campaign.seed)}),
     }
-    warnings = [*caveats(runs, standings), *folder.unscored()]
+    warnings = [*filter(None, [folder.outdated()]), *caveats(runs, standings), *folder.unscored()]
     return Page(campaign.name, label, colours, sections, facts, warnings, simulator_heading="Measured with")
 
 

@@ -22,18 +22,19 @@ class Standings:
 
     A cell in which the farm has no run of some tool is `left_out` for every tool, since that is no fault of
     the tool. With `absent_is_zero`, as in the competition, a tool that has no record at all there scores 0.
+    Its coverage and kills are still those of the cells in which it ran.
     """
 
     def __init__(self, runs: Sequence[Run], absent_is_zero: Iterable[tuple[str, str]] = ()) -> None:
         self.runs: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
         for run in runs:
             self.runs[run["tool"]][run["setup"]].append(run)
-        self._zeros = set(absent_is_zero)
+        self.zeros = {(tool, cell) for tool, cell in absent_is_zero if tool in self.runs}
         cells = dict.fromkeys(run["setup"] for run in runs)
         self.cells = [
             cell
             for cell in cells
-            if all(cell in own or (tool, cell) in self._zeros for tool, own in self.runs.items())
+            if all(cell in own or (tool, cell) in self.zeros for tool, own in self.runs.items())
         ]
         self.left_out = sorted(cells.keys() - set(self.cells))
 
@@ -46,27 +47,31 @@ class Standings:
         every = {(tool, cell) for tool in folder.campaign.tools for _, cell in recorded}
         return cls(folder.scored, every - recorded)
 
-    def values(self, measure: str) -> dict[str, dict[str, float]]:
-        """Each tool's mean in each cell."""
+    def scores(self) -> dict[str, dict[str, float]]:
+        """Each tool's mean score in each cell."""
         return {
-            tool: {cell: mean_of(own.get(cell, []), measure) for cell in self.cells}
+            tool: {cell: mean_of(own.get(cell, []), "score") for cell in self.cells}
             for tool, own in self.runs.items()
         }
 
     def comparison(self) -> Comparison:
         """Friedman's test of the scores with cells as blocks, and Conover's after it."""
-        return compare(self.values("score"))
+        return compare(self.scores())
 
     def leaderboard(self) -> list[dict[str, Any]]:
         """Each tool's total score, mean rank and mean ratios, the best mean rank first."""
-        values = {measure: self.values(measure) for measure in MEASURES}
-        lines = [
-            {"tool": tool, "score": sum(scores.values()), "mean_rank": _mean_rank(values["score"], tool)}
-            | {measure: fmean(values[measure][tool].values()) for measure in MEASURES if measure != "score"}
-            | {"runs": sum(len(self.runs[tool].get(cell, [])) for cell in self.cells)}
-            for tool, scores in values["score"].items()
-            if scores
-        ]
+        scores, lines = self.scores(), list[dict[str, Any]]()
+        for tool, own in self.runs.items() if self.cells else ():
+            ran = [own[cell] for cell in self.cells if cell in own]
+            lines.append(
+                {"tool": tool, "score": sum(scores[tool].values()), "mean_rank": _mean_rank(scores, tool)}
+                | {
+                    measure: fmean(mean_of(runs, measure) for runs in ran) if ran else None
+                    for measure in MEASURES
+                    if measure != "score"
+                }
+                | {"runs": sum(map(len, ran))}
+            )
         return sorted(lines, key=lambda line: (line["mean_rank"], -line["score"]))
 
     def by_setup(self) -> list[dict[str, Any]]:

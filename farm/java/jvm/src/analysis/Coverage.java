@@ -3,6 +3,8 @@ package sdcfarm;
 import org.jacoco.core.analysis.Analyzer;
 import org.jacoco.core.analysis.CoverageBuilder;
 import org.jacoco.core.analysis.IClassCoverage;
+import org.jacoco.core.analysis.ICounter;
+import org.jacoco.core.analysis.ILine;
 import org.jacoco.core.tools.ExecFileLoader;
 
 import java.io.File;
@@ -10,8 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Paths;
 
 /**
- * Prints JaCoCo's counts for one class: lines, those covered, branches, those covered, and each
- * covered line.
+ * Prints JaCoCo's counts for one class: its branches, those covered, and what became of each line.
  *
  * <p>Arguments: the class file, and a file of execution data.
  */
@@ -22,17 +23,15 @@ public final class Coverage {
         CoverageBuilder builder = new CoverageBuilder();
         new Analyzer(executed.getExecutionDataStore(), builder)
                 .analyzeClass(Files.readAllBytes(Paths.get(args[0])), "");
-        if (builder.getClasses().isEmpty()) {
-            System.out.println("0 0 0 0");
-        }
         for (IClassCoverage type : builder.getClasses()) {
-            System.out.println(type.getLineCounter().getTotalCount());
-            System.out.println(type.getLineCounter().getCoveredCount());
             System.out.println(type.getBranchCounter().getTotalCount());
             System.out.println(type.getBranchCounter().getCoveredCount());
-            for (int line = type.getFirstLine(); line <= type.getLastLine(); line++) {
-                if (type.getLine(line).getInstructionCounter().getCoveredCount() > 0) {
-                    System.out.println(line);
+            for (int number = type.getFirstLine(); number <= type.getLastLine(); number++) {
+                ILine line = type.getLine(number);
+                if (line.getStatus() != ICounter.EMPTY) {
+                    boolean ran = line.getInstructionCounter().getCoveredCount() > 0;
+                    boolean isWhole = line.getBranchCounter().getMissedCount() == 0;
+                    System.out.println(number + (!ran ? ":missed" : isWhole ? ":whole" : ":partly"));
                 }
             }
         }

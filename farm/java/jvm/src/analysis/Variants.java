@@ -8,13 +8,24 @@ import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+import org.pitest.bytecode.analysis.ClassTree;
+import org.pitest.classinfo.ClassByteArraySource;
 import org.pitest.classinfo.ClassName;
 import org.pitest.classpath.ClassPath;
 import org.pitest.classpath.ClassPathByteArraySource;
 import org.pitest.classpath.ClassloaderByteArraySource;
+import org.pitest.mutationtest.build.InterceptorParameters;
+import org.pitest.mutationtest.build.MutationInterceptor;
+import org.pitest.mutationtest.build.MutationInterceptorFactory;
+import org.pitest.mutationtest.config.ReportOptions;
+import org.pitest.mutationtest.engine.Location;
 import org.pitest.mutationtest.engine.MutationDetails;
 import org.pitest.mutationtest.engine.gregor.GregorMutater;
-import org.pitest.mutationtest.engine.gregor.MethodInfo;
 import org.pitest.mutationtest.engine.gregor.config.Mutator;
 
 import java.io.File;
@@ -23,8 +34,11 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.ServiceLoader;
 import java.util.Set;
 
 /**
@@ -49,12 +63,36 @@ public final class Variants {
                     "NULL_RETURNS",
                     "PRIMITIVE_RETURNS");
 
+    /**
+     * PIT's filters of assertions, logging, returned constants that stay the same, and code that
+     * the compiler wrote. Its others drop mutants that the competition counts, as in loops.
+     */
+    private static final Set<String> FILTERS =
+            Set.of(
+                    "fassert",
+                    "flogcall",
+                    "fretequiv",
+                    "fenum",
+                    "feswitch",
+                    "finull",
+                    "fmrnull",
+                    "frecord",
+                    "fstrswitch",
+                    "ftrywr");
+
+    private static final List<String> LOGGING =
+            List.of(
+                    "java.util.logging",
+                    "org.apache.commons.logging",
+                    "org.apache.log4j",
+                    "org.apache.logging.log4j",
+                    "org.slf4j");
+
     public static void main(String[] args) throws Exception {
         Path folder = Paths.get(args[0]);
         byte[] original = Files.readAllBytes(folder.resolve("original.class"));
         Instrumenter jacoco = new Instrumenter(new OfflineInstrumentationAccessGenerator());
         Files.write(folder.resolve("instrumented.class"), jacoco.instrument(original, args[1]));
-        Files.write(folder.resolve("control.class"), countingLoops(original));
 
         List<File> entries = new ArrayList<>();
         for (String entry : Arrays.copyOfRange(args, 2, args.length)) {
@@ -62,39 +100,75 @@ public final class Variants {
         }
         ClassPathByteArraySource subject = new ClassPathByteArraySource(new ClassPath(entries));
         ClassloaderByteArraySource jdk = ClassloaderByteArraySource.fromContext();
+        ClassName target = ClassName.fromString(args[1]);
+        // A jar may hold the class once for each JDK, and PIT would take the oldest.
+        ClassByteArraySource source =
+                name ->
+                        ClassName.fromString(name).equals(target)
+                                ? Optional.of(original)
+                                : subject.getBytes(name).or(() -> jdk.getBytes(name));
         GregorMutater pit =
                 new GregorMutater(
-                        name -> subject.getBytes(name).or(() -> jdk.getBytes(name)),
-                        method ->
-                                !method.getName().equals("<clinit>")
-                                        && !isMadeForEnum(method, original),
+                        source,
+                        method -> !method.getName().equals("<clinit>"),
                         Mutator.fromStrings(MUTATORS));
-        ReturnedConstants returns = new ReturnedConstants(original);
+        List<MutationDetails> mutants = pit.findMutations(target);
+        mutants.retainAll(new HashSet<>(filtered(mutants, pit, source, original)));
+        Files.write(folder.resolve("control.class"), countingLoops(probed(original, mutants)));
         int number = 0;
-        for (MutationDetails mutant : pit.findMutations(ClassName.fromString(args[1]))) {
-            if (!returns.isUnchangedBy(mutant)) {
-                byte[] mutated = pit.getMutation(mutant.getId()).getBytes();
-                Files.write(folder.resolve(++number + ".class"), countingLoops(mutated));
-                String mutator =
-                        mutant.getMutator().substring(mutant.getMutator().lastIndexOf('.') + 1);
-                System.out.println(
-                        String.join(
-                                "\t",
-                                "mutant",
-                                "" + number,
-                                "" + mutant.getLineNumber(),
-                                mutant.getMethod(),
-                                mutator,
-                                mutant.getDescription().replaceAll("\\s", " ")));
-            }
+        for (MutationDetails mutant : mutants) {
+            byte[] mutated = pit.getMutation(mutant.getId()).getBytes();
+            Files.write(folder.resolve(++number + ".class"), countingLoops(mutated));
+            System.out.println(
+                    String.join(
+                            "\t",
+                            "mutant",
+                            "" + number,
+                            "" + mutant.getLineNumber(),
+                            mutant.getMethod(),
+                            mutant.getMutator().replaceAll(".*\\.", ""),
+                            mutant.getDescription().replaceAll("\\s", " ")));
         }
     }
 
-    private static boolean isMadeForEnum(MethodInfo method, byte[] owner) {
-        String signature = method.getName() + method.getMethodDescriptor();
-        return (signature.startsWith("values()")
-                        || signature.startsWith("valueOf(Ljava/lang/String;)"))
-                && (new ClassReader(owner).getAccess() & Opcodes.ACC_ENUM) != 0;
+    private static Collection<MutationDetails> filtered(
+            List<MutationDetails> all, GregorMutater pit, ClassByteArraySource source, byte[] type) {
+        ReportOptions options = new ReportOptions();
+        options.setLoggingClasses(LOGGING);
+        InterceptorParameters given = new InterceptorParameters(null, options, null, source, null, null);
+        ClassTree tree = ClassTree.fromBytes(type);
+        Collection<MutationDetails> left = new ArrayList<>(all);
+        for (MutationInterceptorFactory kind : ServiceLoader.load(MutationInterceptorFactory.class)) {
+            if (FILTERS.contains(kind.provides().name())) {
+                MutationInterceptor filter = kind.createInterceptor(given);
+                filter.begin(tree);
+                left = filter.intercept(left, pit);
+            }
+        }
+        return left;
+    }
+
+    /** The class, calling Reach.hit with a mutant's number before the instruction that it changes. */
+    private static byte[] probed(byte[] original, List<MutationDetails> mutants) {
+        ClassNode type = new ClassNode();
+        new ClassReader(original).accept(type, ClassReader.EXPAND_FRAMES);
+        for (MethodNode method : type.methods) {
+            AbstractInsnNode[] code = method.instructions.toArray();
+            Location here = Location.location(ClassName.fromString(type.name), method.name, method.desc);
+            method.maxStack++;
+            for (int i = 0; i < mutants.size(); i++) {
+                if (mutants.get(i).getId().getLocation().equals(here)) {
+                    AbstractInsnNode changed = code[mutants.get(i).getInstructionIndex()];
+                    method.instructions.insertBefore(changed, new LdcInsnNode(i + 1));
+                    method.instructions.insertBefore(
+                            changed,
+                            new MethodInsnNode(Opcodes.INVOKESTATIC, "sdcfarm/Reach", "hit", "(I)V"));
+                }
+            }
+        }
+        ClassWriter writer = new ClassWriter(0);
+        type.accept(writer);
+        return writer.toByteArray();
     }
 
     /** The class, calling Loops.turn before each backward jump. */

@@ -24,6 +24,8 @@ public final class SubjectLoader extends URLClassLoader {
         "sdcfarm.",
         "org.junit.",
         "junit.",
+        "org.opentest4j.",
+        "org.apiguardian.",
         "org.hamcrest.",
         "org.jacoco.agent.",
         "org.mockito.",
@@ -43,6 +45,7 @@ public final class SubjectLoader extends URLClassLoader {
         super(classpath(), getSystemClassLoader());
         this.target = target;
         this.variant = variant;
+        setDefaultAssertionStatus(true); // As under Maven and Gradle.
     }
 
     /** Unlike other loaders, it asks its parent only for the JDK's classes and the shared ones. */

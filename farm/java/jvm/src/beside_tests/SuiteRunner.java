@@ -1,26 +1,16 @@
 package sdcfarm;
 
 import org.jacoco.agent.rt.RT;
-import org.junit.Test;
-import org.junit.runner.Description;
-import org.junit.runner.Request;
-import org.junit.runner.Runner;
-import org.junit.runner.manipulation.Filter;
-import org.junit.runner.manipulation.NoTestsRemainException;
-import org.junit.runner.notification.Failure;
-import org.junit.runner.notification.RunListener;
-import org.junit.runner.notification.RunNotifier;
-import org.junit.runner.notification.StoppedByUserException;
 
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.TimeZone;
@@ -28,32 +18,34 @@ import java.util.Timer;
 import java.util.TimerTask;
 
 /**
- * Runs a suite with JUnit, once for each request, and tells the farm of every test as it begins and
- * ends.
+ * Runs a suite once for each request, on a variant of the class that its argument names.
  *
- * <p>Its argument is the class under test. A request has the mode (all, cover or kill), the file of
- * the class's variant, the limit of its loops, the test classes, and then the tests to skip. The
- * farm keeps the time.
+ * <p>A request has the mode (all, cover or kill), the variant's file, the limit of its loops, the
+ * test classes, "only" or "skip", and then the tests that this word is about. The farm keeps the
+ * time.
  */
-public final class SuiteRunner extends RunListener {
+public final class SuiteRunner {
     private static final int OUT_OF_MEMORY = 86;
     private static volatile boolean covering;
 
-    private final RunNotifier notifier = new RunNotifier();
-    private final boolean stopAtFailure;
-    private final Set<String> skipped;
-    private String testClass;
+    final boolean stopsAtFailure;
+    private final List<String> classes;
+    private final boolean onlyNamed;
+    private final Set<String> named;
+    private final Map<String, String> homes = new HashMap<>();
     private boolean failed;
     private boolean spoilt;
 
-    private SuiteRunner(String mode, List<String> skipped) {
-        this.stopAtFailure = mode.equals("kill");
-        this.skipped = new HashSet<>(skipped);
-        notifier.addListener(this);
+    private SuiteRunner(List<String> request) {
+        stopsAtFailure = request.get(0).equals("kill");
+        classes = Arrays.asList(request.get(3).split(" "));
+        onlyNamed = request.get(4).equals("only");
+        named = new HashSet<>(request.subList(5, request.size()));
     }
 
     public static void main(String[] args) throws Exception {
         Class.forName("java.lang.Shutdown"); // For halt, which must work when no memory is left.
+        Class.forName("sdcfarm.Reach"); // Before EvoSuite's agent can rewrite it.
         Channel.send("ready");
         Channel.silenceStandardStreams();
         for (String[] request; (request = Channel.receive()) != null; ) {
@@ -61,11 +53,10 @@ public final class SuiteRunner extends RunListener {
                 watchCoverage();
             }
             Loops.limit = Long.parseLong(request[2]);
-            SuiteRunner run =
-                    new SuiteRunner(request[0], Arrays.asList(request).subList(4, request.length));
+            SuiteRunner run = new SuiteRunner(Arrays.asList(request));
             try (SubjectLoader loader =
                     new SubjectLoader(args[0], Files.readAllBytes(Paths.get(request[1])))) {
-                run.inThreadOfItsOwn(loader, request[3].split(" "));
+                run.inThreadOfItsOwn(loader);
             }
             Channel.send("done", run.spoilt ? "spoilt" : "clean");
         }
@@ -73,21 +64,13 @@ public final class SuiteRunner extends RunListener {
     }
 
     /** Afterwards the JVM's settings are as before, or else it counts as spoilt. */
-    private void inThreadOfItsOwn(ClassLoader loader, String[] classes)
-            throws InterruptedException {
+    private void inThreadOfItsOwn(ClassLoader loader) throws InterruptedException {
         Properties properties = (Properties) System.getProperties().clone();
         Locale locale = Locale.getDefault();
         TimeZone zone = TimeZone.getDefault();
         ThreadGroup group = new ThreadGroup("main");
         Thread thread =
-                new Thread(
-                        group,
-                        () -> {
-                            for (int i = 0; i < classes.length && !(failed && stopAtFailure); i++) {
-                                runClass(classes[i], loader);
-                            }
-                        },
-                        "main");
+                new Thread(group, () -> classes.forEach(name -> runClass(name, loader)), "main");
         thread.setContextClassLoader(loader);
         thread.setUncaughtExceptionHandler(
                 (dead, error) -> {
@@ -106,83 +89,37 @@ public final class SuiteRunner extends RunListener {
     }
 
     private void runClass(String name, ClassLoader loader) {
-        testClass = name;
+        if (failed && stopsAtFailure) {
+            return;
+        }
         Loops.turns = 0;
         try {
             Channel.send("class", name);
-            Class<?> type = Class.forName(name, false, loader);
-            int tests = testsIn(type);
-            Channel.send("tests", tests);
-            if (tests > 0) {
-                Runner runner = Request.aClass(type).getRunner();
-                new Filter() {
-                    @Override
-                    public boolean shouldRun(Description test) {
-                        return !skipped.contains(idOf(test)) || !test.isTest();
-                    }
-
-                    @Override
-                    public String describe() {
-                        return "not skipped";
-                    }
-                }.apply(runner);
-                runner.run(notifier);
-            }
-        } catch (NoTestsRemainException | StoppedByUserException nothingLeft) {
-            return;
+            new ClassRun(this, name).run(loader);
         } catch (Throwable error) {
             fail(name, error);
         } finally {
+            Reach.send(name);
             sendCoverage();
         }
     }
 
-    private static int testsIn(Class<?> type) {
-        Set<String> names = new HashSet<>();
-        boolean isJunit3 = junit.framework.TestCase.class.isAssignableFrom(type);
-        for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
-            for (Method method : owner.getDeclaredMethods()) {
-                if (isJunit3
-                        ? method.getName().startsWith("test")
-                        : method.isAnnotationPresent(Test.class)) {
-                    names.add(method.getName());
-                }
-            }
-        }
-        return Modifier.isAbstract(type.getModifiers()) ? 0 : names.size();
+    /** A test that several classes lead to, as through a list of suites, runs in one of them. */
+    boolean belongsTo(String test, String testClass) {
+        String owner = test.substring(0, test.indexOf('#'));
+        boolean runsByItself = !(owner + "$").startsWith(testClass + "$") && classes.contains(owner);
+        return !runsByItself && homes.computeIfAbsent(test, first -> testClass).equals(testClass);
     }
 
-    /** A test goes by CLASS#METHOD. What fails outside any test goes by the class. */
-    private String idOf(Description test) {
-        String method = test.getMethodName();
-        return method == null || method.equals("initializationError")
-                ? testClass
-                : testClass + "#" + Channel.oneWord(method);
+    boolean wants(String test, String testClass) {
+        return named.contains(test) == onlyNamed && belongsTo(test, testClass);
     }
 
-    @Override
-    public void testStarted(Description test) {
-        Loops.turns = 0;
-        Channel.send("start", idOf(test));
-    }
-
-    @Override
-    public void testFailure(Failure failure) {
-        fail(idOf(failure.getDescription()), failure.getException());
-    }
-
-    @Override
-    public void testFinished(Description test) {
-        if (Loops.turns > Loops.limit && !failed) {
-            fail(idOf(test), new Error("endless loop, whose end the test caught"));
-        }
-        Thread.interrupted(); // Or the next test would pay for it.
-        sendCoverage();
-        Channel.send("end", Loops.turns);
-    }
-
-    private void fail(String id, Throwable error) {
+    void fail(String id, Throwable error) {
         haltIfOutOfMemory(error);
+        if (failed && stopsAtFailure) {
+            return;
+        }
         failed = true;
         StringBuilder said = new StringBuilder();
         Throwable cause = error;
@@ -191,8 +128,8 @@ public final class SuiteRunner extends RunListener {
             said.append(depth == 0 ? "" : "\nCaused by: ").append(wordsOf(cause));
         }
         Channel.send("fail", id, Loops.turns > Loops.limit ? "timeout" : "failed", said);
-        if (stopAtFailure) {
-            notifier.pleaseStop();
+        if (stopsAtFailure) {
+            Loops.limit = 0; // The Platform can't be stopped within a class, but it can be hurried.
         }
     }
 
@@ -228,7 +165,7 @@ public final class SuiteRunner extends RunListener {
                         400);
     }
 
-    private static void sendCoverage() {
+    static void sendCoverage() {
         try {
             if (covering) {
                 Channel.send(
