@@ -1,4 +1,4 @@
-"""The Java track's figures: `python -m benchmarks.java speed`, `tools`, or `record FOLDER`.
+"""The Java track's figures: `python -m benchmarks.java speed [TOOL [CLASS...]]`, `tools`, or `record FOLDER`.
 
 `record` takes a clone of Software-Analysis-Team/UTBotJava-SBST-2022. It and `tools` need JDK 8.
 """
@@ -53,13 +53,13 @@ def generated(tool: str, class_name: str, budget_s: int, java: int | None) -> It
         yield Bench(target, jdk, classpath_for_tests(built_in, rows, jdk, scratch), libraries, scratch), rows
 
 
-def speed(*class_names: str) -> None:
+def speed(tool: str = "random", *class_names: str) -> None:
     """A whole assessment against the same with a new JVM for each mutant, in seconds of CPU."""
     for class_name in class_names or list(CLASSES)[:2]:
-        with generated("random", class_name, 4, None) as (bench, rows):
+        with generated(tool, class_name, *((30, 8) if tool == "evosuite" else (4, None))) as (bench, rows):
             before_s, rows = _cpu_s(partial(assess, bench, rows, ("compilation", "stability", "coverage")))
             shared_s, shared = _cpu_s(partial(mutate, bench, rows))
-            fresh_s, fresh = _cpu_s(partial(mutate, bench, rows, reuse=False))
+            fresh_s, fresh = _cpu_s(partial(mutate, bench, rows, shortcuts=False))
         verdicts = [[row["status"] for row in own["mutants"]] for own in (shared, fresh)]
         print(
             f"{class_name}: {summary(figures_of(rows))}\n"

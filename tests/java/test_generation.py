@@ -5,11 +5,13 @@ import psutil
 import pytest
 
 from farm.engine.planning.loading import load_any_campaign
+from farm.java import runs
 from farm.java.assessment.stages import files_in
 from farm.java.campaign import JavaSetup, JavaTool
 from farm.java.generation.stage import classpath_for_tests, generate
 from farm.java.generation.task import Task
 from farm.java.rehearsal import rehearse
+from farm.java.results.folder import STAGE_NAMES
 from farm.java.target import find_target
 from tests.java.samples import CLASS, junit, runtool, writing
 from tests.support.farms import farm_here
@@ -67,6 +69,12 @@ def test_a_tool_that_hangs_is_ended_with_its_children_at_twice_its_budget(genera
     assert not psutil.pid_exists(int(row["log"]))
 
 
+def test_a_tool_that_names_the_competitions_jdk_gets_the_runs(generated):
+    _, rows = generated(f"\nJAVA_HOME=/no/java-8/\ntest -x $JAVA_HOME/bin/java || exit 1\n{WRITE}")
+    [row] = rows["generation"]
+    assert row["status"] == "ok" and "JAVA_HOME to /no/java-8/, which has no JDK" in row["log"]
+
+
 def campaign_of(classes, budget, **tools):
     subjects = {"ours": {"classpath": [str(classes / "subject")], "classes": [CLASS]}}
     return {"track": "java", "tools": tools, "subjects": subjects, "setups": {"short": {"budget": budget}}}
@@ -86,8 +94,15 @@ def test_random_writes_tests_that_compile_pass_and_cover(classes):
     assert run["broken"] == 0
 
 
-def test_evosuites_tests_cover_the_instrumented_class(classes, jdk8):
+def test_evosuites_tests_cover_and_kill_in_the_shared_jvm(classes, jdk8, tmp_path):
     # It ends as soon as all is covered, so the budget is only a deadline.
     tool = {"builtin": "evosuite", "args": ["-Dcriterion=BRANCH"]}
-    [run] = rehearse(load_any_campaign(campaign_of(classes, "200s", evosuite=tool)))
-    assert (run["status"], run["branches_covered"]) == ("done", 4)
+    campaign, rows = load_any_campaign(campaign_of(classes, "200s", evosuite=tool)), {}
+    for stage in STAGE_NAMES:
+        rows |= runs.run_stage(stage, campaign, runs.pin(campaign), campaign.runs()[0], rows, tmp_path)
+
+    assert rows["coverage"][0]["branches_covered"] == 4
+    # The agent's rewritten classes are remembered, and one mutant must not get another's.
+    verdicts = {(row["method"], row["status"]) for row in rows["mutants"]}
+    assert ("isSmall", "killed") in verdicts and ("sum", "killed") in verdicts
+    assert rows["stability"][0]["broken"] == 0

@@ -17,7 +17,7 @@ _TIME_FACTOR = 3
 _CONTROL_TRIES = 10
 _SLOW_S = 0.25
 # Each batch of tests is so many times as large as the one before.
-_GROWTH = 6
+_GROWTH = 20
 _NOT_LOADABLE = re.compile(r"java\.lang\.(VerifyError|ClassFormatError)")
 
 ALIVE = ("survived", "uncovered")
@@ -51,7 +51,7 @@ def judge_mutants(
     """
     if not (mutants := sample(bench.target.mutants())):
         return []
-    with SuiteRunner(bench, compiled, reuse=shortcuts) as runner:
+    with SuiteRunner(bench, compiled, reuse=shortcuts, verify=not shortcuts) as runner:
         trial = _Trial(runner, bench, broken)
         verdicts = [trial.judge(mutant, shortcuts) for mutant in mutants]
         left_traces = shortcuts and trial.run("control").failures

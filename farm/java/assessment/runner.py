@@ -27,6 +27,7 @@ _SUITE_S = 600.0
 _AFTER_KILL_S = 1.0
 # SuiteRunner.java's exit code.
 _OUT_OF_MEMORY = 86
+_UNVERIFIED = ("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
 
 
 class Failure(NamedTuple):
@@ -60,11 +61,12 @@ class SuiteRun:
 class SuiteRunner:
     """Keeps one JVM for a suite, and replaces it when a test has ended it or left something behind.
 
-    With `reuse` off, every run gets a new one.
+    With `reuse` off, every run gets a new one. Without `verify` it doesn't check each class as it loads,
+    which is for a suite that has run before: every run loads its classes anew.
     """
 
-    def __init__(self, bench: Bench, compiled: Files, reuse: bool = True) -> None:
-        self._bench, self._reuse = bench, reuse
+    def __init__(self, bench: Bench, compiled: Files, reuse: bool = True, verify: bool = True) -> None:
+        self._bench, self._reuse, self._verify = bench, reuse, verify
         self._folder = write_files(compiled, bench.scratch / "classes")
         self._jvm: Program | None = None
         self._classes = sorted(
@@ -141,6 +143,8 @@ class SuiteRunner:
         options = [
             *bench.internals("--add-opens"),
             *("-Djacoco-agent.output=none", "-Djdk.attach.allowAttachSelf=true"),
+            *([] if self._verify else _UNVERIFIED),
+            "-XX:MetaspaceSize=128m",  # Or every few class loaders cost a full collection.
         ]
         classpath = [self._folder, *bench.project.resources, *bench.classpath, *attach]
         return Program(bench, classpath, *options, "sdcfarm.SuiteRunner", bench.target.name, with_data=True)

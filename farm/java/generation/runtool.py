@@ -2,6 +2,8 @@
 
 import copy
 import os
+import re
+import shlex
 import shutil
 import time
 import zipfile
@@ -16,6 +18,7 @@ from farm.java.jvm.confinement import Confined, Stopped
 from farm.java.target import members
 
 _MAX_CLASSPATH = 1000
+_OWN_JDK = re.compile(rb"""(?m)^([ \t]*(?:export[ \t]+)?JAVA_HOME=)(["']?)(/[\w./+-]*)\2[ \t]*$""")
 
 
 class _Breach(Exception):
@@ -59,6 +62,7 @@ def run_runtool(folder: Path, task: Task) -> Outcome:
     runtool = task.work / "runtool"
     # A script without a first line runs from a shell, and so it does under the competition's harness.
     is_bare_script = not runtool.read_bytes().startswith((b"#!", b"\x7fELF", b"\xcf\xfa", b"\xca\xfe"))
+    remarks = _lend_jdk(runtool, task.jdk.home)
     command = [*(["sh"] if is_bare_script else []), str(runtool)]
     try:
         tool = Confined(command, task.folder, task.jdk, task.limits, task.sandbox)
@@ -79,7 +83,7 @@ def run_runtool(folder: Path, task: Task) -> Outcome:
     if outcome.status == "ok" and tool.is_over_disk():
         outcome.status = "out_of_disk"
     outcome.preparation_s, outcome.generation_s = (asked or ended) - started, ended - (asked or ended)
-    outcome.log = tool.log
+    outcome.log = "\n".join([*remarks, tool.log])
     return outcome
 
 
@@ -89,6 +93,19 @@ def _copy_tool(folder: Path, work: Path) -> None:
         shutil.copyfile(folder / file, work / file)
         (work / file).chmod((folder / file).stat().st_mode & 0o777 | 0o600)
     (work / "runtool").chmod(0o755)
+
+
+def _lend_jdk(runtool: Path, home: Path) -> list[str]:
+    """Scripts name the JDK of the competition's machines. Where that is missing, they get the run's."""
+    script, remarks = runtool.read_bytes(), []
+    for line in _OWN_JDK.finditer(script):
+        if not Path(named := line[3].decode(), "bin", "java").exists():
+            script = script.replace(line[0], line[1] + os.fsencode(shlex.quote(str(home))), 1)
+            remarks.append(
+                f"farm: runtool sets JAVA_HOME to {named}, which has no JDK here, so it got {home}."
+            )
+    runtool.write_bytes(script)
+    return remarks
 
 
 def _introduction(task: Task) -> list[object]:

@@ -56,6 +56,11 @@ public final class SubjectLoader extends URLClassLoader {
         if (loaded != null) {
             return loaded;
         }
+        for (String prefix : SHARED) {
+            if (name.startsWith(prefix) && !target.startsWith(prefix)) {
+                return getSystemClassLoader().loadClass(name);
+            }
+        }
         try {
             return BYTES.containsKey(name)
                     ? findClass(name)
@@ -73,11 +78,6 @@ public final class SubjectLoader extends URLClassLoader {
 
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
-        for (String prefix : SHARED) {
-            if (name.startsWith(prefix) && !target.startsWith(prefix)) {
-                return getSystemClassLoader().loadClass(name);
-            }
-        }
         if (!BYTES.containsKey(name)) {
             String file = name.replace('.', '/') + ".class";
             URL found = getSystemResource(file);

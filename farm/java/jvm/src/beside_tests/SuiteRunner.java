@@ -52,6 +52,7 @@ public final class SuiteRunner {
             if (request[0].equals("cover") && !covering) {
                 watchCoverage();
             }
+            EvoSuiteAgent.remember();
             Loops.limit = Long.parseLong(request[2]);
             SuiteRunner run = new SuiteRunner(Arrays.asList(request));
             try (SubjectLoader loader =
