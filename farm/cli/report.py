@@ -2,14 +2,15 @@
 
 import json
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from farm.cli import options as flag
-from farm.core.errors import InputError
+from farm.core.errors import InputError, suggest
+from farm.core.wording import printable
 
 _SCORING, _FILES = "Scoring", "Files"
 
@@ -36,6 +37,14 @@ def report(
     rank_by: Annotated[
         str, Option(metavar="MEASURE", help="What orders the leaderboard.", rich_help_panel=_SCORING)
     ] = "coverage",
+    test: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The test of significance, if not the track's own: mann-whitney, wilcoxon or friedman.",
+            rich_help_panel=_SCORING,
+        ),
+    ] = None,
     partial: Annotated[
         bool,
         Option(
@@ -61,38 +70,43 @@ def report(
     force: flag.Force = False,
 ) -> None:
     """Score campaigns and write report.html."""
-    from farm.cli.terminal import write_report
     from farm.driving.analysis.measures.coverage import DEFAULT_AXES, parse_axis
     from farm.driving.analysis.measures.measures import own_measure
     from farm.driving.analysis.measures.standings import Scoring
     from farm.driving.analysis.measures.summary import Summary
-    from farm.driving.report.write import write_files
-    from farm.engine.report.export import parse_formats
-    from farm.engine.results.layout import REPORT
-    from farm.engine.track import find_track, open_results
+    from farm.driving.report.campaign import campaign_page
+    from farm.engine.report.export import Wanted, parse_formats, write_files
+    from farm.engine.statistics import DEFAULT_TEST, TESTS
+    from farm.engine.track import StagedTrack, find_track, open_results
 
-    if len(folders) == 1 and (results := open_results(folders[0])).campaign.track != "driving":
-        track = find_track(results.campaign.track)
-        if any((axis, measure, partial, out, export, formats)):
-            raise InputError(
-                f"{results.store}: the report of track {results.campaign.track} takes only --json."
-            )
-        write_report(results.location)
-        print(f"{results.store}/{REPORT}", file=sys.stderr if as_json else sys.stdout)
-        if as_json:
-            print(json.dumps(track.summary(results.location)))
-        return
     if formats and export is None:
         raise InputError("--format: it chooses what --export writes; add --export FOLDER.")
-    endings = parse_formats(formats or [])
-    with redirect_stdout(sys.stderr):  # An organizer's measure may print.
-        axes = [parse_axis(text) for text in axis or []] or DEFAULT_AXES
-        summary = Summary.of(
-            folders, Scoring(axes, [own_measure(text) for text in measure or []], rank_by, partial)
-        )
-    for note in summary.notes:
-        print(note, file=sys.stderr)
-    written = write_files(summary, out, export, endings, force, as_json)
+    if (test := test and test.lower()) and test not in TESTS:
+        raise InputError(f"--test {test}: there is no such test. {suggest(test, TESTS)}")
+    wanted = Wanted(out, export, parse_formats(formats or []), force, as_json)
+    first = open_results(folders[0])
+    if isinstance(track := find_track(first.campaign.track), StagedTrack):
+        if any((folders[1:], axis, measure, partial, rank_by != "coverage")):
+            raise InputError(
+                f"{first.store}: the report of track {track.name} takes one folder, and no --axis, "
+                "--measure, --rank-by or --partial."
+            )
+        page = track.page(first, test)
+        notes, figures = page.warnings, track.summary(first.location) | {"verdicts": page.verdicts}
+        written = write_files(lambda _: page, figures, [first.store], wanted)
+        if out is None:
+            with suppress(OSError):  # The page has been refused too, and that was said.
+                first.write_summaries()
+    else:
+        with redirect_stdout(sys.stderr):  # An organizer's measure may print.
+            axes = [parse_axis(text) for text in axis or []] or DEFAULT_AXES
+            own = [own_measure(text) for text in measure or []]
+            summary = Summary.of(folders, Scoring(axes, own, rank_by, partial, test or DEFAULT_TEST))
+        notes, figures = summary.notes, summary.as_json() if as_json or export else {}
+        stores = [folder.store for folder in summary.folders]
+        written = write_files(lambda whole: campaign_page(summary, whole), figures, stores, wanted)
+    for note in notes:
+        print(printable(note), file=sys.stderr)
     print(*written, sep="\n", end="\n" if written else "", file=sys.stderr if as_json else sys.stdout)
     if as_json:
-        print(json.dumps(summary.as_json(), allow_nan=False))
+        print(json.dumps(figures, allow_nan=False))

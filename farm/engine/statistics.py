@@ -4,7 +4,7 @@ SciPy's statistics are slow to import, so they load only where there are enough 
 """
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple, TypeVar
@@ -18,6 +18,14 @@ Block = TypeVar("Block", bound=Hashable)
 ALPHA = 0.05
 MIN_REPETITIONS = 4
 """With three against three, no result at all reaches a two-sided Mann-Whitney p below 0.1."""
+
+TESTS = {
+    "mann-whitney": "Mann-Whitney with Holm's correction",
+    "wilcoxon": "Wilcoxon's signed ranks with Holm's correction",
+    "friedman": "Friedman's test, then Conover's with Holm's correction",
+}
+"""By name. The first takes a tool's values as independent; the others pair those of one block."""
+DEFAULT_TEST = "mann-whitney"
 
 _RESAMPLES = 2000
 _MAGNITUDES = ((0.21, "large"), (0.14, "medium"), (0.06, "small"))
@@ -34,13 +42,14 @@ class Estimate(NamedTuple):
 class Pair(NamedTuple):
     """Two tools compared on one measure.
 
-    `a12` is the chance that a run of `first` is better than a run of `second`, ties counting half.
+    `a12` is the chance that a run of `first` is better than a run of `second`, ties counting half. For a
+    paired test it is the share of the signed ranks that favour `first`.
     """
 
     first: str
     second: str
     a12: float
-    p: float  # Mann-Whitney, two-sided
+    p: float  # Of the chosen test, two-sided
     p_holm: float
     p_conover: float = math.nan  # Holm-corrected; NaN unless Friedman's test is significant
 
@@ -53,7 +62,7 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """Tools compared on one measure. `notes` says in words what could not be tested, and why."""
+    """Tools compared on one measure. `notes` says in words what the chosen test could not tell, and why."""
 
     notes: list[str]
     pairs: list[Pair] = field(default_factory=list)
@@ -64,10 +73,15 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Scores:
-    """One measure's value for each tool and repetition. NaN is undefined, and stays out of everything."""
+    """One measure's value for each tool and repetition. NaN is undefined, and stays out of everything.
+
+    `test` is the one of `TESTS` that compares the tools, and `blocks` what a reader calls the repetitions.
+    """
 
     values: Mapping[str, Mapping[int, float]]
     higher_is_better: bool = True
+    test: str = DEFAULT_TEST
+    blocks: str = "repetitions"
 
     def sample(self, tool: str) -> list[float]:
         """A tool's values, where it has any."""
@@ -94,7 +108,7 @@ class Scores:
 
     def comparison(self) -> Comparison:
         """Whether the tools differ by more than chance."""
-        return compare(self.values, self.higher_is_better)
+        return compare(self.values, self.higher_is_better, self.test, self.blocks)
 
 
 def estimate(values: ArrayLike) -> Estimate:
@@ -140,8 +154,16 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected.clip(max=1).tolist()
 
 
-def compare(samples: Mapping[str, Mapping[Block, float]], higher_is_better: bool = True) -> Comparison:
-    """Compare tools, given each one's value per repetition. A missing or NaN value is left out."""
+def compare(
+    samples: Mapping[str, Mapping[Block, float]],
+    higher_is_better: bool = True,
+    test: str = DEFAULT_TEST,
+    blocks: str = "repetitions",
+) -> Comparison:
+    """Compare tools, given each one's value per block. A missing or NaN value is left out.
+
+    Friedman's figures come with every test. The notes name no number of blocks, which is the verdict's part.
+    """
     sign = 1 if higher_is_better else -1
     known = {
         tool: {block: sign * value for block, value in values.items() if math.isfinite(value)}
@@ -150,53 +172,65 @@ def compare(samples: Mapping[str, Mapping[Block, float]], higher_is_better: bool
     if len(known) < 2:
         return Comparison(["Too few tools to compare: a test needs at least 2."])
     tested = {tool: values for tool, values in known.items() if len(values) >= MIN_REPETITIONS}
-    needed = f"a test needs at least {MIN_REPETITIONS} with a value"
-    if len(tested) < 2:
-        return Comparison([f"Too few repetitions to compare the tools: {needed} for each of 2 tools."])
+    shared = [block for block in next(iter(tested.values()), ()) if all(block in v for v in tested.values())]
+    if len(tested) < 2 or (test != DEFAULT_TEST and len(shared) < MIN_REPETITIONS):
+        return Comparison([f"Too few {blocks} to compare the tools."])
     left_out = [f"{tool} ({len(values)})" for tool, values in known.items() if tool not in tested]
-    notes = [f"Left out for too few repetitions, as {needed}: {', '.join(left_out)}."] if left_out else []
-    pairs = _mann_whitney({tool: list(values.values()) for tool, values in tested.items()})
-    blocks = [block for block in next(iter(tested.values())) if all(block in v for v in tested.values())]
-    table = np.array([[values[block] for values in tested.values()] for block in blocks])
+    notes = [f"Left out for too few {blocks} with a value: {', '.join(left_out)}."] if left_out else []
+    table = np.array([[values[block] for values in tested.values()] for block in shared])
+    if test == DEFAULT_TEST:
+        pairs = _pairs({tool: np.array([*values.values()]) for tool, values in tested.items()}, _mann_whitney)
+    else:
+        pairs = _pairs(dict(zip(tested, table.T, strict=True)), _wilcoxon)
     if obstacle := _why_no_friedman(table, len(tested)):
-        return Comparison([*notes, obstacle], pairs)
-    return _friedman(list(tested), table, pairs, notes)
+        return Comparison([*notes, obstacle]) if test == "friedman" else Comparison(notes, pairs)
+    return _friedman(list(tested), table, pairs, notes, decides=test == "friedman")
 
 
-def _mann_whitney(samples: dict[str, list[float]]) -> list[Pair]:
+def _pairs(samples: dict[str, Floats], test: Callable[[Floats, Floats], tuple[float, float]]) -> list[Pair]:
+    names = list(combinations(samples, 2))
+    effects, raw = zip(*(test(samples[a], samples[b]) for a, b in names), strict=True)
+    return [Pair(*pair, *rest) for pair, *rest in zip(names, effects, raw, holm(raw), strict=True)]
+
+
+def _mann_whitney(first: Floats, second: Floats) -> tuple[float, float]:
     from scipy.stats import mannwhitneyu
 
-    names = list(combinations(samples, 2))
     with np.errstate(all="ignore"):  # Two samples of one and the same value have no variance.
-        raw = [float(np.nan_to_num(mannwhitneyu(samples[a], samples[b]).pvalue, nan=1.0)) for a, b in names]
-    return [
-        Pair(a, b, a12(samples[a], samples[b]), p, corrected)
-        for (a, b), p, corrected in zip(names, raw, holm(raw), strict=True)
-    ]
+        return a12(first, second), float(np.nan_to_num(mannwhitneyu(first, second).pvalue, nan=1.0))
+
+
+def _wilcoxon(first: Floats, second: Floats) -> tuple[float, float]:
+    from scipy.stats import rankdata, wilcoxon
+
+    gaps = (first - second).round(9)  # So that equal gaps tie.
+    if not len(gaps := gaps[gaps != 0]):
+        return 0.5, 1.0
+    ranks = rankdata(np.abs(gaps))
+    return float(ranks[gaps > 0].sum() / ranks.sum()), float(wilcoxon(gaps).pvalue)
 
 
 def _why_no_friedman(table: Floats, tools: int) -> str | None:
     if tools < 3:
         return "Too few tools for Friedman's test: it needs at least 3."
-    if len(table) < MIN_REPETITIONS:
-        return (
-            f"Too few repetitions for Friedman's test: it needs at least {MIN_REPETITIONS} "
-            f"in which every tool has a value, and there are {len(table)}."
-        )
-    if (table == table[:, :1]).all():
-        return "The tools tie in every repetition, so Friedman's test has nothing to rank."
+    if len(table) < MIN_REPETITIONS or (table == table[:, :1]).all():
+        return "The tools tie throughout, so Friedman's test has nothing to rank."
     return None
 
 
-def _friedman(tools: list[str], table: Floats, pairs: list[Pair], notes: list[str]) -> Comparison:
+def _friedman(
+    tools: list[str], table: Floats, pairs: list[Pair], notes: list[str], decides: bool
+) -> Comparison:
     from scipy.stats import friedmanchisquare, rankdata
 
     p, by_block = float(friedmanchisquare(*table.T).pvalue), rankdata(-table, axis=1)
     if p < ALPHA:
         conover = _conover(by_block, [(tools.index(pair.first), tools.index(pair.second)) for pair in pairs])
         pairs = [pair._replace(p_conover=value) for pair, value in zip(pairs, conover, strict=True)]
-    else:
+    elif decides:
         notes = [*notes, "Friedman's test finds no difference, so Conover's test does not follow it."]
+    if decides:
+        pairs = [pair._replace(p=p, p_holm=pair.p_conover if p < ALPHA else p) for pair in pairs]
     ranks = zip(tools, by_block.mean(axis=0).tolist(), strict=True)
     return Comparison(notes, pairs, dict(sorted(ranks, key=lambda item: item[1])), len(table), p)
 

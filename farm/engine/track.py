@@ -15,6 +15,7 @@ from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.runs import RunKey
 from farm.engine.hosting import Hosting
 from farm.engine.results.folder import BaseFolder, TrackCampaign
+from farm.engine.results.layout import REPORT
 from farm.engine.results.manifest import Manifest, read_manifest, track_of
 from farm.engine.results.run_files import BaseRunFiles
 from farm.engine.results.stages import Rows, StageFiles, StageRecord
@@ -22,6 +23,7 @@ from farm.engine.results.store import Store, shown
 from farm.engine.results.writer import BaseWriter
 
 if TYPE_CHECKING:
+    from farm.engine.report.page import Page
     from farm.engine.report.table import Table
 
 
@@ -154,6 +156,19 @@ class StagedTrack(Track[TrackCampaign]):
     @abstractmethod
     def run_stage(self, stage: str, campaign: TrackCampaign, given: StageInput) -> Rows:
         """Carry out one stage. The campaign's paths are those of the node that this is called on."""
+
+    @abstractmethod
+    def page(self, folder: Any, test: str | None = None) -> "Page":
+        """The report of a folder of `folder_type`. `test` names a test of significance, if not its own."""
+
+    def write_report(self, location: str) -> list[str]:
+        from farm.engine.report.page import to_html
+
+        folder = self.folder_type.open(location)
+        folder.write_summaries()
+        page = self.page(folder)
+        folder.write_bytes(REPORT, to_html(page))
+        return list(page.warnings)
 
     def prepare(self, campaign: TrackCampaign, keep: Callable[[str, bytes], None]) -> Any:
         """Work out once what all runs share. `keep` stores a file under `inputs/` in the results."""

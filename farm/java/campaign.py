@@ -48,7 +48,7 @@ class Libraries(Section):
 
 
 class Subject(Libraries):
-    """A library, and the classes of it that are tested. Only a `runtool` gets the `sources`."""
+    """A library, and the classes of it that are tested. A `runtool` and the report use its `sources`."""
 
     classes: Annotated[list[ClassName], _ONE_OR_MORE] = Field(min_length=1)
     sources: str | None = None

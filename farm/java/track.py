@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from farm.core.errors import InputError
 from farm.core.wording import count_of, duration
 from farm.engine.campaign.runs import RunKey
 from farm.engine.hosting import Hosting
-from farm.engine.results.layout import MANIFEST, REPORT
+from farm.engine.results.layout import MANIFEST
 from farm.engine.results.manifest import Manifest
 from farm.engine.results.stages import Rows
 from farm.engine.results.store import Store
@@ -17,12 +17,18 @@ from farm.engine.results.writer import BaseWriter
 from farm.engine.track import Needs, StagedTrack, StageInput, TextTable
 from farm.java import runs
 from farm.java.campaign import JavaCampaign
+from farm.java.class_sources import class_sources
 from farm.java.generation.runtool import tool_files
-from farm.java.results.folder import STAGE_NAMES, JavaFolder, jars_folder
+from farm.java.jvm.jdk import find_jdk
+from farm.java.results.folder import STAGE_NAMES, JavaFolder, jars_folder, source_file
 
 
 class _JavaHosting(Hosting[JavaCampaign]):
     has_sandbox = True
+
+
+if TYPE_CHECKING:
+    from farm.engine.report.page import Page
 
 
 class JavaTrack(StagedTrack[JavaCampaign]):
@@ -50,9 +56,7 @@ class JavaTrack(StagedTrack[JavaCampaign]):
 
         return count_of(export_juge(JavaFolder.open(location), out), "run")
 
-    def writer(
-        self, location: str, manifest: Manifest, redo: Iterable[RunKey] = ()
-    ) -> BaseWriter[Any]:
+    def writer(self, location: str, manifest: Manifest, redo: Iterable[RunKey] = ()) -> BaseWriter[Any]:
         # A standing farm takes up its unfinished jobs after an upgrade, without planning a resume.
         store = Store(location)
         if store.exists(MANIFEST) and (cause := JavaFolder(store, manifest).outdated()):
@@ -65,6 +69,8 @@ class JavaTrack(StagedTrack[JavaCampaign]):
     def prepare(self, campaign: JavaCampaign, keep: Callable[[str, bytes], None]) -> runs.Pins:
         pins = runs.pin(campaign)
         keep("jars.json", json.dumps(pins._asdict(), indent=1).encode())
+        for subject, class_name, source in class_sources(campaign, find_jdk(pins.java)):
+            keep(source_file(subject, class_name), source)
         for name, tool in campaign.tools.items():
             for file in tool_files(Path(tool.runtool)) if tool.runtool else ():
                 if file.suffix == ".jar":
@@ -81,15 +87,10 @@ class JavaTrack(StagedTrack[JavaCampaign]):
         rows = {name: own for record in given.earlier for name, own in record.rows.items() if own}
         return runs.run_stage(stage, campaign, given.shared, given.key, rows, given.scratch, given.sandboxed)
 
-    def write_report(self, location: str) -> list[str]:
-        from farm.engine.report.page import to_html
+    def page(self, folder: JavaFolder, test: str | None = None) -> "Page":
         from farm.java.results.report import build_page
 
-        folder = JavaFolder.open(location)
-        folder.write_scores()
-        page = build_page(folder)
-        folder.write_bytes(REPORT, to_html(page))
-        return list(page.warnings)
+        return build_page(folder, test)
 
     def totals(self, location: str) -> list[TextTable]:
         from farm.java.results.standings import Standings
@@ -98,9 +99,7 @@ class JavaTrack(StagedTrack[JavaCampaign]):
         folder = JavaFolder.open(location)
         standings = Standings.of(folder)
         return [
-            TextTable.of(
-                table, f"{table.title} ({folder.simulator})", sum(column.is_text for column in table.columns)
-            )
+            TextTable.of(table, f"{table.title} ({folder.simulator})", 2)
             for table in (leaderboard(standings), by_budget(standings))
         ]
 

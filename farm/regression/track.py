@@ -1,10 +1,9 @@
 """Test selection and prioritisation as a track of the engine."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from farm.engine.campaign.runs import RunKey
-from farm.engine.results.layout import REPORT
 from farm.engine.results.stages import Rows
 from farm.engine.track import Needs, StagedTrack, StageInput, TextTable
 from farm.regression.evaluation.campaign import RegressionCampaign
@@ -12,6 +11,9 @@ from farm.regression.evaluation.entrants import Entrant
 from farm.regression.evaluation.results import LABELS_FILE, EvaluationFolder, labels_file, row_of
 from farm.regression.evaluation.trial import Evaluation
 from farm.regression.extra import require_extra
+
+if TYPE_CHECKING:
+    from farm.engine.report.page import Page
 
 
 class RegressionTrack(StagedTrack[RegressionCampaign]):
@@ -48,15 +50,10 @@ class RegressionTrack(StagedTrack[RegressionCampaign]):
         calls = evaluation.trial(entrant, evaluation.splits[given.key.repetition - 1])
         return {"calls": [row_of(call, evaluation.simulator) for call in calls]}
 
-    def write_report(self, location: str) -> list[str]:
-        from farm.engine.report.page import to_html
+    def page(self, folder: EvaluationFolder, test: str | None = None) -> "Page":
         from farm.regression.evaluation.report import build_page
 
-        folder = EvaluationFolder.open(location)
-        folder.write_summaries()
-        page = build_page(folder.evaluation, folder.calls, folder.unscored())
-        folder.write_bytes(REPORT, to_html(page))
-        return list(page.warnings)
+        return build_page(folder, test)
 
     def totals(self, location: str) -> list[TextTable]:
         from farm.regression.evaluation.report import means_table

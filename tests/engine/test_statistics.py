@@ -40,21 +40,27 @@ def test_tests_agree_with_scipy_and_scikit_posthocs():
 
 
 @pytest.mark.parametrize(
-    ("tools", "words", "pairs"),
+    ("tools", "words"),
     [
-        ({"a": [1, 2, 3, 4, 5]}, "Too few tools", 0),
-        ({"a": [1, 2, 3], "b": [4, 5, 6], "c": [7, 8, 9]}, "Too few repetitions", 0),
-        ({"a": [1, 2, 3, 4], "b": [5, 6, 7, 8]}, "Too few tools for Friedman", 1),
-        ({"a": [1, 2, 3, 4], "b": [5, 6, 7, 8], "c": [9, math.nan, 9, 9]}, "Left out", 1),
-        ({"a": [0] * 5, "b": [0] * 5, "c": [0] * 5}, "tie in every repetition", 3),
+        ({"a": [1, 2, 3, 4, 5]}, "Too few tools"),
+        ({"a": [1, 2, 3], "b": [4, 5, 6], "c": [7, 8, 9]}, "Too few repetitions"),
+        ({"a": [1, 2, 3, 4], "b": [5, 6, 7, 8]}, "Too few tools for Friedman"),
+        ({"a": [1, 2, 3, 4], "b": [5, 6, 7, 8], "c": [9, math.nan, 9, 9]}, "Left out"),
+        ({"a": [0] * 5, "b": [0] * 5, "c": [0] * 5}, "tie throughout"),
     ],
 )
-def test_what_cannot_be_tested_is_said_in_words(tools, words, pairs):
-    result = compare(by_repetition(**tools))
+def test_what_cannot_be_tested_is_said_in_words(tools, words):
+    result = compare(by_repetition(**tools), test="friedman")
 
     assert words in " ".join(result.notes)
-    assert math.isnan(result.friedman_p)
-    assert [0 < pair.p <= 1 for pair in result.pairs] == [True] * pairs
+    assert math.isnan(result.friedman_p) and not result.pairs
+
+
+@pytest.mark.parametrize("test", ["mann-whitney", "wilcoxon"])
+def test_tools_that_tie_throughout_do_not_differ(test):
+    result = compare(by_repetition(a=[0] * 5, b=[0] * 5, c=[0] * 5), test=test)
+
+    assert [(pair.a12, pair.p) for pair in result.pairs] == [(0.5, 1)] * 3 and not result.notes
 
 
 def test_the_same_order_in_every_repetition_is_significant_but_a_tie_is_not():

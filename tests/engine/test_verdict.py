@@ -1,6 +1,6 @@
 import pytest
 
-from farm.engine.statistics import Scores
+from farm.engine.statistics import TESTS, Scores
 from farm.engine.verdict import verdict
 
 
@@ -32,3 +32,18 @@ def test_a_lead_that_only_conover_sees_is_not_significant_and_gets_advice():
 def test_ties_have_no_winner_and_lower_can_be_better():
     assert verdict(Scores({"a": {1: 3.0}, "b": {1: 3.0}, "c": {1: 1.0}}), "x").winner is None
     assert apart(2, 5, higher_is_better=False)[1:3] == ("t1", True)
+
+
+@pytest.mark.parametrize(("tools", "needed"), [(2, 6), (3, 7)])
+def test_a_paired_test_sees_a_small_lead_among_unlike_blocks(tools, needed):
+    def among(blocks, test):
+        values = {f"t{n}": {b: 100.0 * b - n * (b + 1) for b in range(blocks)} for n in range(tools)}
+        return verdict(Scores(values, test=test, blocks="classes"), "score")
+
+    assert (
+        f"too few classes to rule out luck: {TESTS['wilcoxon']} needs at least {needed}"
+        in among(2, "wilcoxon").sentence
+    )
+    assert [among(blocks, "wilcoxon").significant for blocks in (needed - 1, needed)] == [False, True]
+    assert not among(needed, "mann-whitney").significant
+    assert among(needed, "friedman").significant == (tools > 2)

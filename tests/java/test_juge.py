@@ -86,7 +86,7 @@ def test_a_cell_without_a_record_scores_0_but_lowers_no_coverage_and_is_told(tmp
     assert "beta has no record in 1 of 2 cells of class and budget. It lacks the budget 120s" in page
 
 
-def test_three_tools_are_ranked_with_friedmans_and_conovers_tests(tmp_path):
+def test_one_test_decides_and_the_competitions_own_is_there_by_name(tmp_path):
     lines = [
         ASSESSED.replace("t,LIB-1,a.B", f"{tool},LIB-{n},a.B{n}").replace("10,8,", f"10,{covered},")
         for tool, covered in (("a", 1), ("b", 5), ("c", 9))
@@ -96,4 +96,14 @@ def test_three_tools_are_ranked_with_friedmans_and_conovers_tests(tmp_path):
     farm_here("import", tmp_path / "all.csv", "--out", tmp_path / "out")
     tools = json.loads(farm_here("report", tmp_path / "out", "--json"))["tools"]
     assert [(line["tool"], line["mean_rank"]) for line in tools] == [("c", 1), ("b", 2), ("a", 3)]
-    assert "Friedman p = 0.007 over 5 cells" in (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "c wins on mean rank" in page and "Wilcoxon p" in page and "Friedman" not in page
+
+    flags = "--test", "Friedman", "--out", tmp_path / "own.html", "--export", tmp_path / "paper"
+    farm_here("report", tmp_path / "out", *flags, "--format", "csv,latex,svg")
+
+    page = (tmp_path / "own.html").read_text()
+    assert "Friedman p = 0.007 over 5 cells" in page and "Wilcoxon" not in page
+    assert (tmp_path / "paper" / "leaderboard.csv").read_text().splitlines()[1].startswith("1,c,")
+    for file in (tmp_path / "paper").glob("*.???"):
+        assert "Measured with" in file.read_text() and "Simulator" not in file.read_text()

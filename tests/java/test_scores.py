@@ -57,7 +57,7 @@ def test_a_cell_that_the_farm_lost_is_no_zero_but_one_that_was_never_run_is():
 def test_mean_ranks_are_friedmans(cells):
     standings = Standings(runs_of({tool: [[cell[n]] for cell in cells] for n, tool in enumerate("abc")}))
     ranks = {line["tool"]: line["mean_rank"] for line in standings.leaderboard()}
-    assert ranks == pytest.approx(standings.comparison().mean_ranks or dict.fromkeys("abc", 2))
+    assert ranks == pytest.approx(standings.scores().comparison().mean_ranks or dict.fromkeys("abc", 2))
 
 
 @pytest.mark.parametrize(

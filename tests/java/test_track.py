@@ -7,7 +7,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from tests.java.samples import CLASS, SUM, junit, runtool, writing
+from tests.java.samples import CLASS, SUBJECT, SUM, junit, runtool, writing
 from tests.support.farms import background, farm_here, kill_family, living, wait_until
 
 
@@ -16,9 +16,17 @@ def campaign_file(folder, classes, tools, **setups):
         "track": "java",
         "parallel_runs": 2,
         "tools": {name: {"runtool": str(path)} for name, path in tools.items()},
-        "subjects": {"ours": {"classpath": [str(classes / "subject")], "classes": [CLASS]}},
+        "subjects": {
+            "ours": {
+                "classpath": [str(classes / "subject")],
+                "classes": [CLASS],
+                "sources": str(folder / "src"),
+            }
+        },
         "setups": {name: {"budget": budget, "memory": "200MB"} for name, budget in setups.items()},
     }
+    (folder / "src/org/example").mkdir(parents=True)
+    (folder / "src/org/example/Counter.java").write_text(SUBJECT)
     (folder / "campaign.yaml").write_text(json.dumps(values))
     return folder / "campaign.yaml"
 
@@ -62,7 +70,7 @@ def test_a_campaign_with_a_hanging_tool_and_exiting_tests_is_killed_and_resumed(
     assert "hangs ran out of time in 1 run" in (out / "report.html").read_text()
 
 
-def test_shards_are_merged_and_rescored_without_their_tool(ray_cluster, classes, tmp_path):
+def test_shards_are_merged_and_rescored_without_their_tool(ray_cluster, classes, tmp_path, opened):
     test = junit("T", "import org.help.Three;", sum="assertEquals(6, Counter.sum(Three.value()));")
     tool = runtool(tmp_path / "tool", writing("T", test), 'printf "CLASSPATH\\n1\\n$PWD/own.jar\\n"')
     shutil.move(shutil.make_archive(tmp_path / "own", "zip", tool), tool / "own.jar")
@@ -80,3 +88,15 @@ def test_shards_are_merged_and_rescored_without_their_tool(ray_cluster, classes,
     assert (first.mutants_killed.tolist(), second.mutants_killed.tolist()) == ([0, 0], [5, 5])
     assert first.generation_s.tolist() == second.generation_s.tolist()
     assert second[["class", "budget_s"]].to_numpy().tolist() == [[CLASS, 60], [CLASS, 120]]
+
+    shutil.rmtree(tmp_path / "src")
+    farm_here("report", tmp_path / "second")
+    with opened(tmp_path / "second" / "report.html", viewport={"width": 390, "height": 800}) as page:
+        for title in ("Leaderboard", "Means by class"):
+            score = page.locator(".card", has=page.locator("h4", has_text=title)).locator("td.bar").first
+            assert score.bounding_box()["x"] + score.bounding_box()["width"] < 390
+        mutants = page.locator(".card", has_text="Surviving mutants")
+        mutants.get_by_role("searchbox").fill("line 22, multiplication")
+        mutants.get_by_role("button", name="Show").first.click()
+        line = page.locator(".gaps .missed", has_text="return n * 2;")
+        assert "multiplication with division" in line.locator("+ .mutant").inner_text()

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import signal
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from farm.core.errors import InputError
+from tests.driving.analysis.measures.scripted import failing, passing, write_folder
 from tests.regression.roads import random_cases, write_cases
 from tests.regression.servers import raw_server
 from tests.regression.test_commands import farm, lines
@@ -62,7 +65,7 @@ def test_evaluate_compares_built_in_tools_on_ray_with_servers(tmp_path, labelled
         "&lt;b&gt;&amp;",
         "Fault detection by time",
         "APFDc (competition)",
-        "Friedman",
+        "Mann-Whitney",
         "more than once",
     ):
         assert text in page
@@ -120,3 +123,29 @@ def test_a_lost_worker_is_retried_and_a_crashed_run_is_no_zero(tmp_path, labelle
     assert list(zip(runs.status, runs.attempts, strict=True)) == [("done", 2), ("crashed", 3)]
     assert [(line["calls"], line["failed"]) for line in lines(result)] == [(1, 0)]
     assert "1 run of it (crashed): left out of the means" in result.stderr
+
+
+def test_a_failing_test_of_the_report_plays(tmp_path, opened):
+    tests = [*map(failing, range(6)), *[passing()] * 6]
+    source = write_folder(tmp_path / "driven", {"a": [tests]}, budget="12 tests")
+    assert (
+        farm(
+            "evaluate",
+            source,
+            *QUICK_TOOLS,
+            "--train-share",
+            0,
+            "--repetitions",
+            1,
+            "--out",
+            tmp_path / "out",
+        ).exit_code
+        == 0
+    )
+    assert farm("report", tmp_path / "out", "--out", tmp_path / "page.html").exit_code == 0
+
+    with opened(tmp_path / "page.html", viewport={"width": 390, "height": 800}) as page:
+        assert page.get_by_text("Prioritisation: ").bounding_box()["y"] < 200
+        page.locator("tr", has_text="a/main/1/2").get_by_role("button", name="Play").click()
+        expect(page.locator("dialog h4")).to_have_text("a, setup main, run 1, test 2")
+        expect(page.locator(".clock")).to_have_text(re.compile(r"^[1-9]\.\d s"))

@@ -22,6 +22,7 @@ from farm.engine.results.layout import safe_name
 # These keep the page small. An export has no such limits.
 _MAX_DRAWN_CONTESTS = 8
 _MAX_CARDS = 48
+_MAX_VERDICTS = 2
 
 _LEADS = {
     "Tests": "Means per run. A test is one road submitted, valid or not.",
@@ -32,10 +33,10 @@ _LEADS = {
     "Progress": "How soon the failures came, and whether a tool still found new ones at the end.",
     "Feature maps": "Each OBE is placed by the shape of the road around it and by how the car drove there.",
     "Significance": "Whether the differences between tools are more than the luck of the seeds.",
-    "Kinds of failure": "How the car failed, told from the road and the trace. Open a case to play it.",
+    "Kinds of failure": "How the car failed, told from the road and the trace.",
     "Failures": (
         "Each tool's most varied OBEs. The car's lane is white, its path has the tool's colour, and the "
-        "red ring marks the exit. The inset shows the whole road. farm show draws or plays any test."
+        "red ring marks the exit. The inset shows the whole road. Click a picture to play it."
     ),
     "Time": "Where the time went. Waiting and retries are never charged to a tool.",
     "Runs": "Every planned run, however it ended.",
@@ -57,15 +58,22 @@ def campaign_page(summary: Summary, everything: bool = False) -> Page:
         "Progress": _parts(comparisons.progress, drawn),
         "Feature maps": _parts(feature_maps, drawn),
         "Significance": _parts(comparisons.significance, drawn),
-        "Kinds of failure": _parts(partial(failure_kinds.kinds, most_played=cards // 4), drawn),
-        "Failures": _parts(lambda view: [*gallery(view, cards), *failure_kinds.all_failures(view)], drawn),
+        "Kinds of failure": _parts(failure_kinds.kinds, views),
+        "Failures": _parts(
+            lambda view: [
+                *(gallery(view, cards) if view in drawn else []),
+                *failure_kinds.all_failures(view),
+            ],
+            views,
+        ),
         "Time": _parts(timing, drawn),
         "Runs": _parts(counts.runs, views),
         "Reproduce": reproduction(summary),
     }
     across = [*overall(views), *grid(views, summary.simulator), *agreement(views, summary.simulator)]
+    boards = _parts(partial(leaderboard, with_verdict=len(views) > 1), views)
     sections = [
-        Section("Leaderboard", _leaderboard_lead(summary), [*_parts(leaderboard, views), *across]),
+        Section("Leaderboard", _leaderboard_lead(summary), [*boards, *across]),
         *(Section(title, _LEADS[title], parts) for title, parts in contents.items()),
     ]
     warnings = [
@@ -78,9 +86,19 @@ def campaign_page(summary: Summary, everything: bool = False) -> Page:
     if len(drawn) < len(views):
         warnings.append(f"Only the first {len(drawn)} setups have figures here; --export writes them all.")
     title = ", ".join(dict.fromkeys(folder.campaign.name for folder in summary.folders))
-    return Page(
-        title, summary.simulator, views[0].colours if views else {}, sections, _facts(summary), warnings
-    )
+    colours = views[0].colours if views else {}
+    return Page(title, summary.simulator, colours, sections, _facts(summary), warnings, _verdicts(views))
+
+
+def _verdicts(views: Sequence[View]) -> list[str]:
+    verdicts = [
+        f"Setup {view.standings.contest.name}: " * (len(views) > 1) + view.standings.verdict.sentence
+        for view in views
+        if len(view.tools) > 1
+    ]
+    if len(verdicts) > _MAX_VERDICTS:
+        return [*verdicts[:_MAX_VERDICTS], "Each further setup has its verdict under its leaderboard."]
+    return verdicts
 
 
 def _views(summary: Summary) -> list[View]:

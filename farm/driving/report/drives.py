@@ -16,7 +16,7 @@ from farm.driving.oracle.records import Obe
 from farm.driving.oracle.trace import Trace
 from farm.driving.scenario.roads.points import Points, unpack_points
 from farm.engine.report.figure import Figure, add_axes
-from farm.engine.report.palette import GRID, INK, MUTED, PAPER
+from farm.engine.report.palette import GRID, INK, MUTED, PAPER, colours_for
 
 if TYPE_CHECKING:
     from farm.driving.scenario.roads.road import Road
@@ -74,6 +74,18 @@ def read_drive(run: StoredRun, position: int) -> Drive:
         known = points if len(points) or obe is None else unpack_points(obe.segment)
         road = Road.from_points(known, run.setup.lane_width_m)
     return Drive(index, points, road, run.folder.trace(run.key, index), obe)
+
+
+def is_comparison(run: StoredRun) -> bool:
+    """Whether it is from `farm compare`, where each setup is an agent and all drive the same roads."""
+    return run.folder.campaign.name == "compare" and list(run.folder.campaign.tools) == ["replay"]
+
+
+def colour_of(run: StoredRun) -> str:
+    """The colour that the run has in its folder's report."""
+    if is_comparison(run):
+        return colours_for(run.folder.campaign.setups)[run.key.setup]
+    return colours_for(run.folder.campaign.tools)[run.key.tool]
 
 
 def close_up(name: str, title: str, drive: Drive, colour: str) -> Figure:

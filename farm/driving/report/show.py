@@ -10,19 +10,28 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from farm.core.errors import InputError
-from farm.driving.analysis.measures.runs import StoredRun, matching
+from farm.driving.analysis.measures.runs import StoredRun, matching, read_runs
 from farm.driving.oracle.trace import Samples, Trace
-from farm.driving.report.drives import EXIT, VERGE, Drive, draw_drive, draw_scale_bar, look_at, read_drive
+from farm.driving.report.drives import (
+    EXIT,
+    VERGE,
+    Drive,
+    colour_of,
+    draw_drive,
+    draw_scale_bar,
+    is_comparison,
+    look_at,
+    read_drive,
+)
 from farm.driving.report.playback.gif import to_gif
 from farm.driving.report.playback.player import player_page
-from farm.driving.report.playback.scene import scene_of
+from farm.driving.report.playback.scene import file_stem, rivals_on, scene_of, title_of
 from farm.driving.scenario.setup import Setup
 from farm.engine.report.charts import number_axis
 from farm.engine.report.figure import Figure, add_axes, figure_file
-from farm.engine.report.labels import printable, shortened
+from farm.engine.report.labels import printable
 from farm.engine.report.page import to_html
-from farm.engine.report.palette import GRID, INK, MUTED, PAPER, colours_for
-from farm.engine.results.layout import safe_name
+from farm.engine.report.palette import GRID, INK, MUTED, PAPER
 
 PLAYBACK_FORMATS = ("html", "gif")
 
@@ -33,12 +42,15 @@ _PLOTS_LEFT = _MAP + 90
 def pick(
     runs: Sequence[StoredRun], tool: str | None, setup: str | None, repetition: int | None, index: int | None
 ) -> tuple[StoredRun, int]:
-    """The run and row of the first test that fits what is given. Without an index, failures come first."""
+    """The run and row of the first test that fits what is given. Failures come first."""
     where = runs[0].folder.store if runs else "The folder"
     for field, wanted in (("tool", tool), ("setup", setup), ("repetition", repetition)):
         runs = matching(runs, field, wanted)
     rules: list[Callable[[StoredRun], np.ndarray]] = (
-        [lambda run: run.column("index") == index]
+        [
+            lambda run: (run.column("index") == index) & (run.column("outcome") == "fail"),
+            lambda run: run.column("index") == index,
+        ]
         if index is not None
         else [lambda run: run.column("outcome") == "fail", lambda run: run.column("index") > 0]
     )
@@ -56,7 +68,7 @@ def file_of_test(run: StoredRun, position: int, ending: str) -> bytes:
     """The test in a row of a run's tests, as a figure or, with one of `PLAYBACK_FORMATS`, in motion."""
     if ending not in PLAYBACK_FORMATS:
         return figure_file(draw_test(run, position), run.simulator, ending)
-    scene, colour = scene_of(run, position), colours_for(run.folder.campaign.tools)[run.key.tool]
+    scene, colour = scene_of(run, position, _rivals(run)), colour_of(run)
     if scene is None:
         raise InputError(
             f"{run.folder.store}: test {run.column('index')[position]} of run {run.key} has no trace to play "
@@ -68,12 +80,9 @@ def file_of_test(run: StoredRun, position: int, ending: str) -> bytes:
 
 def draw_test(run: StoredRun, position: int) -> Figure:
     """The test in a row of a run's tests."""
-    drive, key = read_drive(run, position), run.key
-    colour = colours_for(run.folder.campaign.tools)[key.tool]
-    name = f"{safe_name(key.tool)}-{safe_name(key.setup)}-{key.repetition}-{drive.index}"
-    title = (
-        f"{shortened(key.tool, 40)}, setup {shortened(key.setup)}, run {key.repetition}, test {drive.index}"
-    )
+    drive, colour = read_drive(run, position), colour_of(run)
+    name, title = file_stem(run, drive.index), title_of(run, drive.index)
+    rivals = rivals_on(_rivals(run), drive.index, np.zeros(1))
     outcome, reason = run.column("outcome")[position], run.column("reason")[position] or ""
     verdict = f"{outcome}: {reason.rstrip('.')}. {drive.describe_exit()}"
     verdict += " No trace is stored." if drive.trace is None and outcome in ("pass", "fail") else ""
@@ -83,11 +92,19 @@ def draw_test(run: StoredRun, position: int) -> Figure:
         sheet.text(16 / width, 0.958, title, size=15, weight="bold")
         summary = textwrap.shorten(printable(verdict), width // 7)
         sheet.text(16 / width, 0.92, summary, size=13, color=EXIT if outcome == "fail" else MUTED)
-        _draw_map(add_axes(sheet, 16, _TOP, _MAP, _MAP), drive, run.setup.map_size, colour)
+        _draw_map(axes := add_axes(sheet, 16, _TOP, _MAP, _MAP), drive, run.setup.map_size, colour)
+        if lines := [axes.plot(*rival.path.T, color=rival.colour, lw=1.6, ls="--")[0] for rival in rivals]:
+            axes.legend(lines, [rival.label for rival in rivals], loc="upper right")
         if drive.trace:
             _draw_trace(sheet, drive.trace, run.setup, colour)
 
     return Figure(name, title, width, _TOP + _MAP + 6, draw)
+
+
+def _rivals(run: StoredRun) -> list[StoredRun]:
+    """In a comparison, the other agents' runs."""
+    runs = read_runs(run.folder) if is_comparison(run) else []
+    return [other for other in runs if other.key != run.key and other.key.repetition == run.key.repetition]
 
 
 def _draw_map(axes: Axes, drive: Drive, map_size: int, colour: str) -> None:

@@ -19,6 +19,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
+from farm.engine.report.cases import Case
 from farm.engine.report.labels import printable
 from farm.engine.report.palette import GRID, INK, MUTED, PAPER
 
@@ -57,7 +58,7 @@ _METADATA: dict[str, dict[str, None]] = {
 class Figure:
     """A picture that `draw` puts on a sheet when it is needed. `name` becomes a file name.
 
-    An artist's `url` is the tip that shows under the pointer.
+    An artist's `url` is the tip that shows under the pointer. A click on the picture opens its `case`.
     """
 
     name: str
@@ -66,6 +67,7 @@ class Figure:
     height: float
     draw: Callable[[Sheet], None]
     caption: str = ""
+    case: Case | None = None
 
 
 def add_axes(sheet: Sheet, left: float, top: float, width: float, height: float, **settings: Any) -> Axes:
@@ -86,9 +88,11 @@ def widest(labels: Iterable[str], size: float = 12) -> float:
     return max((width for width, _, _ in sizes), default=0)
 
 
-def figure_file(figure: Figure, simulator: str, ending: str, notes: Sequence[str] = ()) -> bytes:
+def figure_file(
+    figure: Figure, simulator: str, ending: str, notes: Sequence[str] = (), heading: str = "Simulator"
+) -> bytes:
     """The figure as `svg`, `pdf` or `png`, with a footer: title, caption, what drove, and any notes."""
-    texts = (figure.title, figure.caption, f"Simulator: {simulator}", *notes)
+    texts = (figure.title, figure.caption, f"{heading}: {simulator}", *notes)
     footer = [line for text in texts for line in textwrap.wrap(printable(text), int(figure.width / 5.6))]
     box = Bbox.from_extents(0, -_FOOTER_LINE * len(footer) - 8, figure.width, figure.height)
     file = io.BytesIO()

@@ -21,42 +21,78 @@ _ACCENTS = dict(
         strict=True,
     )
 )
+_ROWS_ON_A_PAGE, _WORD, _TINY_LETTERS = 30, 12, 125
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 
-def to_latex(table: Table, simulator: str, notes: Sequence[str] = ()) -> bytes:
-    """A `table` environment for booktabs, shrunk if it is wider than the text, with its notes below."""
-
-    def line(cells: Sequence[str]) -> str:
-        return "    " + " & ".join(map(_latex_text, cells)) + r" \\"
-
-    body = [
-        line(
-            [
-                f"{column.show(value)} {column.interval(value)}"
-                for column, value in zip(table.columns, row, strict=True)
-            ]
-        )
+def to_latex(table: Table, simulator: str, notes: Sequence[str] = (), heading: str = "Simulator") -> bytes:
+    """A table for booktabs, with its notes below. A long one breaks across pages."""
+    rows = [[column.title for column in table.columns]] + [
+        [
+            f"{column.show(value)} {column.interval(value)}".strip()
+            for column, value in zip(table.columns, row, strict=True)
+        ]
         for row in table.rows
     ]
-    below = _latex_text(" ".join([table.caption, *notes]))
-    lines = [
+    caption = rf"\caption{{{_latex_text(f'{table.title}. {heading}: {simulator}.')}}}"
+    below = (
+        rf"\par\smallskip{{\footnotesize\raggedright {_latex_text(' '.join([table.caption, *notes]))}\par}}"
+    )
+    layout = _long if len(table.rows) > _ROWS_ON_A_PAGE else _floating
+    return ("\n".join(layout(table, rows, caption, below)) + "\n").encode()
+
+
+def _floating(table: Table, rows: list[list[str]], caption: str, below: str) -> list[str]:
+    """It shrinks if it is wider than the text."""
+    head, *body = ("    " + " & ".join(map(_latex_text, row)) + r" \\" for row in rows)
+    return [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}",
         r"  \centering\small",
-        rf"  \caption{{{_latex_text(f'{table.title}. Simulator: {simulator}.')}}}",
+        f"  {caption}",
         r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"  \begin{{tabular}}{{{''.join('l' if column.is_text else 'r' for column in table.columns)}}}",
-        r"    \toprule",
-        line([column.title for column in table.columns]),
-        r"    \midrule",
-        *body,
-        r"    \bottomrule",
+        *(r"    \toprule", head, r"    \midrule", *body, r"    \bottomrule"),
         r"  \end{tabular}}",
-        rf"  \par\smallskip{{\footnotesize\raggedright {below}\par}}",
+        f"  {below}",
         r"\end{table}",
     ]
-    return ("\n".join(lines) + "\n").encode()
+
+
+def _long(table: Table, rows: list[list[str]], caption: str, below: str) -> list[str]:
+    """It can't shrink, so its columns share the text's width, and words wrap."""
+    letters = []
+    for column, (title, *cells) in zip(table.columns, zip(*rows, strict=True), strict=True):
+        longest = min(max(map(len, cells)), 20) if column.is_text else max(map(len, cells))
+        letters.append(3 + max(longest, *(min(len(word), _WORD) for word in title.split() or [""])))
+    size = "footnotesize" if sum(letters) <= 80 else "scriptsize" if sum(letters) <= 92 else "tiny"
+    columns = "".join(
+        rf">{{\ragged{'right' if column.is_text else 'left'}\arraybackslash}}"
+        rf"p{{\dimexpr{0.999 * own / sum(letters):.4f}\linewidth-2\tabcolsep}}"
+        for column, own in zip(table.columns, letters, strict=True)
+    )
+    # Even tiny letters leave some tables too little room for a word.
+    word = _WORD if sum(letters) <= _TINY_LETTERS else 1
+    head, *body = ("    " + " & ".join(_breakable(cell, word) for cell in row) + r" \\" for row in rows)
+    return [
+        r"% Needs \usepackage{array,booktabs,longtable}, and one column",
+        rf"{{\{size}\setlength{{\tabcolsep}}{{2pt}}",
+        rf"  \begin{{longtable}}{{{columns}}}",
+        rf"    {caption} \\",
+        *(r"    \toprule", head, r"    \midrule\endfirsthead"),
+        *(r"    \toprule", head, r"    \midrule\endhead", r"    \bottomrule\endfoot"),
+        *body,
+        r"  \end{longtable}}",
+        below,
+    ]
+
+
+def _breakable(text: str, longest: int) -> str:
+    """With places to break in long words, such as the names of classes."""
+    return " ".join(
+        r"\allowbreak{}".join(map(_latex_text, word)) if len(word) > longest else _latex_text(word)
+        for word in normalize("NFC", text).split()
+    )
 
 
 def _latex_text(text: str) -> str:

@@ -5,13 +5,15 @@ import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 
 from farm.core.wording import count_of
+from farm.engine.report.cases import PackedCases, Widget, pack
 from farm.engine.report.figure import Figure, figure_file, svg_shapes
 from farm.engine.report.latex import to_latex
 from farm.engine.report.palette import Colours
@@ -31,20 +33,6 @@ class Listing(NamedTuple):
     title: str
     text: str
     file: str = ""
-    folded: bool = False
-
-
-class Widget(NamedTuple):
-    """A card that a script brings to life, and that still reads without it.
-
-    `html` goes into the page as it is, so users' text in it must be escaped. Each different `script` and
-    `style` goes in once; they hold no data, and the page lets no other script run.
-    """
-
-    title: str
-    html: str
-    script: str
-    style: str
     folded: bool = False
 
 
@@ -72,7 +60,8 @@ class Section(NamedTuple):
 class Page:
     """A whole report.
 
-    `facts` are labelled values under the title, and `warnings` stand above the first section.
+    `verdicts` say in words who won, right under the title. `facts` are labelled values there, and `warnings`
+    stand above the first section. A track without a simulator has its own `simulator_heading`.
     """
 
     title: str
@@ -81,6 +70,7 @@ class Page:
     sections: Sequence[Section]
     facts: dict[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
+    verdicts: Sequence[str] = ()
     simulator_heading: str = "Simulator"
 
     def items(self) -> Iterator[tuple[Item, str, list[str]]]:
@@ -106,28 +96,44 @@ def to_html(page: Page) -> bytes:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "file": figure_file,
+        "file": partial(figure_file, heading=page.simulator_heading),
+        "csv": partial(to_csv, heading=page.simulator_heading),
+        "latex": partial(to_latex, heading=page.simulator_heading),
         "shapes": svg_shapes,
-        "csv": to_csv,
-        "latex": to_latex,
         "uri": _data_uri,
+        "pack": pack,
         "kinds": _by_kind,
         "digest": _script_digest,
     }
-    templates.globals |= {"bar_percent": _bar_percent, "max_rows": _row_limit(page)}
+    items = [item for item, *_ in page.items()]
+    lengths = [len(item.rows) for item in items if isinstance(item, Table) and item.searchable]
+    limits = {
+        "max_rows": _row_limit(page),
+        "max_searchable_rows": _MAX_SEARCHABLE_ROWS
+        // (1 if sum(lengths) <= _MAX_SEARCHABLE_ROWS else len(lengths)),
+    }
+    cases = _cases(items, **limits)
+    templates.globals |= {"bar_percent": _bar_percent, "cases": cases, **limits}
     sections = [section for section in page.sections if any(part.items for part in section.parts)]
-    widgets = [item for item, *_ in page.items() if isinstance(item, Widget)]
-    scripts = dict.fromkeys(widget.script for widget in widgets)
-    lengths = [len(item.rows) for item, *_ in page.items() if isinstance(item, Table) and item.searchable]
-    if lengths:
-        scripts[(_TEMPLATES / "search.js").read_text("utf-8")] = None
-    fits = sum(lengths) <= _MAX_SEARCHABLE_ROWS
-    templates.globals["max_searchable_rows"] = _MAX_SEARCHABLE_ROWS // (1 if fits else len(lengths))
+    widgets = [*(item for item in items if isinstance(item, Widget)), *cases.widgets.values()]
+    own = (_TEMPLATES / "page.js").read_text("utf-8")
+    scripts = dict.fromkeys([own, *(widget.script for widget in widgets if widget.script)])
     styles = dict.fromkeys(widget.style for widget in widgets)
     html = templates.get_template("page.html").render(
         page=page, sections=sections, scripts=scripts, styles=styles
     )
     return html.encode(errors="replace")
+
+
+def _cases(items: Sequence[Item], max_rows: int, max_searchable_rows: int) -> PackedCases:
+    """Pictures get the page's room first. Then tables take turns, so that each has its first rows'."""
+    pictured = [item.case for item in items if isinstance(item, Figure)]
+    listed = [
+        item.cases[: max_searchable_rows if item.searchable else max_rows]
+        for item in items
+        if isinstance(item, Table)
+    ]
+    return PackedCases(chain(pictured, *zip_longest(*listed)))
 
 
 def _script_digest(script: str) -> str:

@@ -1,6 +1,5 @@
 """A comparison of tools as figures and tables: ranks, effect sizes and p-values."""
 
-import math
 from itertools import combinations
 
 from matplotlib.axes import Axes
@@ -13,30 +12,25 @@ from farm.engine.report.labels import printable, short_names
 from farm.engine.report.page import Item
 from farm.engine.report.palette import BETTER, GRID, INK, PAPER, WORSE, Colours, tint
 from farm.engine.report.table import Column, Table, Value
-from farm.engine.statistics import ALPHA, Comparison, Pair
+from farm.engine.statistics import ALPHA, DEFAULT_TEST, TESTS, Comparison, Pair, Scores
 
 _P = Column("p", "p")
-_SOONER = "It tells tools apart sooner than the test of the starred effects, which is the one that decides."
 
 
-def significance_items(name: str, title: str, comparison: Comparison, colours: Colours) -> list[Item]:
-    """All that a page says about one measure's comparison. `title` names the measure."""
+def significance_items(name: str, title: str, scores: Scores, colours: Colours) -> list[Item]:
+    """All that a page says of one measure's comparison, by one test. `title` names the measure."""
+    comparison = scores.comparison()
     items: list[Item] = [f"{title}: {' '.join(comparison.notes)}"] if comparison.notes else []
-    if comparison.mean_ranks:
-        items.append(
-            rank_plot(
-                f"ranks-{name}", f"{title}: Friedman ranks", comparison, colours, "repetitions", _SOONER
-            )
-        )
-    if comparison.pairs:
-        items.append(_effect_matrix(f"effects-{name}", f"{title}: effect sizes", comparison.pairs, colours))
-        items.append(_pair_table(f"pairs-{name}", f"{title}: every pair's tests", comparison))
-    return items
+    if not (pairs := comparison.pairs):
+        return items
+    if scores.test == "friedman":
+        figure = _rank_plot(f"ranks-{name}", f"{title}: Friedman ranks", comparison, colours, scores.blocks)
+    else:
+        figure = _effect_matrix(f"effects-{name}", f"{title}: effect sizes", pairs, colours, scores.test)
+    return [*items, figure, _pair_table(f"pairs-{name}", f"{title}: every pair", comparison, scores.test)]
 
 
-def rank_plot(
-    name: str, title: str, comparison: Comparison, colours: Colours, blocks: str, remark: str = ""
-) -> Figure:
+def _rank_plot(name: str, title: str, comparison: Comparison, colours: Colours, blocks: str) -> Figure:
     """Friedman's mean ranks, and Conover's groups. `blocks` is what was ranked."""
     ranks, groups = comparison.mean_ranks, _alike(comparison)
 
@@ -57,7 +51,7 @@ def rank_plot(
     p = f"= {_P.show(comparison.friedman_p)}".replace("= <", "< ")
     caption = (
         f"Friedman p {p} over {comparison.blocks} {blocks}. A black bar "
-        f"joins tools that Conover's test, with Holm's correction, does not tell apart. {remark}".strip()
+        f"joins tools that Conover's test, with Holm's correction, does not tell apart."
     )
     return Figure(
         name, title, WIDTH + 7 * max(0, len(groups) - 4), ROW * len(ranks) + BELOW_ROWS, draw, caption
@@ -80,7 +74,7 @@ def _alike(comparison: Comparison) -> list[tuple[int, int]]:
     return stretches
 
 
-def _effect_matrix(name: str, title: str, pairs: list[Pair], colours: Colours) -> Figure:
+def _effect_matrix(name: str, title: str, pairs: list[Pair], colours: Colours, test: str) -> Figure:
     tools = list(dict.fromkeys(tool for pair in pairs for tool in pair[:2]))
     left, longest = row_labels_width(tools), widest(short_names(tools).values(), 11)
     width = max(WIDTH, left + 38 * len(tools) + 4)
@@ -97,10 +91,12 @@ def _effect_matrix(name: str, title: str, pairs: list[Pair], colours: Colours) -
             for one in (pair, pair._replace(first=pair.second, second=pair.first, a12=1 - pair.a12)):
                 _draw_effect(axes, one, tools.index(one.second), tools.index(one.first))
 
-    caption = (
-        "Vargha-Delaney A12: the chance that a run of the row's tool beats a run of the column's. "
-        f"Starred where Mann-Whitney's p is below {ALPHA} after Holm's correction."
+    effect = (
+        "Vargha-Delaney A12: the chance that a run of the row's tool beats a run of the column's."
+        if test == DEFAULT_TEST
+        else "The share of the signed ranks that favour the row's tool over the column's."
     )
+    caption = f"{effect} Starred where p is below {ALPHA} by {TESTS[test]}."
     return Figure(name, title, width, ROW * len(tools) + (longest + 14 if upright else 28), draw, caption)
 
 
@@ -109,31 +105,27 @@ def _draw_effect(axes: Axes, pair: Pair, x: int, y: int) -> None:
     strength = 2 * abs(pair.a12 - 0.5) * (1 if significant else 0.35)
     fill = tint(BETTER if pair.a12 > 0.5 else WORSE, strength) if strength > 0.04 else tint(GRID, 0.6)
     label, ink = f"{pair.a12:.2f}{'*' if significant else ''}", PAPER if strength > 0.7 else INK
-    tip = f"{pair.first} against {pair.second}: {pair.magnitude} effect, corrected p {_P.show(pair.p_holm)}"
+    tip = f"{pair.first} against {pair.second}: corrected p {_P.show(pair.p_holm)}"
     axes.add_artist(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=fill, ec=PAPER, lw=2, url=printable(tip)))
     weight = "bold" if significant else "normal"
     axes.text(x, y, label, size=11, color=ink, weight=weight, ha="center", va="center")
 
 
-def _pair_table(name: str, title: str, comparison: Comparison) -> Table:
-    columns = [
-        *(
-            Column("Tool", "tool"),
-            Column("Against", "tool"),
-            Column("A12", digits=2),
-            Column("Effect", "text"),
-        ),
-        *(Column("Mann-Whitney p", "p"), Column("Mann-Whitney p (Holm)", "p")),
-        *(Column("Mean rank", digits=2), Column("Other's rank", digits=2)),
-        *(Column("Friedman p", "p"), Column("Conover p (Holm)", "p")),
-    ]
-    rows: list[list[Value]] = [
-        [
-            *(pair.first, pair.second, pair.a12, pair.magnitude, pair.p, pair.p_holm),
-            *(comparison.mean_ranks.get(tool, math.nan) for tool in (pair.first, pair.second)),
-            *(comparison.friedman_p, pair.p_conover),
-        ]
-        for pair in comparison.pairs
-    ]
-    kept = len(columns) if comparison.mean_ranks else 6
-    return Table(name, title, columns[:kept], [row[:kept] for row in rows], folded=True)
+def _pair_table(name: str, title: str, comparison: Comparison, test: str) -> Table:
+    pairs, ranks = comparison.pairs, comparison.mean_ranks
+    columns: dict[Column, list[Value]] = {
+        Column("Tool", "tool"): [pair.first for pair in pairs],
+        Column("Against", "tool"): [pair.second for pair in pairs],
+    }
+    if test == "friedman":
+        columns[Column("Mean rank", digits=2)] = [ranks[pair.first] for pair in pairs]
+        columns[Column("Other's rank", digits=2)] = [ranks[pair.second] for pair in pairs]
+    elif test == DEFAULT_TEST:
+        columns[Column("A12", digits=2)] = [pair.a12 for pair in pairs]
+        columns[Column("Effect", "text")] = [pair.magnitude for pair in pairs]
+    else:
+        columns[Column("Share of signed ranks", digits=2)] = [pair.a12 for pair in pairs]
+    columns[Column(f"{test.title()} p", "p")] = [pair.p for pair in pairs]
+    corrected = Column(f"{'Conover' if test == 'friedman' else test.title()} p (Holm)", "p")
+    columns[corrected] = [pair.p_conover if test == "friedman" else pair.p_holm for pair in pairs]
+    return Table(name, title, list(columns), list(zip(*columns.values(), strict=True)), folded=True)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from farm.engine.report.cases import Case
 from farm.engine.report.labels import printable
 from farm.engine.statistics import Estimate
 
@@ -56,7 +57,8 @@ class Column(NamedTuple):
 class Table:
     """A table of the report. `name` becomes a file name. A `folded` table opens on a click.
 
-    A `searchable` one is for long lists of plain values: the reader can sort and filter it.
+    A `searchable` one is for long lists of plain values: the reader can sort and filter it. `cases` has
+    what each row leads to.
     """
 
     name: str
@@ -66,9 +68,10 @@ class Table:
     caption: str = ""
     folded: bool = False
     searchable: bool = False
+    cases: Sequence[Case | None] = ()
 
 
-def to_csv(table: Table, simulator: str) -> bytes:
+def to_csv(table: Table, simulator: str, heading: str = "Simulator") -> bytes:
     """Unrounded numbers, with intervals in columns of their own. No text can pass for a formula."""
     has_interval = [
         any(isinstance(row[n], Estimate) for row in table.rows) for n in range(len(table.columns))
@@ -76,7 +79,7 @@ def to_csv(table: Table, simulator: str) -> bytes:
     header: list[Value] = []
     for column, wide in zip(table.columns, has_interval, strict=True):
         header += [column.title, f"{column.title} low", f"{column.title} high"] if wide else [column.title]
-    lines = [[*header, "Simulator"]]
+    lines = [[*header, heading]]
     for row in table.rows:
         line: list[Value] = []
         for value, wide in zip(row, has_interval, strict=True):

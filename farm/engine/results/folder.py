@@ -255,6 +255,9 @@ class BaseFolder(Generic[TrackCampaign]):
                 lines += [str(entry["message"])] * (entry["level"] == "info")
         return lines
 
+    def write_summaries(self) -> None:
+        """Write the files that sum up the data sets, if the track has any. They come with the report."""
+
     def write_bytes(self, name: str, data: bytes) -> None:
         """Put a derived file, such as the report, beside the data."""
         self.store.write(name, data)

@@ -105,7 +105,13 @@ class JavaFolder(BaseFolder[JavaCampaign]):
         rows = self.read_file(layout.stage_file("sources", key, 1)).to_pylist()
         return assessment.files_in({"sources": rows}, "sources")
 
-    def write_scores(self) -> None:
+    def source_lines(self, subject: str, class_name: str) -> list[str]:
+        """The source of a class under test, if the campaign had it."""
+        name = f"{layout.INPUTS}/{source_file(subject, class_name)}"
+        source = self.store.read(name) if self.store.exists(name) else b""
+        return [line.decode(errors="replace") for line in source.splitlines()]
+
+    def write_summaries(self) -> None:
         """Write `scores.parquet`, with a row for each run that is done."""
         rows = [run | {"simulator": self.simulator} for run in self.scored]
         self.store.write("scores.parquet", to_parquet(pa.Table.from_pylist(rows, _SCORES)))
@@ -129,4 +135,13 @@ def labelled(rows: Rows, campaign: JavaCampaign, key: RunKey) -> Rows:
 
 def jars_folder(tool: str) -> str:
     """Where a runtool's jars are kept, below `inputs/`."""
-    return f"tools/{layout.safe_name(tool)}-{hashlib.sha256(tool.encode()).hexdigest()[:8]}"
+    return f"tools/{_folder_name(tool)}"
+
+
+def source_file(subject: str, class_name: str) -> str:
+    """Where the source of a class under test is kept, below `inputs/`."""
+    return f"classes/{_folder_name(subject)}/{class_name}.java"
+
+
+def _folder_name(name: str) -> str:
+    return f"{layout.safe_name(name)}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -6,38 +6,45 @@ from farm.core.wording import count_of
 from farm.engine.report import charts
 from farm.engine.report.page import Item, Listing, Page, Part, Section
 from farm.engine.report.palette import Colours, colours_for
-from farm.engine.report.significance import rank_plot
-from farm.engine.report.table import Column, Table, Value
+from farm.engine.report.significance import significance_items
+from farm.engine.report.table import Column, Table
 from farm.engine.results.layout import safe_name
 from farm.engine.statistics import Scores
 from farm.java.results import tables
 from farm.java.results.caveats import caveats
 from farm.java.results.folder import JavaFolder, Run, key_of
+from farm.java.results.gaps import Gaps, gap_tables, gaps_of
 from farm.java.results.standings import Standings, mean_of
 
 # Of sources in the page.
 _SOURCE_BYTES = 4 * 2**20
-_BLOCKS = "cells of class and budget"
 
 
-def build_page(folder: JavaFolder) -> Page:
-    """The report, with its warnings."""
+def build_page(folder: JavaFolder, test: str | None = None) -> Page:
+    """The report, with its warnings. `test` names a test of significance."""
     campaign, runs, label = folder.campaign, folder.scored, folder.simulator
     standings, colours = Standings.of(folder), colours_for(campaign.tools)
     ranking: list[Item] = [tables.leaderboard(standings), tables.by_budget(standings)] if runs else []
+    statistics = significance_items("score", "Score", standings.scores(test), colours)
+    gaps = gaps_of(folder)
     sections = [
         Section(
             "Leaderboard",
             "The competition's score, from the coverage of each class and the mutants that its tests kill.",
-            [Part("", label, ranking), Part("Statistics", label, _statistics(standings, colours))],
+            [Part("", label, ranking), Part("Statistics", label, statistics)],
         ),
         Section(
             "Classes",
             "Coverage and kills by budget. A dot is one class's mean.",
             [
-                Part(f"{name}: {setup.budget:g} s", label, _classes(standings, name, number, colours))
+                Part(f"{name}: {setup.budget:g} s", label, _classes(standings, name, number, colours, gaps))
                 for number, (name, setup) in enumerate(campaign.setups.items(), 1)
             ],
+        ),
+        Section(
+            "Left untested",
+            "The lines that a tool's tests miss, and the mutants that they don't kill.",
+            [Part("", label, gap_tables(list(gaps.values())))],
         ),
         Section(
             "Trouble",
@@ -52,37 +59,13 @@ def build_page(folder: JavaFolder) -> Page:
         **({} if "imported" in folder.manifest else {"Seed": str(campaign.seed)}),
     }
     warnings = [*filter(None, [folder.outdated()]), *caveats(runs, standings), *folder.unscored()]
-    return Page(campaign.name, label, colours, sections, facts, warnings, simulator_heading="Measured with")
+    verdicts = [standings.verdict(test).sentence] if len(standings.runs) > 1 else []
+    return Page(campaign.name, label, colours, sections, facts, warnings, verdicts, "Measured with")
 
 
-def _statistics(standings: Standings, colours: Colours) -> list[Item]:
-    comparison = standings.comparison()
-    notes = " ".join(comparison.notes).replace("repetitions", _BLOCKS).replace("repetition", "cell")
-    items: list[Item] = [notes] if notes else []
-    if comparison.mean_ranks:
-        ranks = comparison.mean_ranks
-        columns = [
-            *(Column("Tool", "tool"), Column("Against", "tool")),
-            *(Column("Mean rank", digits=2), Column("Other's rank", digits=2)),
-            *(Column("Friedman p", "p"), Column("Conover p (Holm)", "p")),
-        ]
-        rows: list[list[Value]] = [
-            [
-                pair.first,
-                pair.second,
-                ranks[pair.first],
-                ranks[pair.second],
-                comparison.friedman_p,
-                pair.p_conover,
-            ]
-            for pair in comparison.pairs
-        ]
-        items.append(rank_plot("ranks", "Friedman ranks", comparison, colours, _BLOCKS))
-        items.append(Table("pairs", "Conover's test of every pair", columns, rows))
-    return items
-
-
-def _classes(standings: Standings, setup: str, number: int, colours: Colours) -> list[Item]:
+def _classes(
+    standings: Standings, setup: str, number: int, colours: Colours, gaps: dict[tuple[str, str], Gaps]
+) -> list[Item]:
     cells = {
         tool: found
         for tool, own in standings.runs.items()
@@ -99,7 +82,7 @@ def _classes(standings: Standings, setup: str, number: int, colours: Colours) ->
             f"{measure}-{number}", column.title, Scores(means), colours, f"{column.title} (%)"
         )
         items.append(plot)
-    return [*items, tables.by_class(standings, setup, f"classes-{number}")]
+    return [*items, tables.by_class(standings, setup, f"classes-{number}", gaps)]
 
 
 def _trouble(runs: Sequence[Run]) -> list[Item]:

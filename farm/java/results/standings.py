@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
-from farm.engine.statistics import Comparison, compare
+from farm.engine.statistics import Scores
+from farm.engine.verdict import Verdict, verdict
 from farm.java.results.folder import JavaFolder, Run
 from farm.java.score import kill_ratio, ratio
 
@@ -47,24 +48,43 @@ class Standings:
         every = {(tool, cell) for tool in folder.campaign.tools for _, cell in recorded}
         return cls(folder.scored, every - recorded)
 
-    def scores(self) -> dict[str, dict[str, float]]:
-        """Each tool's mean score in each cell."""
-        return {
-            tool: {cell: mean_of(own.get(cell, []), "score") for cell in self.cells}
+    def scores(self, test: str | None = None) -> Scores:
+        """Each tool's mean score in each cell. Classes differ more than tools do, so the test pairs them."""
+        values = {
+            tool: {number: mean_of(own.get(cell, []), "score") for number, cell in enumerate(self.cells)}
             for tool, own in self.runs.items()
         }
+        return Scores(values, test=test or "wilcoxon", blocks="cells of class and budget")
 
-    def comparison(self) -> Comparison:
-        """Friedman's test of the scores with cells as blocks, and Conover's after it."""
-        return compare(self.scores())
+    def places(self) -> Scores:
+        """Each tool's rank in each cell, with ties averaged."""
+        values = self.scores().values
+        ranks = {
+            tool: {
+                cell: 0.5
+                + sum((other[cell] > score) + (other[cell] == score) / 2 for other in values.values())
+                for cell, score in own.items()
+            }
+            for tool, own in values.items()
+        }
+        return Scores(ranks, higher_is_better=False)
+
+    def verdict(self, test: str | None = None) -> Verdict:
+        """Who has the best mean rank, and whether its scores are better by more than chance."""
+        return verdict(self.scores(test), "mean rank", self.places())
 
     def leaderboard(self) -> list[dict[str, Any]]:
-        """Each tool's total score, mean rank and mean ratios, the best mean rank first."""
-        scores, lines = self.scores(), list[dict[str, Any]]()
-        for tool, own in self.runs.items() if self.cells else ():
-            ran = [own[cell] for cell in self.cells if cell in own]
+        """Each tool's rank, total score, mean rank and mean ratios, the best mean rank first."""
+        scores, places, lines = self.scores(), self.places(), list[dict[str, Any]]()
+        for tool, rank in places.ranks().items() if self.cells else ():
+            ran = [self.runs[tool][cell] for cell in self.cells if cell in self.runs[tool]]
             lines.append(
-                {"tool": tool, "score": sum(scores[tool].values()), "mean_rank": _mean_rank(scores, tool)}
+                {
+                    "tool": tool,
+                    "rank": rank,
+                    "score": sum(scores.sample(tool)),
+                    "mean_rank": places.mean(tool),
+                }
                 | {
                     measure: fmean(mean_of(runs, measure) for runs in ran) if ran else None
                     for measure in MEASURES
@@ -72,7 +92,7 @@ class Standings:
                 }
                 | {"runs": sum(map(len, ran))}
             )
-        return sorted(lines, key=lambda line: (line["mean_rank"], -line["score"]))
+        return sorted(lines, key=lambda line: (line["rank"], -line["score"]))
 
     def by_setup(self) -> list[dict[str, Any]]:
         """Each tool's means under each setup, over all the classes that it has runs for."""
@@ -91,10 +111,3 @@ class Standings:
 def mean_of(runs: Sequence[Run], measure: str) -> float:
     """A measure's mean over runs, and 0 over none. It is rounded so that equal means tie."""
     return round(fmean(map(MEASURES[measure], runs)), 12) if runs else 0.0
-
-
-def _mean_rank(scores: dict[str, dict[str, float]], tool: str) -> float:
-    return fmean(
-        0.5 + sum((other[cell] > own) + (other[cell] == own) / 2 for other in scores.values())
-        for cell, own in scores[tool].items()
-    )

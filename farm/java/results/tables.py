@@ -1,10 +1,11 @@
 """The standings as tables, for the page and the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from farm.engine.report.table import Column, Table, Value
 from farm.java.results.folder import Run
-from farm.java.results.standings import MEASURES, Standings, mean_of
+from farm.java.results.gaps import Gaps
+from farm.java.results.standings import Standings, mean_of
 
 RATIOS = {
     "line_coverage": Column("Lines", "share"),
@@ -18,6 +19,7 @@ _MEAN_SCORE = Column("Mean score", "bar", 2)
 def leaderboard(standings: Standings) -> Table:
     """The tools in the competition's order."""
     columns = {
+        "rank": Column("Rank"),
         "tool": _TOOL,
         "score": Column("Score", "bar", 2),
         "mean_rank": Column("Mean rank", digits=2),
@@ -37,39 +39,36 @@ def by_budget(standings: Standings) -> Table:
     columns = {
         "tool": _TOOL,
         "setup": Column("Setup", "text"),
+        "score": _MEAN_SCORE,
+        **RATIOS,
         "budget_s": Column("Budget (s)", digits=0),
         "classes": Column("Classes"),
         "runs": Column("Runs"),
-        **RATIOS,
-        "score": _MEAN_SCORE,
     }
     return _table("budgets", "By budget", columns, standings.by_setup(), "Every class weighs the same.")
 
 
-def by_class(standings: Standings, setup: str, name: str) -> Table:
-    """Each tool's means on each class, under one setup."""
-    rows: list[list[Value]] = [
-        [
-            runs[0]["class"],
-            runs[0]["subject"],
-            tool,
-            len(runs),
-            *(mean_of(runs, measure) for measure in MEASURES),
-        ]
-        for tool, cells in standings.runs.items()
-        for cell, runs in cells.items()
+def by_class(standings: Standings, setup: str, name: str, gaps: Mapping[tuple[str, str], Gaps]) -> Table:
+    """Each tool's means on each class, under one setup. A row leads to what is left untested."""
+    cells = [
+        (tool, cell)
+        for tool, own in standings.runs.items()
+        for cell in own
         if cell.partition("/")[0] == setup
     ]
-    rows.sort(key=lambda row: (str(row[0]), str(row[1])))
+    cells.sort(key=lambda key: key[1])
+    rows: list[list[Value]] = []
+    for tool, cell in cells:
+        runs = standings.runs[tool][cell]
+        package, _, simple = runs[0]["class"].rpartition(".")
+        means = (mean_of(runs, measure) for measure in ("score", *RATIOS))
+        rows.append([simple, tool, *means, len(runs), runs[0]["subject"], package])
     columns = [
-        Column("Class", "text"),
-        Column("Subject", "text"),
-        _TOOL,
-        Column("Runs"),
-        *RATIOS.values(),
-        _MEAN_SCORE,
+        *(Column("Class", "text"), _TOOL, _MEAN_SCORE, *RATIOS.values()),
+        *(Column("Runs"), Column("Subject", "text"), Column("Package", "text")),
     ]
-    return Table(name, "Means by class", columns, rows, folded=len(rows) > 30)
+    cases = [gaps[key].case for key in cells] if gaps else []
+    return Table(name, "Means by class", columns, rows, folded=len(rows) > 30, cases=cases)
 
 
 def _table(name: str, title: str, columns: dict[str, Column], lines: Sequence[Run], caption: str) -> Table:

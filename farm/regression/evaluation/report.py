@@ -10,8 +10,11 @@ from farm.engine.report.page import Item, Page, Part, Section
 from farm.engine.report.palette import Colours, colours_for
 from farm.engine.report.significance import significance_items
 from farm.engine.report.table import Column, Table, Value
+from farm.engine.statistics import DEFAULT_TEST
 from farm.engine.verdict import verdict
+from farm.regression.evaluation.failing_tests import failing_tests
 from farm.regression.evaluation.metrics import durations_s
+from farm.regression.evaluation.results import EvaluationFolder
 from farm.regression.evaluation.splits import WAYS
 from farm.regression.evaluation.standings import MEASURES, RANKED_BY, Standings
 from farm.regression.evaluation.trial import Call, Evaluation
@@ -47,11 +50,16 @@ _COMPARED = {"prioritize": ("auc", "apfdc_textbook"), "select": ("f1", "precisio
 _PERCENT = np.linspace(0, 100, 101)
 
 
-def build_page(evaluation: Evaluation, calls: Sequence[Call], unscored: Sequence[str] = ()) -> Page:
-    """The evaluation's report. `unscored` says which runs it lacks."""
+def build_page(folder: EvaluationFolder, test: str | None = None) -> Page:
+    """The evaluation's report. `test` names a test of significance."""
+    evaluation, calls = folder.evaluation, folder.calls
     colours = colours_for(entrant.name for entrant in evaluation.entrants)
-    tracks = [Standings(calls, track) for track in _TRACKS]
+    tracks = [Standings(calls, track, test or DEFAULT_TEST) for track in _TRACKS]
     sections = [_track_section(evaluation, standings, colours) for standings in tracks]
+    late = Part("", evaluation.simulator, failing_tests(evaluation, tracks[0], folder.campaign.source))
+    sections.append(
+        Section("Failing tests", "The failures that the best tool reached last come first.", [late])
+    )
     failures = [call for standings in tracks for tool in standings.calls for call in standings.failures(tool)]
     if failures:
         part = Part("", evaluation.simulator, [_failure_table(failures)])
@@ -72,8 +80,15 @@ def build_page(evaluation: Evaluation, calls: Sequence[Call], unscored: Sequence
         colours,
         sections,
         facts,
-        [*unscored, *caveats(evaluation, calls)],
+        [*folder.unscored(), *caveats(evaluation, calls)],
+        [_verdict(standings) for standings in tracks if len(standings.calls) > 1],
     )
+
+
+def _verdict(standings: Standings) -> str:
+    measure = RANKED_BY[standings.track]
+    sentence = verdict(standings.scores(measure), COLUMNS[measure].title).sentence
+    return f"{_TRACKS[standings.track][0]}: {sentence}"
 
 
 def caveats(evaluation: Evaluation, calls: Sequence[Call]) -> list[str]:
@@ -102,9 +117,6 @@ def _track_section(evaluation: Evaluation, standings: Standings, colours: Colour
     items: list[Item] = []
     if standings.calls:
         items.append(means_table(standings))
-    if len(standings.calls) > 1:
-        measure = RANKED_BY[standings.track]
-        items.append(verdict(standings.scores(measure), COLUMNS[measure].title).sentence)
     if standings.absent:
         items.append(f"Not in this track, since they lack its method: {', '.join(standings.absent)}.")
     if standings.track == "prioritize":
@@ -114,7 +126,7 @@ def _track_section(evaluation: Evaluation, standings: Standings, colours: Colour
     for name, scores in compared.items():
         label = COLUMNS[name].title
         items.append(charts.box_plot(name, f"{label} by repetition", scores, colours, label, zero=False))
-        statistics += significance_items(name, label, scores.comparison(), colours)
+        statistics += significance_items(name, label, scores, colours)
     if statistics:
         statistics.append("Repetitions share tests, so p-values speak of this source alone.")
     parts = [Part("", evaluation.simulator, items), Part("Statistics", evaluation.simulator, statistics)]
@@ -128,16 +140,16 @@ def means_table(standings: Standings) -> Table:
         [
             rank,
             tool,
-            f"{len(standings.failures(tool))} of {len(standings.calls[tool])}",
             *(scores.estimate(tool) for scores in values.values()),
+            f"{len(standings.failures(tool))} of {len(standings.calls[tool])}",
         ]
         for tool, rank in standings.ranks().items()
     ]
     columns = [
         Column("Rank"),
         Column("Tool", "tool"),
-        Column("Failed calls"),
         *(COLUMNS[name] for name in values),
+        Column("Failed calls"),
     ]
     caption = (
         f"Means over the repetitions, with 95% bootstrap intervals, ranked by "

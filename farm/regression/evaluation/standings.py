@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from farm.engine.statistics import Scores
+from farm.engine.statistics import DEFAULT_TEST, Scores
 from farm.regression.evaluation.metrics import ORDER_METRICS, SELECTION_METRICS
 from farm.regression.evaluation.trial import Call
 
@@ -18,8 +18,8 @@ SCORES = frozenset({"auc", "apfd", "apfdc_textbook", "apfdc_competition", "preci
 class Standings:
     """A track's tools, scored. `calls` has those of each that entered, and `absent` names the others."""
 
-    def __init__(self, calls: Sequence[Call], track: str) -> None:
-        self.track = track
+    def __init__(self, calls: Sequence[Call], track: str, test: str = DEFAULT_TEST) -> None:
+        self.track, self._test = track, test
         by_tool: dict[str, list[Call]] = {}
         for call in calls:
             if call.track == track:
@@ -49,7 +49,8 @@ class Standings:
             return 0.0 if call.repetition in scored else math.nan
 
         return Scores(
-            {tool: {call.repetition: value_of(call) for call in own} for tool, own in self.calls.items()}
+            {tool: {call.repetition: value_of(call) for call in own} for tool, own in self.calls.items()},
+            test=self._test,
         )
 
     def ranks(self) -> dict[str, int | None]:

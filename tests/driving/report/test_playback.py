@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -31,6 +32,10 @@ def test_a_failure_plays_in_chromium(tmp_path, opened, farm_cli):
 
     for file in (tmp_path / "drive.HTML", tmp_path / "out" / "report.html"):
         with opened(file, viewport={"width": 390, "height": 800}) as page:
+            if file.name == "report.html":
+                page.locator("figure", has_text="run 1, test 1").locator("svg").click()
+                expect(page.locator(".clock")).to_have_text(re.compile(r"^[1-9]\.\d s"))
+                page.get_by_role("slider").fill(str(len(trace) - 1))
             player = page.locator(".player").first
             car, picture, values = player.locator(".car"), player.locator("img"), player.locator(".value")
             at_exit = car.get_attribute("points"), picture.get_attribute("src")

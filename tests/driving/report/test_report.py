@@ -63,7 +63,7 @@ def test_page_in_chromium(contest, program):
         assert board.bounding_box()["y"] < 500
         assert board.locator("td.tool").all_inner_texts() == NAMES[::-1]
         assert "1 of 24 runs did not finish" in page.locator(".warnings").inner_text()
-        for words in ("ValueError: <b>oops</b>", "Friedman p", "Results by node", "test 3"):
+        for words in ("ValueError: <b>oops</b>", "Starred where p", "Results by node", "test 3"):
             assert page.get_by_text(words).first.is_visible()
         dots = page.eval_on_selector_all("td.tool", "cells => cells.map(c => c.innerHTML)")
         assert len(set(dots)) == len(NAMES)  # A tool has one colour in every table.
@@ -72,6 +72,8 @@ def test_page_in_chromium(contest, program):
         assert download.value.path().read_text().startswith("Rank,Tool,Coverage,Coverage low")
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        verdict = page.get_by_text("wins on coverage").bounding_box()
+        assert verdict["y"] + verdict["height"] < 500 and "Friedman" not in page.content()
         browser.close()
 
 

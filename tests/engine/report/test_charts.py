@@ -1,3 +1,4 @@
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -9,7 +10,7 @@ from farm.engine.report import charts
 from farm.engine.report.figure import add_axes, figure_file, svg_shapes
 from farm.engine.report.palette import colours_for
 from farm.engine.report.significance import significance_items
-from farm.engine.statistics import Scores
+from farm.engine.statistics import TESTS, Scores
 
 NAMES = ["$x^$", "_hidden", '</a><g id="a_1">', "日本 & 1.23456", 'x id="a_1">']
 
@@ -34,7 +35,7 @@ def test_names_stay_text_in_every_chart():
         charts.box_plot("box", "Box", scores, colours, "x"),
         charts.curves("curves", "Curves", [0, 1], dict.fromkeys(NAMES, ((0, 1),)), colours, "x", "y"),
         charts.stacked_bars("bars", "Bars", dict.fromkeys(NAMES, (1, 2)), colours, ["a", "b"], "x"),
-        *significance_items("m", "M", scores.comparison(), colours)[:2],
+        *(significance_items("m", "M", replace(scores, test=test), colours)[0] for test in TESTS),
     ]
 
     for figure in figures:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,7 +17,8 @@ from farm.driving.results.folder import ResultsFolder
 from farm.driving.scenario.roads.points import Points
 from farm.driving.scenario.setup import Setup
 from farm.engine.campaign.runs import RunKey
-from farm.engine.results.damage import Damage
+from farm.engine.results import layout
+from farm.engine.results.damage import Damage, DamagedFile
 
 UNFINISHED = "unfinished"
 """The status of a planned run without a row in `runs`: under way, interrupted or not yet started."""
@@ -86,6 +88,15 @@ class StoredRun:
         )
 
         return np.array(originals(self.obes, self.obe_roads)) == np.arange(len(self.obes))
+
+    @cached_property
+    def traced(self) -> set[int]:
+        """The indices of the tests whose trace is stored and can be read."""
+        found: set[int] = set()
+        for file in {layout.range_file("traces", self.key, index) for index in self.column("index").tolist()}:
+            with suppress(DamagedFile):
+                found.update(self.folder.read_file(file, ["index"])["index"].to_pylist())
+        return found
 
     @property
     def generation_s(self) -> float:

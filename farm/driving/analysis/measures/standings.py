@@ -12,7 +12,7 @@ from farm.driving.analysis.measures.contests import Contest
 from farm.driving.analysis.measures.coverage import DEFAULT_AXES, Axis, filled_cells
 from farm.driving.analysis.measures.measures import ROBUST_FAILURES, Measure, built_in_measures
 from farm.driving.analysis.measures.runs import StoredRun
-from farm.engine.statistics import Scores
+from farm.engine.statistics import DEFAULT_TEST, Scores
 from farm.engine.verdict import Verdict, verdict
 
 MAX_COMPARED_TOOLS = 16
@@ -26,6 +26,7 @@ class Scoring:
     own_measures: Sequence[Measure] = ()
     rank_by: str = "coverage"
     partial: bool = False
+    test: str = DEFAULT_TEST
 
     def __post_init__(self) -> None:
         if len({axis.feature for axis in self.axes}) < len(self.axes):
@@ -93,7 +94,7 @@ class Standings:
             tool: {run.key.repetition: self.values[run][key] for run in self.scored[tool]}
             for tool in (self.scored if tools is None else tools)
         }
-        return Scores(values, self.scoring.measures[key].higher_is_better)
+        return Scores(values, self.scoring.measures[key].higher_is_better, self.scoring.test)
 
     @cached_property
     def verdict(self) -> Verdict:

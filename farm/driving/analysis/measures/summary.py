@@ -11,7 +11,7 @@ from farm.driving.analysis.measures.caveats import caveats
 from farm.driving.analysis.measures.contests import gather
 from farm.driving.analysis.measures.standings import Scoring, Standings
 from farm.driving.results.folder import ResultsFolder
-from farm.engine.verdict import TEST
+from farm.engine.statistics import TESTS
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _significance(standings: Standings) -> dict[str, Any]:
         "setup": standings.contest.setup_name,
         "simulator": standings.contest.simulator,
         **standings.verdict._asdict(),
-        "test": TEST,
+        "test": TESTS[standings.scoring.test],
         "measures": {
             key: {
                 "friedman_p": _defined(comparison.friedman_p),

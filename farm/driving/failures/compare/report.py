@@ -1,23 +1,34 @@
 """A comparison's page: who is safer, then the roads that changed, each with both paths."""
 
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
 from matplotlib.figure import Figure as Sheet
 from matplotlib.patches import Rectangle
 
+from farm.driving.analysis.measures.runs import read_runs
 from farm.driving.failures.compare.comparing import FOUND_FILE, Comparison
 from farm.driving.failures.compare.pairs import DrivenRoad, Pair
+from farm.driving.failures.compare.search import ROUNDS
 from farm.driving.oracle.trace import unpack
-from farm.driving.report.drives import VERGE, Drive, draw_drive, draw_scale_bar, look_at
+from farm.driving.report.drives import VERGE, Drive, colour_of, draw_drive, draw_scale_bar, look_at
+from farm.driving.report.playback.cases import drive_case
+from farm.driving.results.folder import ResultsFolder
 from farm.driving.scenario.roads.road import Road
+from farm.engine.report.cases import Case
 from farm.engine.report.figure import Figure, add_axes
-from farm.engine.report.labels import printable, shortened
+from farm.engine.report.labels import short_names
 from farm.engine.report.page import Item, Page, Part, Section
 from farm.engine.report.palette import Colours, colours_for
 from farm.engine.report.table import Column, Table, Value
 from farm.engine.results.layout import safe_name
 
-_SIDE, _LEGEND = 200, 22
+_SIDE, _LEGEND = 200, 36
 _MAX_PICTURES = 24
 _PICTURES = "The car's lane is white, the path that passes is dashed, and the red ring marks the exit."
+
+CaseOf = Callable[[DrivenRoad, str, str], Case]
 
 
 def comparison_page(comparison: Comparison) -> Page:
@@ -25,12 +36,14 @@ def comparison_page(comparison: Comparison) -> Page:
     pairs, (setup, spec) = comparison.pairs, comparison.conditions
     colours = colours_for(comparison.workspace.conditions)
 
+    cases = _cases(comparison)
+
     def section(title: str, lead: str, roads: list[list[DrivenRoad]]) -> Section:
         parts = [
             Part(
                 pair.agent if len(pairs) > 1 else "",
                 spec.label,
-                _changed(f"{safe_name(title)}-{count}", pair, own, setup.lane_width_m, colours),
+                _changed(f"{safe_name(title)}-{count}", pair, own, setup.lane_width_m, colours, cases),
             )
             for count, (pair, own) in enumerate(zip(pairs, roads, strict=True), 1)
         ]
@@ -40,7 +53,7 @@ def comparison_page(comparison: Comparison) -> Page:
     sections = [
         Section(
             "Which is safer",
-            " ".join(pair.sentence() for pair in pairs),
+            "Only the roads on which two agents disagree tell them apart.",
             [Part("", spec.label, [_totals(pairs), *comparison.warnings()])],
         ),
         section("Regressed", worse, [pair.having("regressed") for pair in pairs]),
@@ -60,7 +73,31 @@ def comparison_page(comparison: Comparison) -> Page:
         "Map and lane": f"{setup.map_size} m, {setup.lane_width_m:g} m",
     }
     title = f"{', '.join(pair.agent for pair in pairs)} against {pairs[0].baseline}"
-    return Page(title, spec.label, colours, sections, facts)
+    return Page(title, spec.label, colours, sections, facts, verdicts=[pair.sentence() for pair in pairs])
+
+
+def _cases(comparison: Comparison) -> CaseOf:
+    """A road's case plays the agent that fails, with the one that passes beside it."""
+    first, path = comparison.pairs[0], comparison.workspace.path
+    rounds = (path / f"search-{number}" for number in range(1, ROUNDS + 1))
+    folders = [
+        {run.key.setup: run for run in read_runs(ResultsFolder.open(folder))}
+        for folder in (path, *filter(Path.is_dir, rounds))
+    ]
+    stored = ((runs, position) for runs in folders for position in range(len(runs[first.baseline].test_rows)))
+    places = dict(zip([*first.roads, *first.searched], stored, strict=False))
+
+    @cache
+    def case_of(road: DrivenRoad, passer: str, failer: str) -> Case:
+        runs, position = places[road]
+        title = f"{road.id}: {failer} fails, {passer} passes"
+        return drive_case(runs[failer], position, colour_of(runs[failer]), title, [runs[passer]])
+
+    return case_of
+
+
+def _passer_and_failer(pair: Pair, road: DrivenRoad) -> list[str]:
+    return sorted((pair.baseline, pair.agent), key=lambda agent: road.outcome(agent) == "fail")
 
 
 def _totals(pairs: list[Pair]) -> Table:
@@ -80,7 +117,7 @@ def _totals(pairs: list[Pair]) -> Table:
 
 
 def _changed(
-    name: str, pair: Pair, roads: list[DrivenRoad], lane_width_m: float, colours: Colours
+    name: str, pair: Pair, roads: list[DrivenRoad], lane_width_m: float, colours: Colours, case_of: CaseOf
 ) -> list[Item]:
     if not roads:
         return ["There are none."]
@@ -103,11 +140,14 @@ def _changed(
         for count, road in enumerate(roads[:_MAX_PICTURES], 1)
     ]
     caption = f"The first {_MAX_PICTURES} are drawn." * (len(roads) > _MAX_PICTURES)
-    return [*pictures, Table(name, "All of them", columns, rows, caption)]
+    cases = [case_of(road, *_passer_and_failer(pair, road)) for road in roads]
+    for picture, case in zip(pictures, cases, strict=False):
+        picture.case = case
+    return [*pictures, Table(name, "All of them", columns, rows, caption, cases=cases)]
 
 
 def _both_paths(name: str, pair: Pair, driven: DrivenRoad, lane_width_m: float, colours: Colours) -> Figure:
-    passer, failer = sorted((pair.baseline, pair.agent), key=lambda agent: driven.outcome(agent) == "fail")
+    passer, failer = _passer_and_failer(pair, driven)
 
     def draw(sheet: Sheet) -> None:
         traces = {agent: unpack(driven.drives[agent][0].trace or b"") for agent in (passer, failer)}
@@ -120,8 +160,8 @@ def _both_paths(name: str, pair: Pair, driven: DrivenRoad, lane_width_m: float, 
         draw_drive(axes, drive, colours[failer])
         axes.plot(traces[passer].x, traces[passer].y, color=colours[passer], lw=1.6, ls="--")
         draw_scale_bar(axes, 0.04, 0.06, 10)
-        for left, agent, verb in ((0.02, passer, "passes"), (0.54, failer, "fails")):
-            label = f"{printable(shortened(agent, 8))} {verb}"
-            axes.text(left, -0.08, label, color=colours[agent], size=11, transform=axes.transAxes)
+        for down, agent, verb in ((-0.08, passer, "passes"), (-0.15, failer, "fails")):
+            label = f"{short_names(colours, 28)[agent]} {verb}"
+            axes.text(0.02, down, label, color=colours[agent], size=10, transform=axes.transAxes)
 
     return Figure(name, driven.id, _SIDE, _SIDE + _LEGEND, draw)

@@ -64,10 +64,15 @@ def _sheet(scene: Scene, colour: str) -> Image.Image:
     draw.text((_MARGIN, 8), scene.title, INK, _font(15))
     draw.text((_MARGIN, 31), textwrap.shorten(scene.verdict, 110), MUTED, _font(13))
     footer = _HEIGHT - 22
-    draw.text((_RIGHT, footer), printable(f"Simulator: {scene.run.simulator}"), MUTED, _font(12))
-    keys = [("path driven", colour), ("driver's graph", GRAPH), ("planned path", PLAN)]
-    for count, (label, ink) in enumerate(keys if scene.graph_and_plan else keys[:1]):
-        draw.text((_MARGIN + 130 * count, footer), f"— {label}", ink, _font(12))
+    draw.text(
+        (_WIDTH - _MARGIN, footer), printable(f"Simulator: {scene.run.simulator}"), MUTED, _font(12), "ra"
+    )
+    keys = [(scene.path_label, colour), *(rival[:2] for rival in scene.rivals)]
+    keys += [("driver's graph", GRAPH), ("planned path", PLAN)] * bool(scene.graph_and_plan)
+    left = float(_MARGIN)
+    for label, ink in keys:
+        draw.text((left, footer), f"— {label}", ink, _font(12))
+        left += draw.textlength(f"— {label}", _font(12)) + 16
     if scene.camera:
         note = textwrap.fill(printable(scene.camera_note), 58)
         draw.text((_RIGHT, _TOP + _PICTURE_HEIGHT + 3), note, MUTED, _font(11), spacing=1)
@@ -111,6 +116,9 @@ def _map(scene: Scene, now: int, colour: str) -> Image.Image:
         draw.line(pixels(plan), PLAN, 3)
         for node in nodes:
             draw.circle(pixels(node), 6, GRAPH)
+    for rival in scene.rivals:
+        draw.line(pixels(rival.path), rival.colour, 2)
+        draw.polygon(pixels(rival.boxes[now]), rival.colour, INK)
     draw.line(pixels(np.column_stack([scene.trace.x, scene.trace.y])[: now + 1]), colour, 4)
     if scene.exit is not None:
         draw.circle(pixels(scene.exit), 4 * side / VIEW_M, outline=EXIT, width=3)

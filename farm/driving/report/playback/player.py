@@ -13,14 +13,15 @@ from PIL import Image
 from farm.driving.report import drives
 from farm.driving.report.playback.scene import GRAPH, PLAN, VIEW_M, Scene, Signal
 from farm.driving.scenario.roads.points import Points
-from farm.engine.report.page import Page, Part, Section, Widget
+from farm.engine.report.cases import Widget
+from farm.engine.report.page import Page, Part, Section
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MAX_MOMENTS = 600
 _MAX_ROAD_POINTS = 500
 
 
-def player(scene: Scene, colour: str, title: str = "", folded: bool = False, pictures: int = 30) -> Widget:
+def player(scene: Scene, colour: str, title: str = "", pictures: int = 30) -> Widget:
     """A card that plays a scene, with up to so many `pictures` from the agent's camera."""
     moments, seen = scene.moments(_MAX_MOMENTS), scene.moments(pictures)
     trace, road = scene.trace, scene.road
@@ -35,6 +36,7 @@ def player(scene: Scene, colour: str, title: str = "", folded: bool = False, pic
     data = {
         "t": times.round(2).tolist(),
         "cars": [_on_map(box) for box in scene.boxes[moments]],
+        "rivals": [[_on_map(box) for box in rival.boxes[moments]] for rival in scene.rivals],
         "signals": [signal.values[moments].round(signal.digits).tolist() for signal in scene.signals],
         "pictures": list(zip(trace.t[seen].round(2).tolist(), frames, strict=False)),
         "view": VIEW_M,
@@ -52,8 +54,7 @@ def player(scene: Scene, colour: str, title: str = "", folded: bool = False, pic
         path=path,
         curves=[_curve(signal, across, moments) for signal in scene.signals],
     )
-    script, style = ((_TEMPLATES / name).read_text("utf-8") for name in ("player.js", "player.css"))
-    return Widget(title or scene.title, html, script, style, folded)
+    return Widget(title or scene.title, html, _text_of("player.js"), _text_of("player.css"))
 
 
 def player_page(scene: Scene, colour: str) -> Page:
@@ -69,6 +70,11 @@ def player_page(scene: Scene, colour: str) -> Page:
 
 
 @cache
+def _text_of(name: str) -> str:
+    return (_TEMPLATES / name).read_text("utf-8")
+
+
+@cache
 def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined
@@ -79,7 +85,7 @@ def _template() -> jinja2.Template:
 
 def _on_map(points: Points) -> str:
     """As SVG takes them, whose y runs downwards."""
-    return " ".join(f"{x:.2f},{-y:.2f}" for x, y in points.tolist())
+    return ("%.2f,%.2f " * len(points) % tuple((points * (1, -1)).ravel().tolist())).rstrip()
 
 
 def _curve(signal: Signal, across: np.ndarray, moments: np.ndarray) -> tuple[str, float]:

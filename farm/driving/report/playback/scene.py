@@ -1,5 +1,6 @@
 """All that a playback shows of one drive, whatever it is then drawn with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from PIL import Image
 from farm.driving.agents.interface import Camera
 from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.oracle.trace import Samples, Trace
-from farm.driving.report.drives import read_drive
+from farm.driving.report.drives import colour_of, is_comparison, read_drive
 from farm.driving.report.playback.driver_view import about_pictures, declared_camera, graph_and_plan
 from farm.driving.scenario.roads.points import Points
 from farm.driving.scenario.roads.road import Road
 from farm.engine.report.labels import printable, shortened
+from farm.engine.results.layout import safe_name
 
 GRAPH, PLAN = "#7b3294", "#008837"
 VIEW_M = 48.0
@@ -38,6 +40,15 @@ class Signal(NamedTuple):
         return ((self.values if values is None else values) - low) / max(high - low, 1e-6)
 
 
+class Rival(NamedTuple):
+    """Another agent's drive of the same road. `boxes` has its car at the times of the scene's own."""
+
+    label: str
+    colour: str
+    path: Points
+    boxes: Samples
+
+
 @dataclass(frozen=True)
 class Scene:
     """A drive on its road. `boxes` has the car's corners at each observation, as `Trace.box` does."""
@@ -52,6 +63,12 @@ class Scene:
     exit: Points | None
     graph_and_plan: tuple[Points, Points] | None
     camera: Camera | None
+    rivals: list[Rival]
+
+    @property
+    def path_label(self) -> str:
+        """What the legend calls the car's own path."""
+        return shortened(self.run.key.setup, 40) if self.rivals else "path driven"
 
     @property
     def camera_note(self) -> str:
@@ -78,14 +95,29 @@ class Scene:
         return [Image.fromarray(renderer.frame(camera, *pose)) for pose in poses.tolist()]
 
 
-def scene_of(run: StoredRun, position: int) -> Scene | None:
-    """The test in a row of a run's tests. None if it has no road, or no trace that places the car."""
-    from farm.driving.oracle.lane import car_boxes
+def title_of(run: StoredRun, index: int) -> str:
+    """What a test is called above its picture."""
+    tool, setup, repetition = run.key
+    if is_comparison(run):
+        return f"{shortened(setup, 40)} on road {index}"
+    return f"{shortened(tool, 40)}, setup {shortened(setup)}, run {repetition}, test {index}"
+
+
+def file_stem(run: StoredRun, index: int) -> str:
+    """What a test's file is called."""
+    return f"{safe_name(run.key.tool)}-{safe_name(run.key.setup)}-{run.key.repetition}-{index}"
+
+
+def scene_of(run: StoredRun, position: int, rivals: Sequence[StoredRun] = ()) -> Scene | None:
+    """The test in a row of a run's tests. None if it has no road, or no trace that places the car.
+
+    The `rivals` drove the same roads.
+    """
     from farm.driving.simulators.builtin.course import lane_coordinates
 
-    drive, key = read_drive(run, position), run.key
+    drive = read_drive(run, position)
     road, trace = drive.road, drive.trace
-    if road is None or not trace or not np.isfinite([trace.t, trace.x, trace.y, trace.heading_rad]).all():
+    if road is None or not trace or not _places_car(trace):
         return None
     offsets_m = lane_coordinates(road.lane_centre, trace.x, trace.y)[1]
     offered = [
@@ -98,17 +130,40 @@ def scene_of(run: StoredRun, position: int) -> Scene | None:
         for label, unit, digits, values, hint in offered
         if values is not None and (known := np.isfinite(values)).any()
     ]
-    has_boxes = trace.box is not None and np.isfinite(trace.box).all()
     outcome, reason = run.column("outcome")[position], run.column("reason")[position] or ""
     return Scene(
         run,
-        f"{shortened(key.tool, 40)}, setup {shortened(key.setup)}, run {key.repetition}, test {drive.index}",
+        title_of(run, drive.index),
         printable(f"{outcome}: {reason.rstrip('.')}. {drive.describe_exit()}").strip(),
         road,
         trace,
-        np.asarray(trace.box) if has_boxes else car_boxes(trace.x, trace.y, trace.heading_rad),
+        _boxes(trace),
         signals,
         drive.exit,
         graph_and_plan(run, road),
         declared_camera(run.setup),
+        rivals_on(rivals, drive.index, trace.t),
     )
+
+
+def rivals_on(runs: Sequence[StoredRun], index: int, times: Samples) -> list[Rival]:
+    """Those runs' drives of a test that can be drawn."""
+    rivals = []
+    for run in runs:
+        if (trace := run.folder.trace(run.key, index)) and _places_car(trace):
+            corners = [np.interp(times, trace.t, own) for own in _boxes(trace).reshape(-1, 8).T]
+            outcome = run.column("outcome")[run.column("index").searchsorted(index)]
+            label, path = f"{shortened(run.key.setup, 40)} ({outcome})", np.column_stack([trace.x, trace.y])
+            rivals.append(Rival(label, colour_of(run), path, np.column_stack(corners).reshape(-1, 4, 2)))
+    return rivals
+
+
+def _places_car(trace: Trace) -> bool:
+    return bool(np.isfinite([trace.t, trace.x, trace.y, trace.heading_rad]).all())
+
+
+def _boxes(trace: Trace) -> Samples:
+    from farm.driving.oracle.lane import car_boxes
+
+    has_boxes = trace.box is not None and np.isfinite(trace.box).all()
+    return np.asarray(trace.box) if has_boxes else car_boxes(trace.x, trace.y, trace.heading_rad)

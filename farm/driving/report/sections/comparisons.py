@@ -52,19 +52,18 @@ def progress(view: View) -> list[Item]:
 
 
 def significance(view: View) -> list[Item]:
-    """Friedman ranks and pairwise effects for each main measure."""
-    compared = [
-        (one, view.standings.scores(one.key, view.drawn_tools).comparison()) for one in view.main_measures
-    ]
-    if all(not comparison.pairs and comparison == compared[0][1] for _, comparison in compared):
-        return list(compared[0][1].notes)
-    return [
+    """Each main measure's comparison. Where none has one, the reason is given once."""
+    compared = [(one, view.standings.scores(one.key, view.drawn_tools)) for one in view.main_measures]
+    items = [
         item
-        for measure, comparison in compared
+        for measure, scores in compared
         for item in significance_items(
-            view.name(safe_name(measure.key)), view.title(measure.title), comparison, view.colours
+            view.name(safe_name(measure.key)), view.title(measure.title), scores, view.colours
         )
     ]
+    if all(isinstance(item, str) for item in items):
+        return list(dict.fromkeys(note for _, scores in compared for note in scores.comparison().notes))
+    return items
 
 
 def _budget_axis(view: View, runs: list[StoredRun]) -> tuple[dict[StoredRun, Floats], Floats, str]:

@@ -3,30 +3,27 @@
 from collections import Counter
 
 from farm.driving.analysis.measures.kinds import Failure, typical
-from farm.driving.report.playback.player import player
-from farm.driving.report.playback.scene import scene_of
 from farm.driving.report.sections.view import TOOL, View
 from farm.engine.report.labels import short_names, shortened
 from farm.engine.report.page import Item
 from farm.engine.report.table import Column, Table, Value
 
 
-def kinds(view: View, most_played: int) -> list[Item]:
-    """Each kind's count by tool, the commonest first. The first kinds' typical cases can be played."""
+def kinds(view: View) -> list[Item]:
+    """Each kind's count by tool, the commonest first. A row plays the kind's typical case."""
     groups: dict[str, list[Failure]] = {}
     for failure in view.failures:
         groups.setdefault(failure.kind, []).append(failure)
     if not groups:
         return []
     rows: list[list[Value]] = []
-    players: list[Item] = []
+    cases = []
     for kind, failures in sorted(groups.items(), key=lambda group: -len(group[1])):
         counts, case = Counter(view.tool_of(failure.run) for failure in failures), typical(failures)
         tool = view.tool_of(case.run)
         where = f"{shortened(tool)}, run {case.run.key.repetition}, test {_index(case)}"
         rows.append([kind, len(failures), *(counts[tool] for tool in view.drawn_tools), where])
-        if len(players) < most_played and (scene := scene_of(case.run, case.position)):
-            players.append(player(scene, view.colours[tool], f"{kind}: {where}", folded=bool(players)))
+        cases.append(view.case(case.run, case.position))
     columns = [
         Column("Kind", "text"),
         Column("All tools"),
@@ -37,8 +34,7 @@ def kinds(view: View, most_played: int) -> list[Item]:
         "Totals over all runs, repeats included. A typical case has about its kind's median speed and radius."
     )
     return [
-        Table(view.name("failure-kinds"), view.title("Kinds of failure"), columns, rows, caption),
-        *players,
+        Table(view.name("failure-kinds"), view.title("Kinds of failure"), columns, rows, caption, cases=cases)
     ]
 
 
@@ -59,9 +55,10 @@ def all_failures(view: View) -> list[Item]:
         for one in view.failures
     ]
     caption = (
-        "To play one: farm show DIR --tool TOOL --setup SETUP --repetition RUN --index TEST --out drive.html."
+        "farm show DIR --tool TOOL --setup SETUP --repetition RUN --index TEST --out drive.html plays any."
     )
     table = Table(view.name("failures"), view.title("All failures"), columns, rows, caption, searchable=True)
+    table.cases = [view.case(one.run, one.position) for one in view.failures]
     return [table] if rows else []
 
 

@@ -56,7 +56,7 @@ def _card(view: View, tool: str, run: StoredRun, position: int, stem: str) -> Fi
     where = f"run {run.key.repetition}, test {drive.index}"
     name = view.name(f"failure-{stem}-{run.key.repetition}-{drive.index}")
     figure = close_up(name, f"{short_names(view.drawn_tools, 20)[tool]}: {where}", drive, view.colours[tool])
-    figure.caption = drive.describe_exit()
+    figure.caption, figure.case = drive.describe_exit(), view.case(run, int(run.obe_positions[position]))
     if not drive.trace:
         imported = "imported" in run.folder.manifest
         why = "its files record no drive" if imported else f"keep_traces is {run.folder.campaign.keep_traces}"

@@ -10,7 +10,7 @@ from farm.engine.report.table import Column, Table, Value
 from farm.engine.statistics import MIN_REPETITIONS
 
 
-def leaderboard(view: View) -> list[Item]:
+def leaderboard(view: View, with_verdict: bool) -> list[Item]:
     """A contest's tools in order, with the main measures."""
     standings, keys = view.standings, [measure.key for measure in view.main_measures]
     scores = [key for key in ("score_2022", "score_2023") if key not in keys]
@@ -46,7 +46,7 @@ def leaderboard(view: View) -> list[Item]:
             rows,
             caption,
         ),
-        *[standings.verdict.sentence] * (len(view.tools) > 1),
+        *[standings.verdict.sentence] * (with_verdict and len(view.tools) > 1),
     ]
 
 
@@ -89,4 +89,4 @@ def describe_setup(setup: Setup) -> str:
 def _about_intervals(view: View) -> str:
     if any(len(runs) >= MIN_REPETITIONS for runs in view.standings.scored.values()):
         return f"In brackets: 95% bootstrap intervals, where at least {MIN_REPETITIONS} runs have a value."
-    return f"Too few repetitions for intervals, which need {MIN_REPETITIONS}: this order may be chance."
+    return "Too few repetitions for intervals: this order may be chance."

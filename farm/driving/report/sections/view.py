@@ -1,12 +1,14 @@
 """One contest as the sections see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from farm.driving.analysis.measures.kinds import Failure, failures_of
 from farm.driving.analysis.measures.measures import Measure
 from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.analysis.measures.standings import Standings
+from farm.driving.report.playback.cases import drive_case
+from farm.engine.report.cases import Case
 from farm.engine.report.palette import Colours
 from farm.engine.report.table import Column
 from farm.engine.statistics import Estimate
@@ -14,13 +16,14 @@ from farm.engine.statistics import Estimate
 TOOL = Column("Tool", "tool")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class View:
     """A contest's standings, with what all its sections share. `suffix` keeps its file names apart."""
 
     standings: Standings
     colours: Colours
     suffix: str
+    _cases: dict[tuple[StoredRun, int], Case] = field(default_factory=dict)
 
     @property
     def tools(self) -> list[str]:
@@ -51,6 +54,12 @@ class View:
     @cached_property
     def _tools_by_run(self) -> dict[StoredRun, str]:
         return {run: tool for tool, runs in self.standings.contest.runs.items() for run in runs}
+
+    def case(self, run: StoredRun, position: int) -> Case:
+        """What plays a test. Every row and picture of it gets the same."""
+        if (run, position) not in self._cases:
+            self._cases[run, position] = drive_case(run, position, self.colours[self.tool_of(run)])
+        return self._cases[run, position]
 
     def name(self, stem: str) -> str:
         """The file name of one of the contest's items."""

@@ -1,9 +1,12 @@
 import json
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 from defusedxml.ElementTree import parse
+from playwright.sync_api import expect
 
 from farm.core.errors import InputError
 from farm.driving.failures.compare.pairs import DrivenRoad, Pair
@@ -135,3 +138,25 @@ def test_bad_input_leaves_nothing_behind(rehearsals, agents, height, message):
         farm_here("compare", straight_roads(height), *agents, "--out", "out")
 
     assert not Path("out").exists()
+
+
+def test_a_road_that_changed_plays_with_both_agents_in_the_pages_colours(rehearsals, opened):
+    agents = [word.replace("<new>", "look-further-ahead") for word in AGENTS]
+    (line,) = json_lines("compare", straight_roads(100), *agents, *SLOW, "--search", 12, "--out", "out")
+
+    with opened(Path("out/report.html").resolve(), viewport={"width": 390, "height": 800}) as page:
+        colours = page.locator("figure text", has_text=re.compile("^(old passes|look-further-ahead fails)"))
+        passer, failer = (colours.nth(n).evaluate("text => getComputedStyle(text).fill") for n in (0, 1))
+        page.locator("tr", has_text=line["found"][-1]).get_by_role("button", name="Play").click()
+        expect(page.locator(".rival")).to_have_css("fill", passer)
+        expect(page.locator(".car")).to_have_css("fill", failer)
+        expect(page.locator(".rival")).not_to_have_attribute(
+            "points", page.locator(".rival").get_attribute("points")
+        )
+        assert "fail: Car drove out" in page.locator(".player").inner_text()
+        _, _, folder, *flags = shlex.split(page.locator("dialog pre").inner_text())
+
+    farm_here("show", folder, "--index", flags[flags.index("--index") + 1], "--out", "drive.html")
+    with opened(Path("drive.html").resolve()) as page:
+        expect(page.locator(".car")).to_have_css("fill", failer)
+        assert "old (pass)" in page.locator(".player").inner_text()

@@ -1,5 +1,5 @@
-for (const player of document.querySelectorAll(".player")) {
-  const { t, cars, signals, pictures, view } = JSON.parse(player.dataset.drive);
+function setUp(player) {
+  const { t, cars, rivals, signals, pictures, view } = JSON.parse(player.dataset.drive);
   const [map, car, button, slider, follow, clock, picture] = [
     ".map", ".car", "button", "[type=range]", "[type=checkbox]", ".clock", "img",
   ].map((selector) => player.querySelector(selector));
@@ -9,6 +9,7 @@ for (const player of document.querySelectorAll(".player")) {
   const show = () => {
     const now = slider.valueAsNumber;
     car.setAttribute("points", cars[now]);
+    player.querySelectorAll(".rival").forEach((rival, n) => rival.setAttribute("points", rivals[n][now]));
     const [rear, front] = [car.points[0], car.points[2]];
     const around = [(rear.x + front.x - view) / 2, (rear.y + front.y - view) / 2, view, view];
     map.setAttribute("viewBox", follow.checked ? around.join(" ") : whole);
@@ -44,4 +45,8 @@ for (const player of document.querySelectorAll(".player")) {
   player.addEventListener("input", show);
   player.querySelector(".controls").hidden = false;
   show();
+  return play;
 }
+
+document.querySelectorAll(".player").forEach(setUp);
+document.addEventListener("opened", ({ target }) => target.querySelectorAll(".player").forEach((one) => setUp(one)()));

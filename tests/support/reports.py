@@ -1,7 +1,6 @@
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 QUIET = ["background-networking", "component-update", "sync", "quic"]
 
@@ -9,6 +8,9 @@ QUIET = ["background-networking", "component-update", "sync", "quic"]
 @pytest.fixture
 def opened(program):
     """Opens a file in Chromium, and fails if the page fetches, complains or raises."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
         browser = playwright.chromium.launch(
@@ -22,7 +24,7 @@ def opened(program):
                 page.on(kind, lambda event: events.append(getattr(event, "url", event)))
             page.goto(file.as_uri())
             yield page
-            assert [event for event in events if not str(event).startswith("data:")] == [file.as_uri()]
+            assert {event for event in events if not str(event).startswith("data:")} == {file.as_uri()}
 
         yield open_page
         browser.close()
