@@ -73,7 +73,7 @@ def read_drive(run: StoredRun, position: int) -> Drive:
         # Some imported failures come with a segment alone.
         known = points if len(points) or obe is None else unpack_points(obe.segment)
         road = Road.from_points(known, run.setup.lane_width_m)
-    return Drive(index, points, road, run.folder.trace(run.key, index), obe)
+    return Drive(index, points, road, run.trace(index), obe)
 
 
 def is_comparison(run: StoredRun) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 # Packed, for all of a page's cases.
-_MAX_BYTES = 3 * 2**20
+_MAX_BYTES = 4 * 2**20
 _MAX_HELD = 500
 
 

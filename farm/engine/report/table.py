@@ -58,7 +58,7 @@ class Table:
     """A table of the report. `name` becomes a file name. A `folded` table opens on a click.
 
     A `searchable` one is for long lists of plain values: the reader can sort and filter it. `cases` has
-    what each row leads to.
+    what each row leads to, and `anchors` the `data-anchor` there that comes into view.
     """
 
     name: str
@@ -69,6 +69,7 @@ class Table:
     folded: bool = False
     searchable: bool = False
     cases: Sequence[Case | None] = ()
+    anchors: Sequence[int] = ()
 
 
 def to_csv(table: Table, simulator: str, heading: str = "Simulator") -> bytes:

@@ -69,6 +69,8 @@ class Program:
         if "pom.xml" in bench.project.data:  # Tests count on the folder that Maven has made.
             (self._folder / "work" / "target").mkdir(parents=True, exist_ok=True)
         self._given = self._files()
+        # The time that it took up to the end of its first test, which is what replacing it costs.
+        self.first_test_s = 0.0
         entries = toolkit.joined([*bench.own_hamcrest, *toolkit.beside_tests(bench.jdk), *classpath])
         self.process = Confined(
             bench.jdk.java(_HEAP, "-cp", entries, *command), self._folder, bench.jdk, _LIMITS, bench.sandbox

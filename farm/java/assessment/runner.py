@@ -23,8 +23,8 @@ _OUTSIDE_TESTS_S = 15.0
 # Time is sampled, and the JVM's compiler and collector have their part in it.
 _GRACE_S = 0.3
 _SUITE_S = 600.0
-# Once a mutant is killed, the rest of its run gets about as long as a new JVM takes.
-_AFTER_KILL_S = 1.0
+# Once a mutant is killed, the rest of its run gets about as long as a new JVM takes, within these.
+_AFTER_KILL_S = (1.0, 4.0)
 # SuiteRunner.java's exit code.
 _OUT_OF_MEMORY = 86
 _UNVERIFIED = ("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
@@ -215,11 +215,14 @@ class _Watch:
                 result.failures.setdefault(test, Failure(cause, as_text(message)))
                 result.failed_calls.add((test, result.calls[test]))
                 if self._kills:
-                    self._last_deadline = self._jvm.process.own_s + _AFTER_KILL_S
+                    least_s, most_s = _AFTER_KILL_S
+                    grace_s = min(max(least_s, 1.5 * self._jvm.first_test_s), most_s)
+                    self._last_deadline = self._jvm.process.own_s + grace_s
             case ["covered", data]:
                 result.coverage[-1] = base64.b64decode(data)
             case ["end", turns]:
                 result.most_turns = max(result.most_turns, int(turns))
+                self._jvm.first_test_s = self._jvm.first_test_s or self._jvm.process.own_s
                 took_s = self._jvm.process.own_s - self._began_s
                 result.seconds[self.place] = max(took_s, result.seconds.get(self.place, 0.0))
                 self.finished.add(self.place)

@@ -94,6 +94,7 @@ def gap_tables(all_gaps: Sequence[Gaps]) -> list[Item]:
         "An uncovered mutant was never executed. One that survived was, and no test noticed.",
         searchable=True,
         cases=[gaps.case for gaps, *_ in alive],
+        anchors=[one.line for _, one, _ in alive],
     )
     return [table for table in (lines, mutants) if table.rows]
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from farm.core.errors import InputError, suggest
 from farm.driving.oracle.records import Obe
+from farm.driving.oracle.trace import Trace, unpack
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.tables import packed_traces
 from farm.driving.scenario.roads.points import Points
 from farm.driving.scenario.setup import Setup
 from farm.engine.campaign.runs import RunKey
@@ -89,6 +91,11 @@ class StoredRun:
 
         return np.array(originals(self.obes, self.obe_roads)) == np.arange(len(self.obes))
 
+    def trace(self, index: int) -> Trace | None:
+        """A test's trace, if it is stored and can be read. Its neighbours in the file then come quickly."""
+        packed = _packed_traces(self, layout.range_file("traces", self.key, index)).get(index)
+        return None if packed is None else unpack(packed)
+
     @cached_property
     def traced(self) -> set[int]:
         """The indices of the tests whose trace is stored and can be read."""
@@ -149,6 +156,13 @@ def polylines(column: pa.ChunkedArray) -> list[Points]:
         return []
     points = lines.flatten().flatten().to_numpy(zero_copy_only=False, writable=True).reshape(-1, 2)
     return np.split(points, lines.value_lengths().fill_null(0).to_numpy().cumsum()[:-1])
+
+
+@lru_cache(maxsize=4)
+def _packed_traces(run: StoredRun, file: str) -> dict[int, bytes]:
+    with suppress(DamagedFile):
+        return packed_traces(run.folder.read_file(file))
+    return {}
 
 
 def _rows_by_run(table: pa.Table) -> dict[RunKey, NDArray[np.intp]]:

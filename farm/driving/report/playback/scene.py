@@ -150,7 +150,7 @@ def rivals_on(runs: Sequence[StoredRun], index: int, times: Samples) -> list[Riv
     """Those runs' drives of a test that can be drawn."""
     rivals = []
     for run in runs:
-        if (trace := run.folder.trace(run.key, index)) and _places_car(trace):
+        if (trace := run.trace(index)) and _places_car(trace):
             corners = [np.interp(times, trace.t, own) for own in _boxes(trace).reshape(-1, 8).T]
             outcome = run.column("outcome")[run.column("index").searchsorted(index)]
             label, path = f"{shortened(run.key.setup, 40)} ({outcome})", np.column_stack([trace.x, trace.y])

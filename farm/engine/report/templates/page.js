@@ -19,6 +19,7 @@ document.addEventListener("click", async ({ target }) => {
   outside.querySelector("p").textContent = markup ? "In a file of its own:" : "This page doesn't hold it. This shows it:";
   outside.querySelector("pre").textContent = command;
   dialog.showModal();
+  body.querySelector(`[data-anchor="${target.value}"]`)?.scrollIntoView({ block: "center" });
   body.dispatchEvent(new Event("opened", { bubbles: true }));
 });
 
