@@ -84,7 +84,7 @@ def figures_of(tests: Sequence[TestRecord], generation_s: float) -> MeasuredRun:
         repeated=len(tests) - len({test.road_points for test in tests}),
         obes=len(obes),
         distinct=len(set(firsts)),
-        coverage=coverage(obes),
+        coverage=coverage(obes[first] for first in set(firsts)),
         sparseness=sparseness([unpack_points(obe.segment) for obe in obes]),
         first_failure=failed[0].number if failed else None,
         generation_ms=1000 * generation_s / max(len(tests), 1),

@@ -30,7 +30,7 @@ def report(
         list[str] | None,
         Option(
             metavar="FILE.py:FUNCTION",
-            help="Your own measure of a run's (tests, obes).",
+            help="Your own measure of a run's (tests, obes); or score_2022 or score_2023.",
             rich_help_panel=_SCORING,
         ),
     ] = None,
@@ -47,9 +47,7 @@ def report(
     ] = None,
     partial: Annotated[
         bool,
-        Option(
-            "--partial", help="Score runs that didn't finish as far as they got.", rich_help_panel=_SCORING
-        ),
+        Option("--partial", help="Also score unfinished and cancelled runs.", rich_help_panel=_SCORING),
     ] = False,
     out: Annotated[
         Path | None,

@@ -26,7 +26,10 @@ class Layout:
         self.folder = root or file.parent
         top = outermost_package(self.folder)
         base = top.parent if top else self.folder
-        self.paths = list(dict.fromkeys([self.folder, base, file.parent]))
+        # The old pipeline ran in the folder above a tool's own, and imported from both.
+        between = [folder for folder in reversed(file.parents) if root and root in folder.parents]
+        self._outer = [self.folder, base]
+        self.paths = list(dict.fromkeys([*self._outer, *between[:-1], file.parent]))
         if root and not (top and root == file.parent):
             base = root
         self.base = base if base in file.parents else file.parent
@@ -47,7 +50,7 @@ class Layout:
         if name == self.parts[0]:
             return [self.base, *self.paths]
         if self.root and self.root != self.file.parent and (name == self.root.name or is_installed(name)):
-            return [folder for folder in self.paths if folder != self.file.parent]
+            return self._outer
         return self.paths
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:

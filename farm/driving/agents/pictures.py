@@ -28,7 +28,14 @@ class Preparation:
     `size` is width and height. Without one, the picture stays as large as the crop leaves it.
     """
 
-    def __init__(self, camera: Camera, crop: Any = None, size: Any = None, colour_order: Any = "rgb") -> None:
+    def __init__(
+        self,
+        camera: Camera,
+        crop: Any = None,
+        size: Any = None,
+        colour_order: Any = "rgb",
+        is_grey: bool = False,
+    ) -> None:
         crop = crop or {}
         if not (isinstance(crop, dict) and set(crop) <= set(_SIDES) and _are_whole(crop.values(), 0)):
             raise InputError(
@@ -46,11 +53,13 @@ class Preparation:
         order = str(colour_order).lower()
         if order not in _COLOUR_ORDERS:
             raise InputError(f"params.colour_order is '{colour_order}'. {suggest(order, _COLOUR_ORDERS)}")
-        self._matrix = _COLOUR_ORDERS[order]
+        self._matrix, self._is_grey = _COLOUR_ORDERS[order], is_grey
 
     def __call__(self, frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
         left, top, right, bottom = self._box
         picture = Image.fromarray(frame[top:bottom, left:right]).resize(self.size, Image.Resampling.BILINEAR)
+        if self._is_grey:
+            return np.asarray(picture.convert("L"))[..., None]
         return np.asarray(picture.convert("RGB", self._matrix) if self._matrix else picture)
 
 

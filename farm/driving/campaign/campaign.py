@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from math import prod
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -22,7 +23,7 @@ from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.registry import AnySimulator
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.engine.campaign.base import BaseCampaign, Name
+from farm.engine.campaign.base import MAX_RUNS, BaseCampaign, Name
 from farm.engine.campaign.budget import Budget
 from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.paths import Convert, file_name, on_this_machine
@@ -51,6 +52,13 @@ class Campaign(BaseCampaign):
     @field_validator("tools", "setups")
     @classmethod
     def _expand_grids(cls, entries: dict[str, Any], field: ValidationInfo) -> dict[str, Any]:
+        if field.field_name == "setups" and "tools" not in field.data:
+            return entries  # The tools were refused.
+        sizes = (
+            prod(map(len, one.grid.values())) * getattr(one, "repetitions", 1) for one in entries.values()
+        )
+        if (least := sum(sizes) * len(field.data.get("tools", "1"))) > MAX_RUNS:
+            raise InputError(f"The campaign has {least} runs or more; the limit is {MAX_RUNS}.")
         expanded = {}
         for name, entry in (pair for written, given in entries.items() for pair in given.expand(written)):
             if name in expanded or len(name) > 200:

@@ -22,7 +22,7 @@ from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.runs import RunKey
 from farm.engine.planning.plan import Plan
 from farm.engine.planning.resuming import mend, plan_resume
-from farm.engine.results.layout import MANIFEST
+from farm.engine.results.layout import MANIFEST, QUESTION
 from farm.engine.results.manifest import Manifest, new_manifest, write_manifest
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import Store, absolute
@@ -31,7 +31,6 @@ from farm.engine.track import find_track
 
 _log = logging.getLogger(__name__)
 
-QUESTION_FILE = "question.json"
 REPLAY = "replay"
 
 CarryOut = Callable[[Plan], None]
@@ -74,7 +73,7 @@ class Workspace:
         question = json.loads(json.dumps(question))
         self.path = out or Path("results", f"{command}-{digest([json.dumps(question).encode()])[:10]}")
         self._store = Store(self.path)
-        if self._store.exists(QUESTION_FILE):
+        if self._store.exists(QUESTION):
             self._require_same(question)
             _log.warning(
                 "%s: carrying on from the drives stored here. Another --out starts afresh.", self.path
@@ -82,7 +81,7 @@ class Workspace:
         else:
             require_empty(self._store)
             require_writable(self._store)
-            self._store.write(QUESTION_FILE, json.dumps(question, indent=1).encode())
+            self._store.write(QUESTION, json.dumps(question, indent=1).encode())
 
     def write(self, name: str, content: bytes) -> Path:
         """Create or replace one of the folder's files."""
@@ -157,11 +156,9 @@ class Workspace:
 
     def _require_same(self, question: dict[str, Any]) -> None:
         try:
-            stored = dict(json.loads(self._store.read(QUESTION_FILE)))
+            stored = dict(json.loads(self._store.read(QUESTION)))
         except (ValueError, TypeError):
-            raise InputError(
-                f"{self.path / QUESTION_FILE}: the file is damaged. Choose another --out."
-            ) from None
+            raise InputError(f"{self.path / QUESTION}: the file is damaged. Choose another --out.") from None
         for part, value in question.items():
             if stored.get(part) != value:
                 what = "the agents, simulator or setups" if part == "setups" else f"the {part}"

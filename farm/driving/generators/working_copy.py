@@ -25,6 +25,9 @@ def working_copy(folder: Path | None, make_dir: Callable[[], Path]) -> Iterator[
         copy = Path(parent).resolve() / ((folder and folder.name) or "tool")
         if folder:
             copy_folder(folder, copy)
+            # In the old pipeline the folder above was the working one, so paths begin with this one's name.
+            with suppress(OSError):
+                (copy / copy.name).symlink_to(".")
         (copy / _SIMULATION_FOLDER).mkdir(parents=True, exist_ok=True)
         with keeping(partial(_keep_output, copy, _stamps(copy), make_dir)):
             try:

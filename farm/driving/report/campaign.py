@@ -129,7 +129,7 @@ def _leaderboard_lead(summary: Summary) -> str:
     return (
         f"Means per run, ranked by: {measure.title}{'' if measure.higher_is_better else ', lowest first'}. "
         "An OBE is a test in which the car left its lane, "
-        "and coverage counts the cells of the feature map that a run's OBEs fill."
+        "and coverage counts the cells of the feature map that a run's distinct OBEs fill."
     )
 
 
@@ -143,7 +143,7 @@ def _unfinished(summary: Summary) -> list[str]:
     treatment = (
         "scored as far as they got"
         if summary.scoring.partial
-        else "left out of the means, not scored as zero"
+        else "left out of the means, unless their tool ended them: those count with what they had found"
     )
     return [
         f"{statuses.total()} of {planned} runs did not finish ({kinds}). "

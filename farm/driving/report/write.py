@@ -5,8 +5,8 @@ import logging
 from farm.driving.analysis.measures.summary import Summary
 from farm.driving.report.campaign import campaign_page
 from farm.driving.results.eras import remarks_on
+from farm.engine.report.export import report_file
 from farm.engine.report.page import to_html
-from farm.engine.results.layout import REPORT
 
 _log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ def write_report(location: str) -> Summary:
     What nobody should miss about the release behind the results is also logged.
     """
     summary = Summary.of([location])
-    summary.folders[0].write_bytes(REPORT, to_html(campaign_page(summary)))
+    summary.folders[0].write_bytes(report_file(summary.folders[0].store), to_html(campaign_page(summary)))
     for remark in remarks_on(summary.folders[0]):
         _log.warning("%s", remark)
     return summary

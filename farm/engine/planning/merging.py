@@ -35,6 +35,9 @@ def merge(locations: Sequence[str], out: str | os.PathLike[str]) -> list[RunKey]
         "versions": first["versions"],
         "identities": identities,
     }
+    for shard in (shard.manifest for shard in shards if "steered_by" in shard.manifest):
+        manifest["rescored"] = shard.get("rescored")
+        manifest["steered_by"] = manifest.get("steered_by", {}) | shard["steered_by"]
     with find_track(campaign.track).writer(os.fspath(out), manifest) as writer:
         for shard in shards:
             _copy(shard, writer.folder)
@@ -99,7 +102,7 @@ def _copy(shard: BaseFolder[Any], target: BaseFolder[Any]) -> None:
     # In the writer's order, so that an interrupted merge is an interrupted campaign.
     is_older = shard.manifest["format_version"] < target.manifest["format_version"]
     set_aside = (layout.SUPERSEDED, layout.DAMAGED, layout.SALVAGED)
-    for folder in (layout.INPUTS, *shard.data_sets, "logs", "files", *set_aside, "runs"):
+    for folder in (layout.INPUTS, *shard.data_sets, "logs", "files", layout.ROBUSTNESS, *set_aside, "runs"):
         for name in shard.store.names(folder):
             if name == f"{folder}/{layout.SCHEMA_FILE}":
                 continue

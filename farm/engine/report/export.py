@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from farm.engine.report.figure import Figure, figure_file
 from farm.engine.report.latex import to_latex
 from farm.engine.report.page import Page, to_html
 from farm.engine.report.table import Table, to_csv
-from farm.engine.results.layout import REPORT
+from farm.engine.results.layout import QUESTION, REPORT
 from farm.engine.results.store import Store
 
 _log = logging.getLogger(__name__)
@@ -51,15 +52,24 @@ def write_files(
         files |= {export / name: content for name, content in exported.items()}
     save(files, force)
     if out is None and len(stores) == 1:
+        name = report_file(stores[0])
         try:
-            stores[0].write(REPORT, to_html(page(False)))
-            written.append(f"{stores[0]}/{REPORT}")
+            stores[0].write(name, to_html(page(False)))
+            written.append(f"{stores[0]}/{name}")
         except OSError as error:
-            problem = f"{stores[0]}: {REPORT} can't be written here ({error}). --out names another place."
+            problem = f"{stores[0]}: {name} can't be written here ({error}). --out names another place."
             if not (as_json or export):
                 raise FarmError(problem) from None
             _log.warning("%s", problem)
     return written + [str(path) for path in (out, export) if path]
+
+
+def report_file(store: Store) -> str:
+    """Where a folder's scores go. A comparison's `report.html` is the comparison, and stays."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if json.loads(store.read(QUESTION))["command"] == "compare":
+            return "scores.html"
+    return REPORT
 
 
 def parse_formats(written: Collection[str]) -> list[str]:

@@ -8,6 +8,9 @@ from farm.engine.campaign.runs import RunKey
 
 MANIFEST = "manifest.json"
 REPORT = "report.html"
+# What `farm compare` or one of its kin was asked.
+QUESTION = "question.json"
+ROBUSTNESS = "robustness"
 # What a track keeps once for all runs.
 INPUTS = "inputs"
 # Each data set has this empty file, so that it has its columns before it has rows.

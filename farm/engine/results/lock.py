@@ -7,6 +7,7 @@ import socket
 import time
 import uuid
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -25,7 +26,7 @@ class FolderLock:
     """On a disk, the operating system's lock. Object storage has none, so there it is a renewed lease.
 
     Each contender writes a lease of its own and then looks for others. Of two, at least one sees the other's
-    and steps back, however slow either is.
+    and steps back, however slow either is. Machines' clocks differ, so the storage's tells a lease's age.
     """
 
     def __init__(
@@ -43,9 +44,11 @@ class FolderLock:
 
     def renew(self) -> None:
         """Call every few seconds, and before writing. Raises `FarmError` if the lease was lost."""
-        if self._file or time.time() - self._renewed_at < _LEASE_S / 6:
+        # Unlike the monotonic clock, this one goes on while a laptop sleeps. But it may be set back.
+        age_s = time.time() - self._renewed_at
+        if self._file or 0 <= age_s < _LEASE_S / 6:
             return
-        has_lapsed = time.time() - self._renewed_at > _LEASE_S / 2
+        has_lapsed = not 0 <= age_s <= _LEASE_S / 2
         if self._store.exists(self._name):
             self._write_lease()
             if not (has_lapsed and self._has_rival()):
@@ -92,23 +95,37 @@ class FolderLock:
         for name in self._store.names_beginning(_NAME):
             with suppress(FileNotFoundError):
                 if name != self._name:
-                    if _is_held(json.loads(self._store.read(name) or "{}")):
+                    if (
+                        _may_live(json.loads(self._store.read(name) or "{}"))
+                        and self._age_s(name) <= _LEASE_S
+                    ):
                         return True
                     self._store.delete(name)
         return False
 
+    def _age_s(self, name: str) -> float:
+        self._store.write(probe := f".farm-clock-{uuid.uuid4().hex}", b"")
+        try:
+            return self._store.written_at(probe) - self._store.written_at(name)
+        finally:
+            self._store.delete(probe)
+
     def _write_lease(self) -> None:
         now = time.time()
-        lease = {"host": socket.gethostname(), "pid": os.getpid(), "at": now}
+        lease = {"host": _this_machine(), "pid": os.getpid(), "at": now}
         self._store.write(self._name, json.dumps(lease).encode())
         self._renewed_at = now
 
 
-def _is_held(lease: dict[str, Any]) -> bool:
-    if not lease or time.time() - lease["at"] > _LEASE_S:
-        return False
-    if lease["host"] != socket.gethostname():
-        return True
+def _this_machine() -> str:
+    """Machines and containers may share a name, but a process id means the same only where this agrees."""
+    namespace = Path("/proc/self/ns/pid").resolve().name
+    return f"{socket.gethostname()} {psutil.boot_time()} {namespace}"
+
+
+def _may_live(lease: dict[str, Any]) -> bool:
+    if not lease or lease["host"] != _this_machine():
+        return bool(lease)
     try:
         return psutil.Process(lease["pid"]).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

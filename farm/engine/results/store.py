@@ -67,6 +67,12 @@ class Store:
         found = self.filesystem.get_file_info(fs.FileSelector(self._root, allow_not_found=True))
         return [info.base_name for info in found if info.base_name.startswith(prefix)]
 
+    def written_at(self, name: str) -> float:
+        """When a file was last written, by the storage's own clock."""
+        if (nanoseconds := self.filesystem.get_file_info(self.full_name(name)).mtime_ns) is None:
+            raise FileNotFoundError(name)
+        return nanoseconds / 1e9
+
     def is_empty(self) -> bool:
         """Whether results may go here without touching anything."""
         if self.path and self.path.exists():
@@ -129,11 +135,10 @@ class Store:
 def _open_s3(uri: str) -> tuple[fs.FileSystem, str]:
     if not uri.startswith("s3://"):
         raise InputError(f"{shown(uri)}: results go to a path or an s3:// URI.")
-    given = {"AWS_ACCESS_KEY_ID", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"} & os.environ.keys()
-    if given or "@" in uri or "endpoint_override" in uri:
+    if "AWS_ACCESS_KEY_ID" in os.environ or "@" in uri:
         # Only a machine that relies on its cloud role has a reason to ask the metadata service.
         os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
-    own_server = {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"} & given
+    own_server = {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"} & os.environ.keys()
     if own_server and "region=" not in uri:
         # Without a region, Arrow would ask Amazon about a bucket that isn't Amazon's.
         region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1"

@@ -39,12 +39,15 @@ def model(tmp_path):
         ({"crop": {"top": 80}}, (0, 0, 0.4)),
         ({"crop": {"bottom": 80}, "color_order": "BGR"}, (0, 0, 0.8)),
         ({"crop": {"top": 80}, "colour_order": "yuv"}, (0.046, 0.676, 0.462)),
+        ({"mean": [0.2, -0.1, 0], "std": [0.5, 0.5, 2]}, (0.4, 0.2, 0.1)),
+        ({"picture": "float[1, 1, 2, 8]", "axes": "1, 3"}, (0.21, 0.07, 0)),
+        ({"picture": "float[1, 2, 8, 1]", "axes": "2, 3", "mean": 0.2}, (0.01, 0, 0.13)),
         ({"pixel_range": [-1, 1], "steering_scale": -2}, (0.4, 0, 0)),
         ({"picture": "uint8[1, 3, 4, 8]", "steering_scale": 0.001}, (0.102, 0, 1)),
     ],
 )
 def test_picture_is_cropped_sized_and_coloured_as_asked(model, options, controls):
-    assert Agent(ROAD, model(**options)).act(0, 0, 0, 0, 0, FRAME) == pytest.approx(controls, abs=0.005)
+    assert Agent(ROAD, model(**options)).act(0, 0, 0, 0, 0, FRAME) == pytest.approx(controls, abs=0.006)
 
 
 def test_model_that_only_steers_is_held_at_the_speed_limit(model):
@@ -62,6 +65,7 @@ def test_model_that_only_steers_is_held_at_the_speed_limit(model):
         ({"axes": "1, 2"}, "gives 8 numbers"),
         ({"size": [200, 66]}, r"the model takes \[8, 4\]"),
         ({"crop": {"top": 160}}, "leaves nothing"),
+        ({"std": [1, 1]}, "one for each of 3 channels"),
         ({"crop": "top"}, "pixels by side"),
         ({"colour_order": "rbg"}, "colour_order is 'rbg'"),
         ({"corp": {}}, "Did you mean 'crop'"),

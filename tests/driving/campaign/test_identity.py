@@ -14,6 +14,7 @@ from farm.driving.results.writer import ResultsWriter
 from farm.engine.planning.merging import merge
 from farm.engine.planning.plan import plan_campaign
 from farm.engine.planning.resuming import plan_resume
+from farm.engine.results.manifest import write_manifest
 from farm.engine.results.runs import RunRecord
 
 FILES = {
@@ -118,3 +119,15 @@ def test_title_is_passed_over(tmp_path, line):
     (tmp_path / "c.yaml").write_text(f"{line}\ntools: {{t: random}}\n")
 
     assert load_campaign(tmp_path / "c.yaml").seed == 1
+
+
+def test_merge_keeps_robustness_and_the_note_that_results_were_rescored(tmp_path):
+    shards = [run(campaign_in(tmp_path, 2), tmp_path / str(n), f"{n}/2") for n in (1, 2)]
+    for number, shard in enumerate(shards):
+        shard.write_bytes(f"robustness/{number}.json", b"{}")
+        write_manifest(shard.store, shard.manifest | {"steered_by": {"s": 0.95}})
+
+    merge([shard.location for shard in shards], tmp_path / "merged")
+
+    assert len(list(tmp_path.glob("merged/robustness/*"))) == 2
+    assert "old OOB tolerance of 0.95" in " ".join(Summary.of([tmp_path / "merged"]).notes)

@@ -2,9 +2,11 @@ import pandas as pd
 import pytest
 
 import farm
+from farm.core.errors import InputError
 from farm.driving.analysis.measures.summary import Summary
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.campaign.pools import pools_of
+from farm.driving.campaign.setup_entry import SetupEntry
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.registry import parse_simulator
 from farm.engine.planning.plan import plan_campaign
@@ -110,3 +112,13 @@ def test_one_campaign_compares_two_simulators_over_a_grid(ray_cluster, write, tm
     assert "Do the simulators agree?" in page
     assert "The grid" in page
     assert "0 of 8 runs are left" in farm_here("resume", results.location, "--dry-run")
+
+
+@pytest.mark.parametrize("tools", [1, 200])
+def test_grids_are_counted_before_they_are_expanded(monkeypatch, tools):
+    monkeypatch.setattr(SetupEntry, "expand", lambda *_: pytest.fail("A grid was expanded."))
+    grid = {key: list(range(1, 11)) for key in ("test_charge_s", "invalid_charge_s", "generation_budget")}
+    entries = {f"t{n}": {"generator": "random", "grid": grid} for n in range(tools)}
+
+    with pytest.raises(InputError, match="the limit is 100000"):
+        load_campaign({"tools": entries, "setups": {f"s{n}": {"grid": grid} for n in range(90)}})

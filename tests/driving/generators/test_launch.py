@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from farm.core.errors import InputError
+from farm.driving.scenario.roads.points import unpack_points
 
 DRAWS = """
     import random, numpy
@@ -85,3 +86,22 @@ def test_installed_class_runs_as_an_old_style_tool(write, play):
     sys.path.append(str(write(files | {"veteran.py": source})))
 
     assert [record.finding.outcome for record in play("veteran")] == ["pass"]
+
+
+@pytest.mark.parametrize("root", [".", "wavy-2023"])
+def test_old_tool_imports_from_its_own_folder_and_opens_files_from_the_one_above(write, play, root):
+    source = """
+        import src.knobs
+        from code_pipeline.tests_generation import RoadTestFactory
+        class Wavy:
+            def __init__(self, executor): self.executor = executor
+            def start(self):
+                y = int(open("wavy-2023/src/start.txt").read()) + src.knobs.STEP
+                self.executor.execute_test(RoadTestFactory.create_road_test([(20, 20), (90, y), (170, 40)]))
+    """
+    files = {"wavy.py": source, "knobs.py": "STEP = 5", "__init__.py": "", "start.txt": "40"}
+    folder = write({f"wavy-2023/src/{name}": text for name, text in files.items()})
+
+    (test,) = play(f"{folder}/wavy-2023/src/wavy.py:Wavy", root=str(folder / root))
+
+    assert unpack_points(test.road_points)[1, 1] == 45

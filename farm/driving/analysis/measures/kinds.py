@@ -16,6 +16,7 @@ from farm.engine.results.damage import DamagedFile
 
 GOT_STUCK = "Got stuck"
 WEAVED = "Weaved"
+CUT_S_BEND = "Cut across an S-bend"
 DRIFTED = "Drifted off a straight"
 UNKNOWN = "Too little recorded to tell"
 _NO_OBE = {"stuck": GOT_STUCK, "collision": "Collided", "other": "Failed in another way"}
@@ -23,6 +24,8 @@ _NO_OBE = {"stuck": GOT_STUCK, "collision": "Collided", "other": "Failed in anot
 # Metres along the road from the exit. A car that runs wide leaves late, so its bend may lie further back.
 _BEND_WINDOWS_M = ((-10, 4), (-25, 0))
 _LEAST_TURN_RAD = math.radians(8)
+# A car that leaves towards a bend this far ahead, and turns less than this share of the road's turn, cuts.
+_NEXT_BEND_M, _STILL_TURNING = 30, 0.5
 _AT_SPEED_MPS2 = 4.0
 _WEAVING_S, _SWING_M, _LEAST_SWINGS = 10.0, 0.3, 3
 _STRAIGHT_PER_M = 0.005
@@ -68,12 +71,12 @@ def failures_of(run: StoredRun) -> Iterator[Failure]:
             continue
         obe = run.obes[number]
         weaved = motion is not None and _weaved(run.obe_roads[number], run.setup.lane_width_m, motion)
-        kind = WEAVED if weaved else kind_of_exit(obe, speed_kmh / 3.6, run.setup.friction)
+        kind = WEAVED if weaved else kind_of_exit(obe, motion, run.setup.friction)
         radius_m = 1 / obe.max_curv if obe.max_curv > 1e-3 else math.nan
         yield Failure(run, position, kind, obe.side, not run.is_original[number], obe.t, speed_kmh, radius_m)
 
 
-def kind_of_exit(obe: Obe, speed_mps: float, friction: float = 1.0) -> str:
+def kind_of_exit(obe: Obe, motion: Motion | None, friction: float = 1.0) -> str:
     """The kind of an OBE, from the bend that the car was in and the side that it left on."""
     segment = unpack_points(obe.segment)
     if len(segment) < 3 or not obe.side or not math.isfinite(obe.x + obe.y):
@@ -90,9 +93,24 @@ def kind_of_exit(obe: Obe, speed_mps: float, friction: float = 1.0) -> str:
             bend = "left" if turn > 0 else "right"
             if bend == obe.side:
                 return f"Cut the inside of a {bend} bend"
+            ahead = np.sign(-turn) * headings[(along > -4) & (along < _NEXT_BEND_M)]
+            bends_back = len(ahead) and (ahead - np.minimum.accumulate(ahead)).max() >= _LEAST_TURN_RAD
+            if bends_back and _last_curvature(motion) * (end - start) / turn < _STILL_TURNING:
+                return CUT_S_BEND
+            speed_mps = motion.speed_mps[-1] if motion else math.nan
             is_fast = speed_mps**2 * abs(turn) / (end - start) >= _AT_SPEED_MPS2 * friction
             return f"Ran wide of a {bend} bend" + (" at speed" if is_fast else "")
     return DRIFTED
+
+
+def _last_curvature(motion: Motion | None) -> float:
+    """That of the car's last six metres, positive to the left; 0 if they aren't known."""
+    if motion is None:
+        return 0.0
+    path = motion.x + 1j * motion.y
+    along = np.abs(np.diff(path, prepend=path[0])).cumsum()
+    first, second = np.diff(np.interp(along[-1] - np.array([6, 3, 0]), along, path))
+    return float(np.angle(second * first.conjugate())) / 3
 
 
 def typical(failures: list[Failure]) -> Failure:

@@ -30,6 +30,10 @@ class Measure(NamedTuple):
 
 # Taken only when it ranks, since it needs the drives of `farm verify --perturb`.
 ROBUST_FAILURES = Measure("robust_failures", "Robust failures", robust_failures)
+# A table shows them only when they are asked for: one depends on the clock, and both on the rivals.
+COMPETITION_SCORES = {
+    f"score_{year}": Measure(f"score_{year}", f"{year} score", None, 3) for year in (2022, 2023)
+}
 
 
 def built_in_measures(axes: Sequence[Axis]) -> list[Measure]:
@@ -45,18 +49,19 @@ def built_in_measures(axes: Sequence[Axis]) -> list[Measure]:
         Measure("obes", "OBEs", lambda run: len(run.obes)),
         Measure("left_obes", "Left OBEs", lambda run: sum(obe.side == "left" for obe in run.obes)),
         Measure("right_obes", "Right OBEs", lambda run: sum(obe.side == "right" for obe in run.obes)),
-        Measure("distinct_obes", "Distinct OBEs", lambda run: int(run.is_original.sum())),
+        Measure("distinct_obes", "Distinct OBEs", lambda run: len(run.distinct_obes)),
         Measure("sparseness", "Sparseness", _sparseness, 2),
         Measure(
-            "coverage", "Coverage", lambda run: coverage(run.obes, axes) if is_mappable(run) else math.nan
+            "coverage",
+            "Coverage",
+            lambda run: coverage(run.distinct_obes, axes) if is_mappable(run) else math.nan,
         ),
         Measure("first_obe_tests", "Tests to first OBE", _tests_to_first_obe, higher_is_better=False),
         Measure("first_obe_s", "Time to first OBE (s)", _seconds_to_first_obe, 0, higher_is_better=False),
         Measure(
             "generation_s", "Generation time (s)", lambda run: run.generation_s, 2, higher_is_better=False
         ),
-        Measure("score_2022", "2022 score", None, 3),
-        Measure("score_2023", "2023 score", None, 3),
+        *COMPETITION_SCORES.values(),
     ]
 
 
@@ -64,6 +69,8 @@ def own_measure(reference: str) -> Measure:
     """An organizer's `FILE.py:FUNCTION`, which gets one run's `tests` and `obes` as pandas tables."""
     from farm.core.user_code.loading import load_object
 
+    if reference in COMPETITION_SCORES:
+        return COMPETITION_SCORES[reference]
     function = load_object(reference)
     if not callable(function):
         raise InputError(f"--measure {reference}: this is not a function.")

@@ -9,7 +9,7 @@ import numpy as np
 from farm.core.errors import InputError
 from farm.driving.analysis.measures.runs import StoredRun, polylines
 from farm.driving.scenario.roads.points import Points
-from farm.engine.results.layout import run_name
+from farm.engine.results.layout import ROBUSTNESS, run_name
 
 ROBUST_FROM = 0.5
 
@@ -43,7 +43,7 @@ def _stored(run: StoredRun) -> dict[str, float | None]:
 
 
 def _file(run: StoredRun) -> str:
-    return f"robustness/{run_name(run.key)}.json"
+    return f"{ROBUSTNESS}/{run_name(run.key)}.json"
 
 
 def _key(road: Points) -> str:

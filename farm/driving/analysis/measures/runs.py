@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from farm.driving.scenario.setup import Setup
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
 from farm.engine.results.damage import Damage, DamagedFile
+from farm.engine.results.runs import NOT_INSTALLED
 
 UNFINISHED = "unfinished"
 """The status of a planned run without a row in `runs`: under way, interrupted or not yet started."""
@@ -43,6 +45,12 @@ class StoredRun:
         if any(one.step for one in self.damage):
             return "damaged"
         return self.ending.get("status") or UNFINISHED
+
+    @property
+    def is_over(self) -> bool:
+        """Whether it has had its chance: its budget or its tool ended it, also by a crash or a timeout."""
+        is_retried = NOT_INSTALLED in (self.ending.get("error") or "")
+        return self.status in ("done", "crashed", "timeout") and not is_retried
 
     @property
     def setup(self) -> Setup:
@@ -104,6 +112,11 @@ class StoredRun:
             with suppress(DamagedFile):
                 found.update(self.folder.read_file(file, ["index"])["index"].to_pylist())
         return found
+
+    @cached_property
+    def distinct_obes(self) -> list[Obe]:
+        """Those that repeat no earlier one. Only they fill the feature map."""
+        return list(compress(self.obes, self.is_original))
 
     @property
     def generation_s(self) -> float:

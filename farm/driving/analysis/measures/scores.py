@@ -26,7 +26,7 @@ def axes_2023(chosen: Sequence[Axis]) -> list[Axis]:
 
 def relative_coverage(tools: RunsByTool, axes: Sequence[Axis]) -> dict[StoredRun, float]:
     """Each run's share of the cells that all runs together fill. On `axes_2023` it is the 2023 score."""
-    cells = {run: filled_cells(run.obes, axes) for runs in tools.values() for run in runs}
+    cells = {run: filled_cells(run.distinct_obes, axes) for runs in tools.values() for run in runs}
     total = max(1, len(set().union(*cells.values())))
     return {run: len(own) / total if is_mappable(run) else math.nan for run, own in cells.items()}
 

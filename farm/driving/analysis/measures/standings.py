@@ -20,7 +20,7 @@ MAX_COMPARED_TOOLS = 16
 
 @dataclass(frozen=True)
 class Scoring:
-    """How runs are scored. With `partial`, runs that aren't `done` count as far as they got."""
+    """How runs are scored. With `partial`, unfinished and cancelled runs count as far as they got."""
 
     axes: Sequence[Axis] = DEFAULT_AXES
     own_measures: Sequence[Measure] = ()
@@ -44,7 +44,7 @@ class Scoring:
             "intervals",
         ]
         for measure in self.own_measures:
-            if measure.key.lower() in taken:
+            if measure.source and measure.key.lower() in taken:
                 raise InputError(f"--measure: the name '{measure.key}' is taken; rename the function.")
             taken.append(measure.key.lower())
         if self.rank_by not in self.measures:
@@ -66,8 +66,8 @@ class Scoring:
         return list(dict.fromkeys([self.rank_by, "coverage", "distinct_obes", "obes", "sparseness", *own]))
 
     def counts(self, run: StoredRun) -> bool:
-        """Whether a run enters the means. One that never got to a test has nothing to be scored on."""
-        return run.status == "done" or (self.partial and len(run.test_rows) > 0)
+        """Whether a run enters the means. Left out, a crash would spare a tool its bad runs."""
+        return run.is_over or (self.partial and len(run.test_rows) > 0)
 
 
 class Standings:
@@ -118,7 +118,9 @@ class Standings:
         """The cells that a tool's scored runs fill together."""
         if math.isnan(self.mean(tool, "coverage")):
             return None
-        return len(filled_cells((obe for run in self.scored[tool] for obe in run.obes), self.scoring.axes))
+        return len(
+            filled_cells((obe for run in self.scored[tool] for obe in run.distinct_obes), self.scoring.axes)
+        )
 
     def statuses(self, tool: str) -> Counter[str]:
         """How many of a tool's planned runs have each status."""

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Callable, Iterator
 from itertools import groupby, islice, pairwise
@@ -12,6 +13,8 @@ from farm.core.text import MAX_FILE_BYTES
 from farm.driving.formats.road_files.entry import NoRoads, Row
 from farm.driving.formats.road_files.tables import gather_points, has_point_columns, road_column
 from farm.driving.formats.road_files.values import field_name, number
+
+log = logging.getLogger(__name__)
 
 # The comma comes late because it may be a decimal mark.
 _DELIMITERS = "\t;|, "
@@ -104,7 +107,10 @@ def _lines(text: str, delimiter: str, first: int, where: str) -> list[Line]:
     if len(lines) > 1 and all(_UNIT.fullmatch(cell) for cell in lines[0][1]):
         del lines[0]
     while len(lines) > 1 and _is_note(lines[-1][1]) and not _is_note(lines[0][1]):
-        lines.pop()
+        line, cells = lines.pop()
+        log.warning(
+            "%s, line %d: %.40r is left out, as a note below the table.", where, line, " ".join(cells)
+        )
     return lines
 
 
@@ -117,7 +123,9 @@ def _is_comment(cells: list[str]) -> bool:
 
 def _is_note(cells: list[str]) -> bool:
     first, *others = (cell for cell in cells if cell)
-    is_words = number(first) is None and not first.startswith(("[", "("))
+    # A mistyped number such as 12O has no word in it, and a spreadsheet's error stands for a number.
+    has_word = re.search(r"[^\W\d_]{3}|[^\x00-\u2bff]", first) or not re.search(r"\w", first)
+    is_words = bool(has_word) and number(first) is None and not first.startswith(("[", "(", "#"))
     return is_words and (not others or first.lower().rstrip(":") == "total")
 
 
@@ -153,13 +161,29 @@ def _unnamed_rows(text: str, where: str) -> tuple[list[str], Iterator[Row]]:
         elif sum(map(bool, row)) >= width > 2:
             raise NoRoads(f"{where}, line {line}: No columns are named x and y, or road_points.")
     lines = _lines(text, delimiter, first, where)
-    if [cell for cell in lines[0][1] if cell] == ["0", "1"]:  # pandas numbers unnamed columns.
+    if _numbers_the_columns(lines, where):
         lines = lines[1:]
     margin = next(count for count, cell in enumerate(cells) if cell)
     leading = _leading_column([row[margin:] for _, row in lines])
     names = [*[""] * margin, *leading, "x", "y"]
     names += ["z", *[""] * len(cells)][: max(0, len(cells) - len(names))]
     return names, _rows(names, lines, where)
+
+
+def _numbers_the_columns(lines: list[Line], where: str) -> bool:
+    """Whether a first row of 0, 1 is the header that pandas gives unnamed columns, rather than a point."""
+    (line, first), rest = lines[0], [cells for _, cells in lines[1:]]
+    filled = [cell for cell in first if cell]
+    if filled not in (["0", "1"], ["0", "1", "2"]) or not rest:
+        return False
+    if not first[0] and rest[0][0]:  # Above pandas' index.
+        return True
+    is_header = all(re.search("[.,]", cell) for cells in rest for cell in cells if cell)
+    taken = "column numbers, since all else has decimals" if is_header else "the first point"
+    log.warning(
+        "%s, line %d: %s is read as %s. A header x,y settles it.", where, line, ",".join(filled), taken
+    )
+    return is_header
 
 
 def _is_point(cells: list[str]) -> bool:

@@ -79,7 +79,10 @@ def _rows_by_format(path: str) -> Iterator[Row]:
 
 def _entries(path: str) -> list[RoadEntry]:
     """A road without an id is named after its file, and numbered if the file has several."""
-    entries, stem = [entry_of(row, "") for row in read_rows(path)], Path(path).stem
+    try:
+        entries, stem = [entry_of(row, "") for row in read_rows(path)], Path(path).stem
+    except MemoryError:
+        raise InputError(f"{path}: Its roads don't fit into memory. Split the file.") from None
     return [
         entry if entry.id else replace(entry, id=stem if len(entries) == 1 else f"{stem}:{count}")
         for count, entry in enumerate(entries, 1)

@@ -31,7 +31,7 @@ _MAX_DRAWN_BINS = 25
 def feature_maps(view: View) -> list[Item]:
     """The map seen along each pair of its axes, and the cells that each tool fills."""
     obes = {
-        tool: [obe for run in runs for obe in run.obes if obe.segment]
+        tool: [obe for run in runs for obe in run.distinct_obes if obe.segment]
         for tool, runs in view.standings.scored.items()
     }
     if not any(obes.values()):

@@ -13,20 +13,18 @@ from farm.engine.statistics import MIN_REPETITIONS
 def leaderboard(view: View, with_verdict: bool) -> list[Item]:
     """A contest's tools in order, with the main measures."""
     standings, keys = view.standings, [measure.key for measure in view.main_measures]
-    scores = [key for key in ("score_2022", "score_2023") if key not in keys]
     columns = [
         Column("Rank"),
         TOOL,
         # A bar would make the worst tool look the best.
         view.column(keys[0])._replace(kind="bar" if view.main_measures[0].higher_is_better else "number"),
-        *map(view.column, keys[1:] + scores),
+        *map(view.column, keys[1:]),
     ]
     rows: list[list[Value]] = [
         [
             standings.ranks[tool],
             tool,
             *(view.estimate(tool, key) for key in keys),
-            *(standings.mean(tool, key) for key in scores),
             ", ".join(f"{count} {status}" for status, count in standings.statuses(tool).most_common()),
         ]
         for tool in view.tools
@@ -55,7 +53,7 @@ def overall(views: Sequence[View]) -> list[Part]:
     parts = []
     for count, simulator in enumerate(dict.fromkeys(view.standings.contest.simulator for view in views), 1):
         contests = [view.standings for view in views if view.standings.contest.simulator == simulator]
-        if len(contests) < 2:
+        if len(contests) < 2 or "score_2023" not in contests[0].scoring.main_keys:
             continue
         totals = {
             tool: sum(one.mean(tool, "score_2023") if tool in one.scored else math.nan for one in contests)

@@ -64,3 +64,23 @@ def test_the_typical_case_is_the_median_one(tmp_path):
     found = failures(tmp_path, [leaving(bend(1 / 40), "left", speed) for speed in (5, 30, 11, 10, 12)])
 
     assert typical(found).position == 2
+
+
+@pytest.mark.parametrize(
+    ("turn_per_m", "kind"), [(0, "Cut across an S-bend"), (1 / 42, "Ran wide of a left bend")]
+)
+def test_a_car_that_heads_across_an_s_bend_cuts_it_and_one_that_still_turns_runs_wide(
+    tmp_path, turn_per_m, kind
+):
+    headings = np.cumsum([0] * 6 + [5 / 25] * 7 + [-5 / 25] * 8 + [0] * 4)
+    line = 30 + 30j + np.append(0, (5 * np.exp(1j * headings)).cumsum())
+    road = Road.from_points(points := np.c_[line.real, line.imag])
+    path = road.lane_centre[3 : 30 if turn_per_m else 47] @ [1, 1j]
+    path = np.append(
+        path, path[-1] + ((path[-1] - path[-2]) * np.exp(1j * turn_per_m * np.arange(40))).cumsum()
+    )
+    trace = Trace(
+        np.arange(len(path)) / 5, path.real, path.imag, np.angle(np.gradient(path)), 0 * path.real + 5
+    )
+
+    assert [one.kind for one in failures(tmp_path, [(points, judge(road, Setup(), trace))])] == [kind]

@@ -9,8 +9,9 @@ from farm.driving.analysis.measures.nodes import results_by_node
 from farm.driving.analysis.measures.standings import Scoring
 from farm.driving.analysis.measures.summary import Summary
 from farm.driving.oracle.records import Finding, Obe
-from farm.engine.results.runs import RunRecord
+from farm.engine.results.runs import NOT_INSTALLED, RunRecord
 from tests.driving.analysis.measures.scripted import failing, invalid, passing, winding, write_folder
+from tests.support.farms import farm_here
 
 
 def entries(*folders, **scoring):
@@ -35,16 +36,34 @@ def test_means_count_each_kind_of_test(tmp_path):
     assert entry["sparseness"] > 10
 
 
-def test_runs_that_did_not_finish_are_shown_but_not_scored(tmp_path):
-    tests = {"a": [[failing(1), failing(2)], [passing()], [failing(3)]], "b": [[], [], []]}
+def test_a_run_that_its_tool_ended_counts_with_what_it_found_and_an_unfinished_one_does_not(tmp_path):
+    tests = {"a": [[failing(1), failing(2)], [passing()], [failing(3)] * 4], "b": [[], [], []], "c": [[]] * 3}
     endings = {("a", 2): "crashed", ("a", 3): None, ("b", 1): "timeout", ("b", 2): "crashed", ("b", 3): None}
+    endings |= {("c", 1): "cancelled", ("c", 2): None, ("c", 3): RunRecord("crashed", NOT_INSTALLED)}
     folder = write_folder(tmp_path, tests, endings)
 
-    a, b = entries(folder)
+    a, b, c = entries(folder)
 
-    assert (a["obes"], a["runs"]) == (2, {"done": 1, "crashed": 1, "unfinished": 1})
-    assert [b[key] for key in ("tests", "obes", "sparseness", "coverage", "rank")] == [None] * 5
-    assert [entry["obes"] for entry in entries(folder, partial=True)] == [1, None]
+    assert (a["obes"], a["runs"]) == (1, {"done": 1, "crashed": 1, "unfinished": 1})
+    assert (b["coverage"], b["scored_runs"]) == (0, 2)
+    assert [c[key] for key in ("tests", "obes", "sparseness", "coverage", "rank")] == [None] * 5
+    assert [entry["obes"] for entry in entries(folder, partial=True)] == [2, 0, None]
+
+
+def test_a_failure_found_again_fills_no_further_cell(tmp_path):
+    points, found = failing(1)
+    again = [(points, found._replace(obe=found.obe._replace(std_sa=std_sa))) for std_sa in (10, 50, 90)]
+
+    (entry,) = entries(write_folder(tmp_path, {"a": [again]}))
+
+    assert [entry[key] for key in ("obes", "distinct_obes", "coverage", "pooled_coverage")] == [3, 1, 1, 1]
+
+
+@pytest.mark.parametrize("flags", [[], ["--measure", "score_2022"], ["--rank-by", "score_2022"]])
+def test_the_page_has_a_competitions_score_only_when_asked(tmp_path, flags):
+    farm_here("report", write_folder(tmp_path, {"a": [[passing()]]}), *flags)
+
+    assert ("2022 score" in (tmp_path / "report.html").read_text()) == bool(flags)
 
 
 def test_an_obe_written_ahead_of_its_test_is_not_counted(tmp_path):

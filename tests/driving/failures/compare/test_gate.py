@@ -119,3 +119,11 @@ def test_each_test_has_its_own_seed_and_the_callers_generators_are_left_alone(wr
 
     assert told[0] == told[2] != told[1]
     assert before == (random.getstate(), np.random.get_state()[1].tolist())
+
+
+def test_farm_report_leaves_a_comparisons_page_alone(rehearsals, gate):
+    gate(rehearsals.campaign("suite", speed_limit_kmh=30, budget="1 test"), "good", "good")
+    page = Path("out/report.html").read_bytes()
+
+    assert "scores.html" in farm_here("report", "out")
+    assert Path("out/report.html").read_bytes() == page

@@ -17,6 +17,8 @@ from farm.driving.scenario.roads.road import interpolate
 OVERSHOOT = "sdc-farm:overshoot"
 
 _FAITHFUL_WITHIN_M = 0.05
+# Editors leave slivers between pieces, whose two ends would be one road point given twice.
+_LEAST_PIECE_M = 1e-3
 _STEP_M = 0.25
 _SPACING_M = 2.0
 _MAX_STEPS = 100_000
@@ -36,7 +38,7 @@ def road_points(road: Element, where: str) -> Points:
         pieces = [
             _sample(piece, np.linspace(0, length, 3 + int(length / step_m)), f"{where}, geometry {count}")
             for count, (piece, length) in enumerate(zip(geometries, lengths, strict=True), 1)
-            if length > 1e-9
+            if length > _LEAST_PIECE_M
         ]
         if not pieces:
             return np.empty((0, 2))
