@@ -46,6 +46,7 @@ def serve(
     """Keep one farm alive for everyone's jobs, with a web portal. `farm token` lets people in."""
     from farm.core import logs
     from farm.driving.campaign.flags import simulator_from_flags
+    from farm.driving.campaign.pools import require_own_instances
     from farm.driving.simulators.builtin.spec import BuiltinSpec
     from farm.driving.simulators.registry import check_simulator
     from farm.engine.campaign.budget import Budget
@@ -60,6 +61,7 @@ def serve(
 
     logs.configure(as_json=log_format is flag.LogFormat.json, verbose=True)
     specs = [simulator_from_flags(BuiltinSpec(), given, instances) for given in simulator or ["builtin"]]
+    require_own_instances(specs)
     for spec in specs:
         check_simulator(spec)
     cap = Budget.parse(max_budget) if max_budget else None

@@ -52,7 +52,7 @@ def simulate(
         agent=agent_from_flag(agent),
     )
     entries = read_roads(*files)
-    setups = setups_of(entries, flags)
+    setups = setups_of(entries, flags.pinned())
     entries = placing.place(entries, setups) if place else entries
     different = list(dict.fromkeys(setups))
     spec = simulator_to_drive(simulator, profile, different)

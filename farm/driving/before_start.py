@@ -1,8 +1,8 @@
 """What can be found wrong with a campaign before anything starts."""
 
-from farm.core.interpreters.packages import requirements
 from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.pools import require_own_instances
 from farm.driving.campaign.tool import Tool
 from farm.driving.generators.inspection import check_tool
 from farm.driving.simulators.registry import check_simulator
@@ -15,6 +15,7 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
     Unless it `runs_here`, the farm that runs it will judge what is installed and what its simulators can do.
     """
     check_simulator(campaign.simulator, runs_here)
+    require_own_instances(campaign.simulators())
     for name, tool in campaign.tools.items():
         with errors_at(f"tools.{name}"):
             _check_tool(tool)
@@ -29,7 +30,7 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
 
 def _check_tool(tool: Tool) -> None:
     check_tool(tool)
-    requirements(tool.pip)
+    tool.requirements()
     if tool.generator == "replay":
         from farm.driving.formats.road_files.roads import read_roads
 

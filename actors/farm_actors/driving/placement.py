@@ -6,7 +6,6 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from farm.core.errors import InputError
-from farm.core.interpreters.packages import requirements
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.sandboxing import is_built_in
 from farm.driving.campaign.tool import Tool
@@ -48,7 +47,7 @@ def placement_of(
     if sandboxed:  # It leaves nothing in its worker, and gets its packages in the sandbox.
         return Placement(generate, options, "")
     group = "" if is_built_in(tool) else hashlib.sha256(f"{job}\0{name}".encode()).hexdigest()[:16]
-    packages = requirements(tool.pip)
+    packages = tool.requirements()
     if group:
         # Ray reuses a worker only within one runtime environment.
         options["runtime_env"] = {"env_vars": {"FARM_TOOL": group}}

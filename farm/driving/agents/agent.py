@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from farm.core.errors import FarmError, InputError
-from farm.core.interpreters.packages import python_with, requirements, sandboxed_python
+from farm.core.interpreters.packages import python_with, sandboxed_python
 from farm.core.interpreters.remote import RemoteObject
 from farm.core.sandbox.tree import Sandbox
 from farm.core.user_code.reference import split_reference
@@ -48,7 +48,7 @@ class Agent:
             begin = partial(_checked, self.name, _camera, partial(call, "begin"))
             self.camera = begin(options.params, road and road.plain(), setup.plain(), seed)
             self._act = partial(_checked, self.name, _controls, partial(call, "act"))
-        elif python := options.python or (options.pip and str(python_with(requirements(options.pip)))):
+        elif python := options.python or (options.pip and str(python_with(options.requirements()))):
             call = partial(_process(self.name, python).call, seconds=_ANSWER_TIMEOUT_S)
             if not call("has_numpy"):
                 raise InputError(f"python: {python} needs NumPy to run the agent {self.name}.")
@@ -87,14 +87,14 @@ def check_agent(setup: Setup, runs_here: bool = True) -> None:
     if not setup.agent:
         return
     check_name(setup.agent)
-    has_own_python = requirements(options.pip) or options.python
+    has_own_python = options.requirements() or options.python
     if runs_here and not has_own_python and not split_reference(setup.agent):
         Agent(None, setup)
 
 
 def _call_in_sandbox(name: str, setup: Setup) -> Callable[..., Any]:
     try:
-        python, environment = sandboxed_python(requirements(setup.agent_options.pip))
+        python, environment = sandboxed_python(setup.agent_options.requirements())
         return _process(name, str(python), Sandbox([*environment, *map(Path, shipped_with(setup))])).call
     except (FarmError, TypeError, ValueError, RecursionError) as error:
         raise InputError(f"The agent {name} can't start in its sandbox. {error}") from None

@@ -1,10 +1,10 @@
 """A driving campaign: generators × setups × repetitions on a simulator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from math import prod
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -25,9 +25,11 @@ from farm.driving.simulators.registry import AnySimulator
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.base import MAX_RUNS, BaseCampaign, Name
 from farm.engine.campaign.budget import Budget
+from farm.engine.campaign.environment import Environment
 from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.paths import Convert, file_name, on_this_machine
 
+AnyEnvironment = TypeVar("AnyEnvironment", bound=Environment)
 KeepTraces = Literal["all", "failures", "none"]
 
 
@@ -75,7 +77,7 @@ class Campaign(BaseCampaign):
         """The different simulators that the setups use. Each has a pool of its own."""
         specs: list[SimulatorSpec] = []
         for spec in map(self.simulator_of, self.setups):
-            if spec not in specs:
+            if not any(spec == other or spec.can_share_pool_with(other) for other in specs):
                 specs.append(spec)
         return specs
 
@@ -123,6 +125,40 @@ class Campaign(BaseCampaign):
             lambda spec: anchored_simulator(spec, folder)
         )
 
+    def pinned(self, sandboxed: bool = False) -> Self:
+        known: dict[str, list[str] | None] = {}  # A grid repeats its list.
+
+        def pin(part: AnyEnvironment) -> AnyEnvironment:
+            if (asked := str([part.pip, part.pip_versions])) not in known:
+                known[asked] = part.pinned(sandboxed).pip_versions
+            return part.replacing(pip_versions=known[asked])
+
+        return self.replacing(
+            tools={name: pin(tool) for name, tool in self.tools.items()},
+            setups={
+                name: one.replacing(agent_options=pin(one.agent_options)) for name, one in self.setups.items()
+            },
+        )
+
+    def pinned_as(self, earlier: Self, redo: Collection[str]) -> Self:
+        agents = {name: setup.agent_options for name, setup in earlier.setups.items()}
+        return self.replacing(
+            tools={
+                name: tool.pinned_as(None if name in redo else earlier.tools.get(name))
+                for name, tool in self.tools.items()
+            },
+            setups={
+                name: setup.replacing(agent_options=setup.agent_options.pinned_as(agents.get(name)))
+                for name, setup in self.setups.items()
+            },
+        )
+
+    def held_to(self, identities: Mapping[str, Identity]) -> Self:
+        held = [(self.simulator_of(name), identity) for name, identity in identities.items()]
+        return self.with_simulators(
+            lambda spec: next((spec.held_to(identity) for own, identity in held if own == spec), spec)
+        )
+
     def identities(self, read_files: bool = True) -> dict[str, Identity]:
         """What decides each setup's drives. Without `read_files`, as far as the campaign's own keys tell."""
         digest = cache(file_digest) if read_files else None
@@ -134,12 +170,18 @@ class Campaign(BaseCampaign):
     def comparable(self) -> dict[str, Any]:
         placeless = self.with_paths(file_name)
         values = placeless.model_dump(mode="json")
+        written = self.identities(read_files=False)
+        for name, identity in written.items():  # Only a folder's tests can tell these.
+            identity |= dict.fromkeys(self.simulator_of(name).installed_parts(look=False))
         return {
             "seed": self.seed,
             "simulator": placeless.simulator.deciding_options(),
-            "tools": {name: (tool["generator"], tool["params"]) for name, tool in values["tools"].items()},
+            "tools": {
+                name: (tool["generator"], tool["params"], tool["pip_versions"] or [])
+                for name, tool in values["tools"].items()
+            },
             "setups": {
-                name: identity | {key: values["setups"][name][key] for key in BUDGET_KEYS}
-                for name, identity in self.identities(read_files=False).items()
+                name: own | {key: values["setups"][name][key] for key in BUDGET_KEYS}
+                for name, own in written.items()
             },
         }

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from farm.core.wording import duration
 from farm.driving.campaign.campaign import Campaign
+from farm.driving.campaign.pools import pools_of
 from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.campaign.runs import RunKey
 
@@ -42,8 +43,9 @@ def estimate(campaign: Campaign, runs: list[RunKey]) -> Estimate:
 def describe_estimate(campaign: Campaign, runs: list[RunKey]) -> list[str]:
     """The estimate in words, for each simulator in turn."""
     lines = []
-    for spec in campaign.simulators():
-        if own := [key for key in runs if campaign.simulator_of(key.setup) == spec]:
+    pools = pools_of(campaign, campaign.simulators())
+    for pool, spec in enumerate(campaign.simulators()):
+        if own := [key for key in runs if pools[key.setup] == pool]:
             lines += _describe(spec.label, estimate(campaign, own))
     return lines
 

@@ -37,7 +37,9 @@ def identity_of(spec: SimulatorSpec, setup: Setup, digest: Digest | None) -> Ide
         identity["simulator's data"] = _summed(lambda: data_files(Sources(*locate(spec.kind))), digest)
     if split_reference(setup.agent or ""):
         identity["agent's data"] = _summed(lambda: agent_data(setup), digest)
-    identity |= {
+    if options["pip"]:
+        identity["agent's packages"] = options["pip_versions"] or UNKNOWN
+    identity |= spec.installed_parts(look=digest is not None) | {
         "simulator": spec.with_shipped_paths(file_name).deciding_options(),
         "simulator's files": _summed(lambda: _simulator_files(spec), digest) if spec.files() else None,
         "agent": agent and [agent, options["params"], options["pip"]],

@@ -8,12 +8,12 @@ from pydantic import ByteSize, Field, JsonValue, field_validator, model_validato
 
 from farm.core.errors import InputError
 from farm.core.user_code.installed import installed_generators
-from farm.engine.campaign.section import Section
+from farm.engine.campaign.environment import Environment
 
 MAX_GRID = 1000
 
 
-class Tool(Section):
+class Tool(Environment):
     """An entry under `tools:`. `generator` is an installed generator's name or `FILE.py:OBJECT`."""
 
     shorthand: ClassVar[str | None] = "generator"
@@ -23,8 +23,6 @@ class Tool(Section):
     grid: dict[str, list[JsonValue]] = Field(default_factory=dict)
     # The folder that is importable and shipped, where that is not the generator's own.
     root: str | None = None
-    pip: list[str] | str | None = None
-    python: str | None = None
     cpus: float = Field(0, ge=0)
     gpus: float = Field(0, ge=0)
     memory: ByteSize | None = None

@@ -64,7 +64,10 @@ class Workspace:
         asked: Mapping[str, Any],
         carry_out: CarryOut,
     ) -> None:
-        self.command, self.conditions, self._carry_out = command, conditions, carry_out
+        self.command, self._carry_out = command, carry_out
+        self.conditions = {
+            name: Conditions(setup.pinned(), spec) for name, (setup, spec) in conditions.items()
+        }
         question = {"command": command, "setups": {}, **asked}
         if conditions:
             trial = self.campaign({"trial": "random"}, list(conditions), tests=1)

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from farm.core.interpreters.packages import requirements, sandboxed_python
+from farm.core.interpreters.packages import sandboxed_python
 from farm.core.interpreters.remote import RemoteObject
 from farm.core.sandbox.outputs import copy_plain_files
 from farm.core.sandbox.tree import DEFAULT_MEMORY_BYTES, Sandbox
@@ -29,7 +29,7 @@ _START_UP_S = 600.0
 
 def launch_in_sandbox(tool: Tool, run: Run, files: Iterable[str]) -> None:
     """As `launch`, but the tool sees only `files`, and whatever it raises arrives as a `FarmError`."""
-    python, environment = sandboxed_python(requirements(tool.pip))
+    python, environment = sandboxed_python(tool.requirements())
     with ExitStack() as stack:
         scratch = Path(tempfile.mkdtemp(prefix="farm-tool-"))
         stack.callback(shutil.rmtree, scratch, ignore_errors=True)

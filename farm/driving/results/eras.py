@@ -17,13 +17,8 @@ def eras_in(folder: ResultsFolder) -> dict[str, Era | None]:
     """Each setup's era. Imported results have none: their campaign is made up."""
     if "imported" in folder.manifest:
         return dict.fromkeys(folder.campaign.setups)
-    tests = folder.table("tests", ["setup", "simulator_version"])
-    pairs = tests.group_by(["setup", "simulator_version"]).aggregate([]).to_pylist()
     return {
-        name: era_of(
-            folder.campaign.simulator_of(name),
-            (pair["simulator_version"] for pair in pairs if pair["setup"] == name),
-        )
+        name: era_of(folder.campaign.simulator_of(name), folder.simulator_versions.get(name, ()))
         for name in folder.campaign.setups
     }
 

@@ -1,7 +1,9 @@
 """Reading a driving campaign's results, whether finished, under way or interrupted."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -33,15 +35,23 @@ class ResultsFolder(BaseFolder[Campaign]):
         return self.campaign.simulator_of(key.setup).label if has_several else self.simulator
 
     def identities(self) -> dict[str, Identity]:
-        """From the campaign's keys, with the digests of files that the folder has. Format 1 has none."""
-        stored = super().identities()
-        return {
-            name: {
-                part: stored.get(name, {}).get(part, UNKNOWN) if value == UNKNOWN else value
-                for part, value in own.items()
-            }
-            for name, own in self.campaign.identities(read_files=False).items()
-        }
+        """From the campaign's keys, the stored digests and what the tests say of their simulator."""
+        stored, identities = super().identities(), self.campaign.identities(read_files=False)
+        for name, own in identities.items():
+            own |= {part: stored.get(name, {}).get(part, UNKNOWN) for part in own if own[part] == UNKNOWN}
+            if (spec := self.campaign.simulator_of(name)).installed_parts(look=False):
+                ran = spec.installed_parts(False, self.simulator_versions.get(name, ()))
+                own |= {part: value for part, value in ran.items() if value != UNKNOWN}
+        return identities
+
+    @cached_property
+    def simulator_versions(self) -> dict[str, set[str]]:
+        """For each setup, the versions that its tests recorded."""
+        versions = defaultdict(set)
+        tests = self.table("tests", ["setup", "simulator_version"]).drop_null()
+        for pair in tests.group_by(tests.column_names).aggregate([]).to_pylist():
+            versions[pair["setup"]].add(pair["simulator_version"])
+        return versions
 
     def started_runs(self) -> set[RunKey]:
         """From the files' names alone, since a job may have millions of tests."""

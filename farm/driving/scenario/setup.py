@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue, PlainSerializer, PlainValidator, field_va
 
 from farm.core.errors import InputError
 from farm.engine.campaign.budget import Budget
+from farm.engine.campaign.environment import Environment
 from farm.engine.campaign.paths import file_name
 from farm.engine.campaign.section import Deadline, Seconds, Section, normal_key
 
@@ -24,12 +25,10 @@ def _budget(value: Any) -> Budget:
     return value if isinstance(value, Budget) else Budget.parse(str(value))
 
 
-class AgentOptions(Section):
+class AgentOptions(Environment):
     """What a mapping under `agent:` holds beside the agent's name."""
 
     params: dict[str, JsonValue] = Field(default_factory=dict)
-    pip: list[str] | str | None = None
-    python: str | None = None
 
     @model_validator(mode="after")
     def _one_environment(self) -> Self:
@@ -99,6 +98,10 @@ class Setup(Section):
     def agent_label(self) -> str | None:
         """The agent without its folder, for tables."""
         return self.agent and file_name(self.agent)
+
+    def pinned(self, sandboxed: bool = False) -> Self:
+        """A copy in which the agent's packages have their versions."""
+        return self.replacing(agent_options=self.agent_options.pinned(sandboxed))
 
     def in_words(self) -> str:
         """The conditions, as every output names them."""

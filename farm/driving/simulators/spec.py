@@ -12,6 +12,7 @@ from farm.core.errors import InputError
 from farm.driving.scenario.setup import SANDBOX, Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.engine.campaign.budget import TYPICAL_TEST_S
+from farm.engine.campaign.identity import Identity, differences
 from farm.engine.campaign.section import Deadline, Section
 
 MAX_INSTANCES = 10_000
@@ -37,8 +38,6 @@ class SimulatorSpec(Section):
     typical_test_s: ClassVar[float] = TYPICAL_TEST_S
     # Whether an instance waits for nothing but one CPU.
     only_computes: ClassVar[bool] = False
-    # Ends the refusal of an agent that asks for a camera.
-    why_no_camera: ClassVar[str] = "this simulator draws no pictures."
 
     kind: str
     # Without it the pool follows the cluster's size.
@@ -69,6 +68,11 @@ class SimulatorSpec(Section):
     def start_timeout(self) -> float:
         """The scheduler's deadline for one start."""
         return max(self.test_timeout, 120.0)
+
+    @property
+    def why_no_camera(self) -> str:
+        """Ends the refusal of an agent that asks for a camera."""
+        return "this simulator draws no pictures."
 
     def check_files(self) -> None:
         """Raise `InputError` if a file that the options name can't be used."""
@@ -117,6 +121,27 @@ class SimulatorSpec(Section):
         """The options that decide what a drive finds, and so can't change within one results folder."""
         ignored = {"instances", "test_timeout", "wait_timeout"} | self.installed_paths | self.operational
         return self.model_dump(mode="json", exclude=ignored)
+
+    def installed_parts(self, look: bool, versions: Collection[str] = ()) -> Identity:
+        """The parts of an identity that lie in the installation, such as its release. Some may be `UNKNOWN`.
+
+        They are read from the `versions` that its tests recorded, or with `look` from this machine.
+        """
+        return {}
+
+    def held_to(self, identity: Identity) -> Self:
+        """A copy whose instances refuse to start on another installation than the identity's."""
+        return self
+
+    def instances_taken(self) -> set[str]:
+        """The running instances that it drives, and that no other pool may."""
+        return set()
+
+    def can_share_pool_with(self, other: "SimulatorSpec") -> bool:
+        """Whether both drive the same running instances, and in the same way."""
+        same = self.instances_taken() == other.instances_taken() != set()
+        same = same and not differences(self.installed_parts(look=False), other.installed_parts(look=False))
+        return same and self.deciding_options() == other.deciding_options()
 
     def portable_options(self, only_given: bool = False) -> dict[str, Any]:
         """The options as another machine can compare them: files by digest, no places and no pool size."""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from farm.core.errors import InputError
 from farm.engine.campaign.budget import Budget
+from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.paths import Convert, relative_to
 from farm.engine.campaign.runs import RunKey
 from farm.engine.campaign.section import Section
@@ -63,6 +64,18 @@ class BaseCampaign(Section):
     def addresses(self) -> list[str]:
         """The servers that the farm would call on the campaign's word."""
         return []
+
+    def pinned(self, sandboxed: bool = False) -> Self:
+        """The campaign with the versions of its packages resolved, so that all its runs get the same."""
+        return self
+
+    def pinned_as(self, earlier: Self, redo: Collection[str]) -> Self:
+        """The campaign with the versions that an earlier form of it had, but for the tools to `redo`."""
+        return self
+
+    def held_to(self, identities: Mapping[str, Identity]) -> Self:
+        """The campaign with what its nodes must check of these setups' identities, since only they can."""
+        return self
 
     def anchored(self, folder: Path) -> Self:
         """The campaign with its relative paths taken from a folder."""

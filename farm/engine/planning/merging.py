@@ -35,9 +35,9 @@ def merge(locations: Sequence[str], out: str | os.PathLike[str]) -> list[RunKey]
         "versions": first["versions"],
         "identities": identities,
     }
-    for shard in (shard.manifest for shard in shards if "steered_by" in shard.manifest):
-        manifest["rescored"] = shard.get("rescored")
-        manifest["steered_by"] = manifest.get("steered_by", {}) | shard["steered_by"]
+    for rescored in (shard.manifest for shard in shards if "steered_by" in shard.manifest):
+        manifest["rescored"] = rescored.get("rescored")
+        manifest["steered_by"] = manifest.get("steered_by", {}) | rescored["steered_by"]
     with find_track(campaign.track).writer(os.fspath(out), manifest) as writer:
         for shard in shards:
             _copy(shard, writer.folder)

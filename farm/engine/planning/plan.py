@@ -63,6 +63,7 @@ def plan_campaign(
     """Check everything that can be checked without running. Nothing is written."""
     track = find_track(campaign.track)
     digests = track.check(campaign)
+    campaign = campaign.pinned()
     location = absolute(out) if out else _new_folder(campaign.name, shard)
     require_empty(Store(location))
     require_writable(Store(location))

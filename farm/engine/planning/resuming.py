@@ -29,6 +29,8 @@ def plan_resume(
 
     Nothing is written: the caller has the plan's `damage` mended, unless it only wants to know.
     """
+    if campaign.track == folder.campaign.track:
+        campaign = campaign.pinned_as(folder.campaign, redo_tools)
     _require_resumable(folder, campaign, redo_tools)
     runs = folder.runs() if folder.manifest.get("shard") else campaign.runs()
     damage = folder.damage(thorough=True)
@@ -46,8 +48,10 @@ def plan_resume(
     for name, digest in digests.items():
         if name in has_results and name not in redo_tools and folder.manifest["sources"].get(name) != digest:
             raise _mixing(folder, name, "source")
+    campaign = campaign.pinned() if busy else campaign
     kept = {key.setup for key in (*stored, *filter(None, damaged)) if key.tool not in redo_tools}
     identities, doubts = _identities(folder, campaign, kept, {key.setup for key in to_do})
+    campaign = campaign.held_to({name: own for name, own in folder.identities().items() if name in kept})
     if to_do or damage:
         require_writable(folder.store)
     fresh = new_manifest(campaign, runs, folder.manifest["sources"] | digests, folder.simulator)
@@ -122,7 +126,7 @@ def _require_resumable(folder: BaseFolder[Any], campaign: BaseCampaign, redo_too
         )
     for name, tool in old["tools"].items():
         if new["tools"][name] != tool and name not in redo_tools:
-            raise _mixing(folder, name, "generator or parameters")
+            raise _mixing(folder, name, "generator, parameters or packages")
 
 
 def _mixing(folder: BaseFolder[Any], tool: str, what: str) -> InputError:

@@ -69,6 +69,7 @@ class Competitions:
         check_name(name)
         if not hosting_of(rules).measures:
             raise InputError(f"Track {rules.track} has no competitions.")
+        rules = rules.pinned()
         with self._database.transaction() as connection:
             connection.execute("BEGIN IMMEDIATE")
             if connection.execute("SELECT 1 FROM competitions WHERE name = ?", [name]).fetchone():

@@ -60,6 +60,7 @@ class Intake:
                 campaign = competition.entry(campaign, self._settings.simulators)
             if cap := self._settings.max_budget:
                 _require_within(cap, budget_s(campaign), "The job's runs", "this farm allows")
+            campaign = campaign.pinned(self._settings.sandboxes(owner.role))
             results = self._settings.results
             location = _below(results, job.id) if results else job.path / "results"
             has_authors_agents = self._settings.sandboxes(owner.role) and not competition

@@ -1,10 +1,12 @@
 """Resume, merge, verify and the leaderboard agree on which drives are comparable."""
 
 import json
+import zipfile
 
 import pytest
 
 from farm import InputError
+from farm.core.interpreters.packages import python_with
 from farm.driving.analysis.measures.summary import Summary
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.failures.verify.changes import changes_since
@@ -131,3 +133,33 @@ def test_merge_keeps_robustness_and_the_note_that_results_were_rescored(tmp_path
 
     assert len(list(tmp_path.glob("merged/robustness/*"))) == 2
     assert "old OOB tolerance of 0.95" in " ".join(Summary.of([tmp_path / "merged"]).notes)
+
+
+def test_packages_are_resolved_once_stored_and_kept_on_resuming(tmp_path, monkeypatch):
+    def publish(version):
+        with zipfile.ZipFile(tmp_path / f"extra-{version}-py3-none-any.whl", "w") as wheel:
+            for name, text in {
+                "METADATA": f"Metadata-Version: 2.1\nName: extra\nVersion: {version}\n",
+                "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n",
+                "RECORD": "",
+            }.items():
+                wheel.writestr(f"extra-{version}.dist-info/{name}", text)
+
+    def campaign(repetitions):
+        pip = ["--no-index", f"--find-links {tmp_path}", "extra"]
+        setups = {"s": {"agent": {"kind": "pure-pursuit", "pip": pip}, "repetitions": repetitions}}
+        return load_campaign({"tools": {"t": {"generator": "random", "pip": pip}}, "setups": setups})
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    publish(1)
+    whole, first = run(campaign(1), tmp_path / "whole"), run(campaign(2), tmp_path / "1", "1/2")
+    publish(2)
+    second = run(campaign(2), tmp_path / "2", "2/2")
+
+    resumed, redone = (plan_resume(whole, campaign(2), redo)[0].campaign for redo in ([], ["t"]))
+    assert [one.tools["t"].pip_versions for one in (resumed, redone)] == [["extra==1"], ["extra==2"]]
+    assert whole.identities()["s"]["agent's packages"] == ["extra==1"]
+    installed = python_with(resumed.tools["t"].requirements()).parents[1].rglob("extra-*")
+    assert [path.name for path in installed] == ["extra-1.dist-info"]
+    with pytest.raises(InputError, match="not a shard of the same"):
+        merge([first.location, second.location], tmp_path / "merged")

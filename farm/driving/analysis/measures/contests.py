@@ -29,7 +29,7 @@ class Contest:
     def model(self) -> tuple[str, str]:
         """What tells this contest's simulator from another's."""
         return self.simulator, key_of(
-            {part: self.identity[part] for part in ("simulator", "simulator's files")}
+            {part: value for part, value in self.identity.items() if part.startswith("simulator")}
         )
 
     @cached_property

@@ -9,6 +9,7 @@ from typing import Any
 from farm.core.errors import InputError
 from farm.driving.analysis.measures.robustness import store_robustness
 from farm.driving.analysis.measures.runs import read_runs
+from farm.driving.campaign.identity import file_digest, identity_of
 from farm.driving.campaign.loading import simulator_from_flag
 from farm.driving.failures.verify.perturbing import perturbed
 from farm.driving.failures.verify.verdicts import Failure, by_setup, different_roads, digest_of, verdicts
@@ -18,6 +19,7 @@ from farm.driving.results.folder import ResultsFolder
 from farm.driving.scenario.roads.points import Points
 from farm.driving.simulators.era import Era, era_of, mismatch
 from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.campaign.identity import differences
 from farm.engine.report.table import Column, Table, to_csv
 from farm.engine.results.layout import safe_name
 
@@ -97,7 +99,8 @@ def _leave_for_the_report(
 ) -> None:
     """Only what the campaign's own simulator found, since the report names that one."""
     folder, setup = failures[0].run.folder, failures[0].run.key.setup
-    if spec and spec.deciding_options() != folder.campaign.simulator_of(setup).deciding_options():
+    conditions = folder.campaign.setups[setup].conditions
+    if spec and differences(folder.identities()[setup], identity_of(spec, conditions, file_digest)):
         return
     try:
         for run, own in groupby(failures, lambda failure: failure.run):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from farm.driving.analysis.measures.measures import COMPETITION_SCORES
 from farm.driving.analysis.measures.nodes import NodeResults, results_by_node
 from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.report.sections.view import TOOL, View
@@ -127,7 +128,8 @@ def _end_of(text: str) -> str:
 
 def _every_run(view: View) -> Table:
     standings = view.standings
-    keys = list(standings.scoring.measures)
+    scoring = standings.scoring
+    keys = [key for key in scoring.measures if key not in COMPETITION_SCORES or key in scoring.main_keys]
     columns = [
         TOOL,
         Column("Repetition"),

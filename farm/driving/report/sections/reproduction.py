@@ -4,7 +4,6 @@ import shlex
 
 import yaml
 
-from farm.driving.analysis.measures.scores import axes_2022, axes_2023
 from farm.driving.analysis.measures.summary import Summary
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.report.page import Item, Listing, Part
@@ -72,13 +71,7 @@ def _report_command(summary: Summary) -> str:
     flags = [
         shlex.join(["farm", "report", *(str(folder.store) for folder in summary.folders)]),
         " ".join(f"--axis {axis}" for axis in scoring.axes),
-        *(f"--measure {shlex.quote(measure.source)}" for measure in scoring.own_measures),
+        *(f"--measure {shlex.quote(measure.source or measure.key)}" for measure in scoring.own_measures),
         f"--rank-by {scoring.rank_by} --test {scoring.test}{' --partial' if scoring.partial else ''}",
     ]
-    return "\n".join(
-        [
-            " \\\n  ".join(flags),
-            f"# The 2022 score's map: {' '.join(map(str, axes_2022(scoring.axes)))}",
-            f"# The 2023 score's map: {' '.join(map(str, axes_2023(scoring.axes)))}",
-        ]
-    )
+    return " \\\n  ".join(flags)

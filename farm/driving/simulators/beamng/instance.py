@@ -16,6 +16,7 @@ from farm.driving.simulators.beamng.process import Process
 from farm.driving.simulators.beamng.releases import release_in
 from farm.driving.simulators.beamng.scenario import lay_out, level_items
 from farm.driving.simulators.beamng.spec import BeamngSpec, split_address
+from farm.driving.simulators.beamng.user_folder import digest_of
 from farm.driving.simulators.beamng.versions import Pair
 
 _FIRST_RETRY_S = 0.02
@@ -28,9 +29,11 @@ class Instance:
 
     def __init__(self, spec: BeamngSpec, slot: Slot) -> None:
         self.pair = Pair(spec, slot.node)
-        self._spec = spec = spec.on_release(self.pair.release)
+        self.spec = spec = spec.on_release(self.pair.release)
         self._home = "" if spec.attach else str(find_home(spec, slot.node))
         self._closed = False
+        self._has_loaded = False
+        self._files = digest_of(spec, slot.node) if spec.user_template and not spec.attach else None
         self.version = ""
         self.client = Client(spec, self.pair)
         try:
@@ -51,10 +54,11 @@ class Instance:
 
     def load(self, road: Road) -> None:
         """Load a road's scenario, paused. Call it within a phase."""
-        layout = lay_out(self._spec, road)
+        layout = lay_out(self.spec, road)
         if layout.road_is_in_level and self._process:
             self._process.put_into_level(level_items(layout))
         self.client.load(layout)
+        self._has_loaded = True
         if layout.road_is_in_level:
             # On the last test's road the car would leave this one's lane, and a tool would get the credit.
             ends = self.client.road_as_built()[[0, -1], 1]
@@ -75,7 +79,7 @@ class Instance:
 
     def deadline(self, option: str) -> contextlib.AbstractContextManager[None]:
         """Bound a block by the spec's option of this name."""
-        return self._deadlines.within(getattr(self._spec, option), option)
+        return self._deadlines.within(getattr(self.spec, option), option)
 
     @contextlib.contextmanager
     def phase(self, name: str, option: str) -> Iterator[None]:
@@ -87,7 +91,7 @@ class Instance:
             is_fault = isinstance(error, Exception) and not isinstance(error, InputError)
             try:
                 if is_fault:
-                    raise SimulatorFault(self._explain(name, error)) from error
+                    raise SimulatorFault(self._explain(name, error) + self._doubt(name)) from error
                 raise
             finally:
                 self._release()
@@ -97,11 +101,18 @@ class Instance:
         if self._process and self.is_usable():
             with contextlib.suppress(SimulatorFault), self.phase("close", "close_timeout"):
                 self.client.quit()
-                self._process.tree.wait(self._spec.close_timeout)
+                self._process.tree.wait(self.spec.close_timeout)
         self._release()
 
+    def _doubt(self, phase: str) -> str:
+        if phase != "load" or self._has_loaded or self.pair.release.since("0.34"):
+            return ""
+        return (
+            f"\nThis release doesn't say when a level is missing. Check that it has '{self.spec.level_name}'."
+        )
+
     def _connect(self, host: str, port: int) -> None:
-        due = time.monotonic() + self._spec.launch_timeout
+        due = time.monotonic() + self.spec.launch_timeout
         pause_s, answered = _FIRST_RETRY_S, False
         while not answered:
             answered = self.client.try_connect(host, port, max(due - time.monotonic(), _FIRST_RETRY_S))
@@ -132,7 +143,8 @@ class Instance:
                 f"BeamNG.tech found no valid licence. Put your tech.key in {place}, and check that it has "
                 "not expired."
             )
-        self.version = self.pair.describe(self._spec, home, user_path)
+        self.version = self.pair.describe(self.spec, home, user_path)
+        self.version += f", user folder {self._files}" if self._files else ""
 
     def _abort(self) -> None:
         if self._process:

@@ -47,8 +47,8 @@ class BeamngSimulator:
 
     def drive(self, road: Road, setup: Setup) -> Trace:
         """Drive until the oracle has a verdict."""
-        self._spec.check_setup(setup)
         instance = self.start()
+        instance.spec.check_setup(setup)
         self._tests += 1
         with instance.phase("load", "load_timeout"):
             instance.load(road)
@@ -66,6 +66,21 @@ class BeamngSimulator:
         except SimulatorFault as fault:
             _log.warning("%s\nThe test was complete, and the next one gets a new instance.", fault)
         return trace
+
+    def picture(self, road: Road) -> NDArray[np.uint8]:
+        """What the default camera sees at a road's start."""
+        instance = self.start()
+        with instance.phase("load", "load_timeout"):
+            instance.load(road)
+        with instance.phase("camera", "drive_timeout"):
+            instance.client.start_scenario()
+            car = _Car(instance, SampleChecks(self._spec, road))
+            car.observe()
+            while (frame := car.frame(Camera())) is None:
+                car.step(None)
+                car.observe()
+            instance.client.unload()
+        return frame
 
     def close(self) -> None:
         instance, self._instance = self._instance, None

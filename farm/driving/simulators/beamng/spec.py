@@ -2,12 +2,17 @@
 
 import math
 import re
+import socket
+import sys
+from collections.abc import Collection
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import ByteSize, Field, field_validator, model_validator
 
-from farm.core.errors import InputError
+from farm.core.errors import FarmError, InputError
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.beamng.releases import (
     NEWEST,
@@ -19,6 +24,7 @@ from farm.driving.simulators.beamng.releases import (
     short_name,
 )
 from farm.driving.simulators.spec import Ability, SimulatorSpec
+from farm.engine.campaign.identity import UNKNOWN, Identity
 from farm.engine.campaign.section import Deadline
 
 RESOURCE = "beamng"
@@ -30,6 +36,7 @@ _RESOURCE_SHARE = 0.01
 _SPEED_FACTOR_S = 0.05
 # For importing beamngpy and for tidying up, which lie outside the launch's deadline.
 _SLACK_S = 60.0
+_RELEASE_PART, _FILES_PART = "simulator's release", "simulator's user folder"
 _NAME = r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$"
 
 PerNode = str | dict[str, str] | None
@@ -44,9 +51,6 @@ class BeamngSpec(SimulatorSpec):
         *("attach", "per_gpu", "cpus", "headless", "recycle_after", "recycle_memory"),
         *("launch_timeout", "load_timeout", "drive_timeout", "reply_timeout", "close_timeout"),
     }
-    why_no_camera: ClassVar[str] = (
-        "with gpu: false BeamNG.tech renders nothing. Set gpu: true, or remove the agent's camera."
-    )
 
     kind: Literal["beamng"] = "beamng"
     release: str | None = None
@@ -173,13 +177,57 @@ class BeamngSpec(SimulatorSpec):
         return (self.expected_release or NEWEST).level if self.level == NEWEST.level else self.level
 
     def deciding_options(self) -> dict[str, Any]:
-        """A release that nothing names counts as the newest, the only one that format 1 was driven on."""
-        settled = {"release": (self.expected_release or NEWEST).name, "level": self.level_name}
-        return super().deciding_options() | settled
+        """The release is among the `installed_parts`, and its usual level goes with it."""
+        usual = (self.expected_release or NEWEST).level
+        return super().deciding_options() | {
+            "release": None,
+            "level": None if self.level_name == usual else self.level,
+        }
 
     def portable_options(self, only_given: bool = False) -> dict[str, Any]:
-        options, settled = super().portable_options(only_given), self.deciding_options()
-        return options | {key: settled[key] for key in ("release", "level") if key in options}
+        options, spec = super().portable_options(only_given), self if only_given else self.as_installed()
+        settled = {"release": spec.expected_release and spec.expected_release.name, "level": spec.level_name}
+        return options | {key: value for key, value in settled.items() if key in options}
+
+    def as_installed(self) -> Self:
+        """A copy that names its release, as far as the options or this machine tell it."""
+        with suppress(FarmError):
+            pair = resolve_name(f"{__package__}.versions:Pair")
+            return self.replacing(
+                release=(self.expected_release or pair(self, socket.gethostname()).release).name
+            )
+        return self
+
+    def installed_parts(self, look: bool, versions: Collection[str] = ()) -> Identity:
+        named = (self.as_installed() if look else self).expected_release
+        parts = {_RELEASE_PART: _recorded(r"BeamNG\.tech (\d+\.\d+)", versions) or (named and named.name)}
+        parts[_FILES_PART] = _recorded(r"user folder (\w+)", versions)
+        if not (self.user_template or self.level_dir):
+            parts[_FILES_PART] = "none"
+        elif look:
+            parts[_FILES_PART] = resolve_name(f"{__package__}.user_folder:digest_of")(
+                self, socket.gethostname()
+            )
+        return {part: value or UNKNOWN for part, value in parts.items()}
+
+    def held_to(self, identity: Identity) -> Self:
+        is_open = not self.expected_release and identity.get(_RELEASE_PART) in RELEASES
+        return self.replacing(release=identity[_RELEASE_PART]) if is_open else self
+
+    def instances_taken(self) -> set[str]:
+        return {
+            "{}:{}".format(*split_address(one)).replace("localhost:", "127.0.0.1:") for one in self.attach
+        }
+
+    def check_setup(self, setup: Setup) -> None:
+        """Whether there is a camera depends on the release."""
+        SimulatorSpec.check_setup(self.as_installed() if setup.agent else self, setup)
+
+    @property
+    def why_no_camera(self) -> str:
+        if not self.gpu:
+            return "with gpu: false BeamNG.tech renders nothing. Set gpu: true, or remove the agent's camera."
+        return "BeamNG.tech 0.26 and 0.32 give no pictures on Linux. Use a later release, or Windows."
 
     def cautions(self) -> list[str]:
         release = self.expected_release
@@ -219,10 +267,16 @@ class BeamngSpec(SimulatorSpec):
         return reserved
 
     def abilities(self) -> set[Ability]:
-        return {"camera"} if self.gpu else set()
+        is_early = self.expected_release and not self.expected_release.since("0.33")
+        is_blind = is_early and sys.platform == "linux" and not self.attach
+        return {"camera"} if self.gpu and not is_blind else set()
 
     def build(self, slot: Slot) -> Simulator:
         return resolve_name("farm.driving.simulators.beamng.simulator:BeamngSimulator")(self, slot)
+
+
+def _recorded(pattern: str, versions: Collection[str]) -> str:
+    return " + ".join(sorted({found[1] for text in versions if (found := re.search(pattern, text))}))
 
 
 def split_address(address: str) -> tuple[str, int]:

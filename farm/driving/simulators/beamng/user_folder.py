@@ -1,8 +1,11 @@
 """What an instance finds in its user folder when it starts: template, level, licence key and GPU."""
 
+import hashlib
 import json
 import os
+import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from farm.core.errors import InputError
@@ -10,12 +13,14 @@ from farm.core.text import read_text
 from farm.driving.simulators.beamng import installation
 from farm.driving.simulators.beamng.releases import Release, release_in
 from farm.driving.simulators.beamng.spec import BeamngSpec
+from farm.engine.bundle import walk
 
 KEY = "tech.key"
 
 # The competition writes each road into this file of the level, so a used copy still holds the last one.
 _ROAD_FILE = "main/MissionGroup/generated/items.level.json"
 _SETTINGS = "settings/settings.json"
+_DECIDES_NOTHING = re.compile(rf"(^|/)(temp/|cache/|beamng[^/]*\.log$|{KEY}$|{_ROAD_FILE}$)")
 
 
 class Seed:
@@ -49,6 +54,24 @@ class Seed:
                 shutil.copytree(files, alias, copy_function=_link)
         except OSError as error:
             raise InputError(f"The user folder {folder} can't be filled: {error!s:.300}") from error
+
+
+def digest_of(spec: BeamngSpec, node: str) -> str | None:
+    """A digest of what the template and the level bring. None if they are not on this machine."""
+    digest = hashlib.sha256()
+    for folder in filter(
+        None, (installation.path_on(one, node) for one in (spec.user_template, spec.level_dir))
+    ):
+        if not folder.is_dir():
+            return None
+        for file in sorted(path for path, _ in walk(folder) if path.is_file()):
+            if not _DECIDES_NOTHING.search(name := file.relative_to(folder).as_posix()):
+                with (
+                    suppress(OSError),
+                    file.open("rb") as content,
+                ):  # The launch names one that can't be read.
+                    digest.update(os.fsencode(name) + hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()[:12]
 
 
 def write_road(files: Path, level: str, items: str) -> None:

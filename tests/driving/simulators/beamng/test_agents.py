@@ -11,6 +11,10 @@ from tests.driving.simulators.beamng.roads import SHORT, short
 
 def test_camera_agent_drives_by_its_frames(install, runner, release):
     home = install(release=release)
+    if release in ("0.26", "0.32"):
+        with pytest.raises(InputError, match="no pictures on Linux"):
+            home.spec().check_setup(driven_by("Watcher"))
+        return
     found = runner(home.spec()).test(SHORT, driven_by("Watcher"))
 
     assert found.outcome == "pass"

@@ -1,5 +1,6 @@
 import json
 import math
+from contextlib import closing
 
 import pytest
 import typer
@@ -9,6 +10,8 @@ from farm.cli.doctor import doctor
 from farm.driving.oracle.judge import judge
 from farm.driving.scenario.roads.validity import validate
 from farm.driving.simulators.beamng.doctor import trial
+from farm.driving.simulators.beamng.doctor.trial import trial_drive
+from farm.driving.simulators.beamng.simulator import BeamngSimulator
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 from tests.driving.simulators.beamng.stand_in.home import free_port
 
@@ -51,7 +54,7 @@ def test_sound_installation_passes_every_check(install, monkeypatch):
 
     assert set(found) == {
         *("beamngpy", "binary", "user folder", "ports", "level", "version", "licence", "gpu", "launch"),
-        *("easy road", "speed limit", "road graph", "hard road", "road shape"),
+        *("easy road", "speed limit", "road graph", "hard road", "road shape", "camera"),
     }
     assert {check for check, line in found.items() if line["status"] != "ok"} <= {"gpu", "user folder"}
     assert "4.50 by 1.90 m" in found["easy road"]["detail"]
@@ -154,3 +157,11 @@ def test_trial_roads_are_valid_and_the_built_in_simulator_agrees_with_them(profi
 
     assert valid, reason
     assert judge(road, setup, BuiltinSimulator(profile).drive(road, setup)).outcome == outcome
+
+
+def test_a_camera_that_stays_dark_is_found(install):
+    simulator = BeamngSimulator(install(blind=True).spec())
+    with closing(simulator):
+        found = {one.check: one.status for one in trial_drive(simulator)}
+
+    assert (found["easy road"], found["camera"]) == ("ok", "fail")

@@ -232,3 +232,10 @@ def test_slow_and_fast_instances_run_the_same_tests(install):
     fast = tests_on(install())
     assert len(fast) == 3
     assert tests_on(install(step_delay_s=0.004)) == fast
+
+
+def test_a_release_that_is_silent_about_a_missing_level_gets_a_hint(install, runner):
+    spec = install(release="0.26").spec(level="gone", level_dir=None, load_timeout=3)
+
+    with pytest.raises(SimulatorFault, match="Check that it has 'gone'"):
+        runner(spec).test(SHORT, SETUP)

@@ -239,3 +239,12 @@ def test_a_thousand_tests_leave_memory_and_descriptors_flat(install, runner):
         100
     ] * 10
     assert len(list(home.users.iterdir())) == 1
+
+
+def test_each_of_a_fixed_number_of_instances_gets_a_gpu_of_its_own(install, runner, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5")
+    home = install()
+    for number in (0, 1):
+        runner(home.spec(instances=2, env={"PICKED_GPU": "{gpu}"}), Slot(number)).start()
+
+    assert sorted(launch["env"]["PICKED_GPU"] for launch in home.requests("launch")) == ["4", "5"]

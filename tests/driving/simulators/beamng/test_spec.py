@@ -3,7 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from farm.core.errors import InputError
+from farm.driving.campaign.identity import identity_of
 from farm.driving.campaign.loading import simulator_from_flag
+from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.releases import release_in
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from farm.driving.simulators.registry import parse_simulator
@@ -35,12 +37,12 @@ def test_release_may_be_written_as_people_do(written):
 
 def test_release_and_vehicle_decide_results_and_the_python_does_not():
     def decided(**options):
-        return BeamngSpec(**options).deciding_options()
+        return identity_of(BeamngSpec(**options), Setup(), None)
 
     assert decided(release="0.26") == decided(home="/opt/BeamNG.tech.v0.26.2.0", python="old") != decided()
     assert decided(release="0.38") != decided() != decided(vehicle="pickup")
     # As format 1 stored it.
-    assert decided(level="tech_ground") == decided(release="0.39")
+    assert decided(level="tech_ground") == decided()
 
 
 def test_attached_instances_are_counted_and_reserve_nothing():

@@ -59,6 +59,7 @@ def trial_drive(simulator: BeamngSimulator) -> Iterator[Diagnosis]:
         yield failure("drive", error, "" if isinstance(error, InputError) else _DISTRUST)
         return
     yield _road_shape(simulator, hard)
+    yield _camera(simulator, easy)
 
 
 def _easy_road(finding: Finding, clock_s: float) -> Diagnosis:
@@ -109,3 +110,15 @@ def _road_shape(simulator: BeamngSimulator, road: Road) -> Diagnosis:
     if max(error_m, abs(width_m - 2 * road.lane_width_m)) <= _ROAD_TOLERANCE_M:
         return Diagnosis("road shape", "ok", detail)
     return Diagnosis("road shape", "fail", detail, _DISTRUST)
+
+
+def _camera(simulator: BeamngSimulator, road: Road) -> Diagnosis:
+    try:
+        if "camera" not in (spec := simulator.start().spec).abilities():
+            return Diagnosis("camera", "ok", f"Camera agents will be refused: {spec.why_no_camera}")
+        frame = simulator.picture(road)
+    except FarmError as error:
+        return failure("camera", error, "Agents with a camera can't drive on this node.")
+    if not frame.any():
+        return Diagnosis("camera", "fail", "Its picture is black.", "Check the GPU's driver.")
+    return Diagnosis("camera", "ok", f"It gave a picture of {frame.shape[1]} × {frame.shape[0]}.")

@@ -77,6 +77,8 @@ class World:
         if not self._file(request["path"]).is_file():
             return {"bngValueError": f'Scenario not found: "{request["path"]}"'}
         level = request["path"].split("/")[2]
+        if level not in self._levels and self._minor < 34:
+            time.sleep(3600)  # These releases have no such answer.
         if level not in self._levels:
             return {"bngValueError": f'Level not found: "{level}"'}
         prefab = self._file(request["path"]).read_text()
