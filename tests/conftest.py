@@ -133,7 +133,7 @@ def farm_cli(request):
     """Runs the `farm` command in a process of its own. A quick test's has its libraries preloaded."""
 
     def run(*args, timeout=300, **options):
-        if kind_of(request.node) == "quick" and options.keys() <= {"cwd"} and sys.platform == "linux":
+        if kind_of(request.node) == "quick" and options.keys() <= {"cwd"} and can_fork():
             return forked_farm(args, timeout, **options)
         command = [sys.executable, "-P", "-m", "farm", *map(str, args)]
         return subprocess.run(

@@ -35,3 +35,8 @@ def _run(command, cwd, variables, outputs):
         os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT), descriptor)
     sys.argv = command
     runpy.run_module("farm", run_name="__main__")
+
+
+def can_fork():
+    """A fork's streams are set up already."""
+    return sys.platform == "linux" and "PYTHONIOENCODING" not in os.environ

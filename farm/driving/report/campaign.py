@@ -140,14 +140,11 @@ def _unfinished(summary: Summary) -> list[str]:
     if not statuses:
         return []
     kinds = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-    treatment = (
-        "scored as far as they got"
-        if summary.scoring.partial
-        else "left out of the means, unless their tool ended them: those count with what they had found"
-    )
+    scored = sum(len(runs) for standings in summary.standings for runs in standings.scored.values())
+    left_out = planned - scored
     return [
-        f"{statuses.total()} of {planned} runs did not finish ({kinds}). "
-        f"They are listed under Runs and {treatment}."
+        f"{statuses.total()} of {planned} runs did not finish ({kinds}): "
+        f"{statuses.total() - left_out} scored as far as they got, {left_out} left out of the means. See Runs."
     ]
 
 

@@ -30,7 +30,7 @@ def folder(tmp_path_factory):
         "late": [[passing(), passing()]] * 3 + [[passing(), (points, found._replace(trace=None))]],
         CRASHER: [[]] * 4,
     }
-    endings = {(CRASHER, run): RunRecord("crashed", TRACEBACK) for run in range(1, 5)}
+    endings = {(CRASHER, run): RunRecord("cancelled", TRACEBACK) for run in range(1, 5)}
     folder = write_folder(tmp_path_factory.mktemp("meaning"), tests, endings)
     (folder / "logs").mkdir()
     (folder / log_file(RunKey(CRASHER, "main", 1))).write_text('{"level": "info", "message": "no licence"}\n')

@@ -23,7 +23,7 @@ def campaign(repetitions=2, **simulator):
     )
 
 
-def driven(out, shard, release, **simulator):
+def driven(out, shard, release, /, **simulator):
     finding = records.Finding(
         "pass", simulator_version=f"BeamNG.tech {release}.4.0 (beamngpy 1.29, 60 steps/s)"
     )
