@@ -17,7 +17,7 @@ from hypothesis import settings
 
 from farm_actors.cluster import ray_internals
 from farm_actors.cluster.start import connect
-from tests.support.forked import forked_farm
+from tests.support.forked import can_fork, forked_farm
 from tests.support.reports import opened  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -144,7 +144,7 @@ def _unfinished(summary: Summary) -> list[str]:
     left_out = planned - scored
     return [
         f"{statuses.total()} of {planned} runs did not finish ({kinds}): "
-        f"{statuses.total() - left_out} scored as far as they got, {left_out} left out of the means. See Runs."
+        f"{statuses.total() - left_out} scored as far as they got, {left_out} left out of the means."
     ]
 
 

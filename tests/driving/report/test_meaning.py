@@ -50,7 +50,7 @@ def test_a_sentence_names_the_winner_and_the_json_has_its_figures(folder, page):
     figures = json.loads(json.dumps(Summary.of([folder], Scoring(rank_by="obes")).as_json(), allow_nan=False))
 
     (contest,) = figures["significance"]
-    assert page.sections[0].parts[0].items[1] == contest["sentence"]
+    assert page.verdicts == [contest["sentence"]]
     assert (contest["winner"], contest["significant"]) == (WINNER, True)
     assert contest["p"] == contest["measures"]["obes"]["pairs"][0]["p_holm"]
     assert figures["tools"][0]["intervals"]["obes"] == [2, 2]
