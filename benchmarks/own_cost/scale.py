@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.own_cost.installs import Install, farm_run, require_success
+from benchmarks.own_cost import commands
+from benchmarks.own_cost.commands import farm_run, require_success
 from benchmarks.own_cost.watching import ActorClock, Family
 from benchmarks.workloads import recorded_roads_tool
 from farm.engine.scheduling.run_limit import RunLimit
@@ -24,7 +25,7 @@ class Scale(NamedTuple):
     cpu_ms_per_test: dict[str, float]
 
 
-def measure(install: Install, size: int, window_s: float) -> Scale:
+def measure(size: int, window_s: float) -> Scale:
     """Feed the pool with as many runs as the farm has going at once, each a road at a time."""
     runs = RunLimit(None, time.monotonic).limit(size)
     with tempfile.TemporaryDirectory() as name:
@@ -35,7 +36,7 @@ def measure(install: Install, size: int, window_s: float) -> Scale:
             "tools": {"roads": recorded_roads_tool(folder, runs)},
             "setups": {"plain": {"budget": "10000 tests", "repetitions": runs}},
         }
-        began, process = time.time(), install.start(folder, *farm_run(folder, campaign))
+        began, process = time.time(), commands.start(folder, *farm_run(folder, campaign))
         try:
             while len(list(folder.glob("drives-*"))) < size:
                 if process.poll() is not None:

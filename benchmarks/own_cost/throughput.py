@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow.parquet as pq
 
-from benchmarks.own_cost.installs import Install, farm_run, require_success
+from benchmarks.own_cost.commands import farm_run, require_success, start
 from benchmarks.own_cost.watching import ActorClock, Family
 from benchmarks.workloads import recorded_roads_tool
 
@@ -22,7 +22,7 @@ class Throughput(NamedTuple):
     cpu_ms_per_test: dict[str, float]
 
 
-def measure(install: Install, tests: int, batch: int, instances: int | None = None) -> Throughput:
+def measure(tests: int, batch: int, instances: int | None = None) -> Throughput:
     """Have `RUNS` runs submit recorded roads, `batch` at a time, to the built-in simulator."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -31,7 +31,7 @@ def measure(install: Install, tests: int, batch: int, instances: int | None = No
             "tools": {"roads": recorded_roads_tool(folder, RUNS, batch)},
             "setups": {"plain": {"budget": f"{tests // RUNS} tests", "repetitions": RUNS}},
         }
-        process = install.start(folder, *farm_run(folder, campaign))
+        process = start(folder, *farm_run(folder, campaign))
         while not (folder / "open").exists() and process.poll() is None:
             time.sleep(0.02)
         clock = ActorClock(Family(process.pid)) if process.poll() is None else None

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.own_cost.installs import Install, farm_run
+from benchmarks.own_cost.commands import farm_run, seconds_for
 
 TWENTY_TESTS = {"tools": {"random": "random"}, "setups": {"plain": {"budget": "20 tests", "repetitions": 1}}}
 _REPEATED_RUNS = """
@@ -25,39 +25,39 @@ def search(run):
 """
 
 
-def run_s(install: Install, campaign: dict[str, Any] | str, **variables: str) -> float:
+def run_s(campaign: dict[str, Any] | str, **variables: str) -> float:
     """The whole of `farm run`, report included."""
     with tempfile.TemporaryDirectory() as name:
-        return install.seconds_for(Path(name), *farm_run(Path(name), campaign), **variables)
+        return seconds_for(Path(name), *farm_run(Path(name), campaign), **variables)
 
 
-def later_run_s(install: Install) -> float:
+def later_run_s() -> float:
     """The median of three calls of `farm.run` that follow a first in one process."""
     with tempfile.TemporaryDirectory() as name:
-        install.seconds_for(Path(name), "-c", _REPEATED_RUNS, json.dumps(TWENTY_TESTS))
+        seconds_for(Path(name), "-c", _REPEATED_RUNS, json.dumps(TWENTY_TESTS))
         return median(json.loads(Path(name, "seconds").read_text())[1:])
 
 
-def compiler_s(install: Install) -> float:
+def compiler_s() -> float:
     """How much longer a short run takes with nothing in Numba's cache."""
     with tempfile.TemporaryDirectory() as cache:
-        first, second = (run_s(install, TWENTY_TESTS, NUMBA_CACHE_DIR=cache) for _ in range(2))
+        first, second = (run_s(TWENTY_TESTS, NUMBA_CACHE_DIR=cache) for _ in range(2))
     return first - second
 
 
-def tool_ready_s(install: Install) -> float:
+def tool_ready_s() -> float:
     """From the command until a tool with `pip:` is called, the second time that its package is asked for."""
     for _ in range(2):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             (folder / "tool.py").write_text(_TOOL_WITH_PACKAGE)
             tools = {"own": {"generator": "tool.py:search", "pip": ["inflection==0.5.1"]}}
-            install.seconds_for(folder, *farm_run(folder, TWENTY_TESTS | {"tools": tools}))
+            seconds_for(folder, *farm_run(folder, TWENTY_TESTS | {"tools": tools}))
             seconds = (folder / "ready").stat().st_mtime - (folder / "campaign.yaml").stat().st_mtime
     return seconds
 
 
-def export_s(install: Install, tests: int) -> float:
+def export_s(tests: int) -> float:
     """`farm export` of a folder with that many tests."""
     campaign = {
         "tools": {"random": "random"},
@@ -65,5 +65,5 @@ def export_s(install: Install, tests: int) -> float:
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        install.seconds_for(folder, *farm_run(folder, campaign))
-        return install.seconds_for(folder, "-m", "farm", "export", "out", "--out", "export")
+        seconds_for(folder, *farm_run(folder, campaign))
+        return seconds_for(folder, "-m", "farm", "export", "out", "--out", "export")

@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -116,13 +116,6 @@ def start_node(arguments: list[str], token: str, tls: dict[str, str]) -> Iterato
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(timeout=10)
-
-
-def on_every_node(function: Callable[..., Any], *args: Any) -> dict[str, Any]:
-    """Call a function once on each node of the connected cluster; the results go by node name."""
-    from farm_actors.cluster import nodes
-
-    return nodes.call_everywhere(function, *args)
 
 
 def _start(

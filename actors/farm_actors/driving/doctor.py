@@ -6,7 +6,7 @@ from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
 from farm.driving.simulators.beamng.spec import RESOURCE, BeamngSpec
 from farm.driving.simulators.doctor import Checkup
-from farm_actors.cluster.start import connect, on_every_node
+from farm_actors.cluster.start import connect
 
 _ADVERTISE = """Start its Ray with --resources='{"beamng": 1}'."""
 
@@ -19,7 +19,7 @@ def on_cluster(address: str, checkup: Checkup) -> Iterator[tuple[str, Diagnosis]
         from farm_actors.cluster import nodes  # Ray may load only once it is configured.
 
         # Every node must reach an attached instance, but only one may drive on it at a time.
-        by_node = on_every_node(_examine_node, checkup, drive and not attaching)
+        by_node = nodes.call_everywhere(_examine_node, checkup, drive and not attaching)
         needs = spec.resources() if spec else {}
         has_room = not needs or any(node.room_for(needs) for node in nodes.alive())
     yield from ((node, found) for node in sorted(by_node) for found in by_node[node])

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from itertools import repeat
 from typing import Any, NamedTuple
 
+import ijson
 import numpy as np
 
 from farm.core.errors import InputError
@@ -16,11 +18,13 @@ _STRING = re.compile(r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?')
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _GAP = re.compile(r"(?:[\s,\x1e\ufeff]++|(?:#|//|```)[^\n]*+)*+")
-_SEPARATOR = re.compile(r"\s*+[,:]?\s*+")
+# Python writes these, and ijson takes them only as text.
+_NOT_FINITE = re.compile(f"{_STRING.pattern}|(NaN|-?Infinity)")
 _OPENING = re.compile(r'\{|\[\s*+[\[\]{"\d]')
 _TITLE = re.compile(r'(?:\s*+[^\s\[\]{}"][^\[\]{}"\n]*+\n){0,5}')
 _WINDOWS = (2**14, 2**17, 2**20, MAX_VALUE_CHARS)
 _DECODER = json.JSONDecoder()
+_TOO_DEEP = f"The JSON is nested deeper than the limit of {MAX_NESTING} levels."
 
 
 class Entry(NamedTuple):
@@ -39,21 +43,17 @@ def json_values(text: str, where: str, arrays: tuple[str, ...] = ()) -> Iterator
     """Each top-level value, with the line on which it starts.
 
     With `arrays`, a long array, or one under such a key of a long object, comes as an `Entry` at a time.
+    It must be the last value.
     """
     position, counted, line = _start(text), 0, 1
     while position < len(text):
         line, counted = line + text.count("\n", counted, position), position
-        reader = _Reader(text, where, line)
-        if decoded := reader.decode(position):
-            yield line, decoded[0]
-            position = decoded[1]
-        elif arrays and text[position] == "[":
-            position = yield from reader.entries(position)
-        elif arrays and text[position] == "{":
-            position = yield from reader.entries_under(arrays, position)
-        else:
-            raise too_long(f"{where}, line {line}")
-        position = _skip(_GAP, text, position)
+        if not (decoded := _decode(text, position, where, line)):
+            _check_nesting(text, where)
+            yield from zip(repeat(line), _entries(text[position:], f"{where}, line {line}", arrays))
+            return
+        yield line, decoded[0]
+        position = _skip(_GAP, text, decoded[1])
 
 
 def too_long(place: str) -> InputError:
@@ -63,71 +63,58 @@ def too_long(place: str) -> InputError:
     )
 
 
-class _Reader(NamedTuple):
-    """Reads within the top-level value that starts on `line`."""
+def _decode(text: str, start: int, where: str, line: int) -> tuple[Any, int] | None:
+    """The value at a position, and its end. None if it is past the limit."""
+    for size in _WINDOWS:
+        window, is_cut = text[start : start + size], start + size < len(text)
+        try:
+            value, length = _DECODER.raw_decode(window)
+        except json.JSONDecodeError as error:
+            if is_cut and (error.pos > size - 32 or error.msg.startswith("Unterminated")):
+                continue
+            _check_nesting(window[: error.pos], where)
+            whole = json.JSONDecodeError(error.msg, text, start + error.pos)
+            raise InputError(f"{where}, {_fault(whole, line, start)}") from None
+        except RecursionError:
+            raise InputError(f"{where}: {_TOO_DEEP}") from None
+        except ValueError:
+            raise InputError(f"{where}, line {line}: A number has thousands of digits.") from None
+        if not is_cut or length < size:
+            _check_nesting(window[:length], where)
+            return value, start + length
+    return None
 
-    text: str
-    where: str
-    line: int
 
-    def decode(self, start: int) -> tuple[Any, int] | None:
-        """The value at a position, and its end. None if it is past the limit."""
-        for size in _WINDOWS:
-            window = self.text[start : start + size]
-            is_cut = start + size < len(self.text)
-            try:
-                value, length = _DECODER.raw_decode(window)
-            except json.JSONDecodeError as error:
-                if is_cut and (error.pos > size - 32 or error.msg.startswith("Unterminated")):
-                    continue
-                self._check_nesting(window[: error.pos])
-                whole = json.JSONDecodeError(error.msg, self.text, start + error.pos)
-                raise InputError(f"{self.where}, {_fault(whole, self.line, start)}") from None
-            except RecursionError:
-                raise self._too_deep() from None
-            except ValueError:
-                raise InputError(
-                    f"{self.where}, line {self.line}: A number has thousands of digits."
-                ) from None
-            if not is_cut or length < size:
-                self._check_nesting(window[:length])
-                return value, start + length
-        return None
+def _entries(text: str, place: str, keys: tuple[str, ...]) -> Iterator[Entry]:
+    """Those of a long array, or of the one under any of the keys of a long object."""
+    key = text[0] == "{" and re.search(rf'"( *(?:{"|".join(keys)}) *)"\s*:\s*\[', text, re.IGNORECASE)
+    if not keys or not (key or text[0] == "["):
+        raise too_long(place)
+    if "NaN" in text or "Infinity" in text:
+        text = _NOT_FINITE.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], text)
+    entries, number, unread = ijson.sendable_list(), 0, 0
+    parser = ijson.items_coro(entries, f"{key[1]}.item" if key else "item", use_float=True)
+    try:
+        for start in range(0, len(text), step := _WINDOWS[0]):
+            parser.send(text[start : start + step].encode())
+            if (unread := 0 if entries else unread + step) > _WINDOWS[-1]:
+                raise too_long(place)
+            while entries:
+                yield Entry(number := number + 1, entries.pop(0))
+        parser.close()
+    except ijson.JSONError as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(
+            f"{place}, after entry {number + len(entries)}: This is not valid JSON ({cause})."
+        ) from None
+    if not number:
+        raise too_long(place)
 
-    def entries(self, start: int) -> Generator[tuple[int, Entry], None, int]:
-        """The entries of the array at a position. Returns its end."""
-        position, number = _skip(_SEPARATOR, self.text, start + 1), 1
-        while not self.text.startswith("]", position):
-            value, position = self._next(position)
-            yield self.line, Entry(number, value)
-            number += 1
-        return position + 1
 
-    def entries_under(self, keys: tuple[str, ...], start: int) -> Generator[tuple[int, Entry], None, int]:
-        """The entries of an array in the object at a position. Returns the object's end."""
-        position, found = _skip(_SEPARATOR, self.text, start + 1), False
-        while not self.text.startswith("}", position):
-            key, position = self._next(position)
-            if str(key).strip().lower() in keys and self.text.startswith("[", position):
-                position, found = _skip(_SEPARATOR, self.text, (yield from self.entries(position))), True
-            else:
-                position = self._next(position)[1]
-        if not found:
-            raise too_long(f"{self.where}, line {self.line}")
-        return position + 1
-
-    def _next(self, position: int) -> tuple[Any, int]:
-        if not (decoded := self.decode(position)):
-            raise too_long(f"{self.where}, line {self.line}")
-        return decoded[0], _skip(_SEPARATOR, self.text, decoded[1])
-
-    def _check_nesting(self, piece: str) -> None:
-        brackets = _STRING.sub("", piece).encode().translate(_STEPS, _NOT_BRACKETS)
-        if len(brackets) > MAX_NESTING and np.frombuffer(brackets, np.int8).cumsum().max() > MAX_NESTING:
-            raise self._too_deep()
-
-    def _too_deep(self) -> InputError:
-        return InputError(f"{self.where}: The JSON is nested deeper than the limit of {MAX_NESTING} levels.")
+def _check_nesting(piece: str, where: str) -> None:
+    brackets = _STRING.sub("", piece).encode().translate(_STEPS, _NOT_BRACKETS)
+    if len(brackets) > MAX_NESTING and np.frombuffer(brackets, np.int8).cumsum().max() > MAX_NESTING:
+        raise InputError(f"{where}: {_TOO_DEEP}")
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:

@@ -37,3 +37,9 @@ def test_road_past_the_limit_is_refused(tmp_path, road):
 def test_long_array_that_is_cut_short_is_refused(tmp_path):
     with pytest.raises(InputError, match="not valid JSON"):
         read(tmp_path, json.dumps(ROADS)[:-1])
+
+
+def test_long_array_may_hold_what_python_writes_for_an_unknown_number(tmp_path):
+    roads = [road | {"id": f"NaN {n}", "max_oob": float("nan")} for n, road in enumerate(ROADS)]
+
+    assert [(road.id, road.max_oob) for road in read(tmp_path, json.dumps(roads))][-1] == ("NaN 39", None)
