@@ -16,7 +16,7 @@ from farm.core.errors import FarmError, InputError
 from farm.operations.monitoring.server import PAGE_FOLDER
 from farm.operations.portal import job_routes, people_routes, result_routes
 from farm.operations.portal.access import OPERATORS_ONLY, Access
-from farm.operations.portal.controls import Controls
+from farm.operations.portal.controls import FarmControls
 from farm.operations.portal.job_routes import Undo
 from farm.operations.portal.standing import StandingFarm
 from farm.operations.web import PAGE_HEADERS
@@ -41,7 +41,7 @@ def standing_app(farm: StandingFarm, token: str) -> FastAPI:
     return app
 
 
-def one_job_app(controls: Controls, only_job: str, token: str) -> FastAPI:
+def one_job_app(controls: FarmControls, only_job: str, token: str) -> FastAPI:
     """What `farm status`, `pause` and `drain` need of a `farm run`."""
     app = FastAPI(openapi_url=None)
     _equip(app, Access(token), controls)
@@ -64,7 +64,7 @@ def one_job_app(controls: Controls, only_job: str, token: str) -> FastAPI:
     return app
 
 
-def _equip(app: FastAPI, access: Access, controls: Controls) -> None:
+def _equip(app: FastAPI, access: Access, controls: FarmControls) -> None:
     """Give an app what every farm has: its tokens, its errors' form, and draining."""
     app.state.access = access
     for kind in (HTTPException, RequestValidationError, FarmError, OSError):

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 from farm.operations.service.jobs import StoredJob
 
 
-class Controls(Protocol):
+class FarmControls(Protocol):
     """What an operator can do to any running farm."""
 
     def status(self) -> dict[str, Any]: ...
@@ -15,7 +15,7 @@ class Controls(Protocol):
     def pause(self, job: str, paused: bool) -> None: ...
 
 
-class JobControls(Controls, Protocol):
+class JobControls(FarmControls, Protocol):
     """What carries a standing farm's jobs out."""
 
     def take(self, job: StoredJob) -> None: ...

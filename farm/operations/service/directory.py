@@ -14,7 +14,7 @@ from farm.core.processes.killing import find_process
 from farm.operations.service.token import write_private
 
 
-class Entry(NamedTuple):
+class RunningFarm(NamedTuple):
     """`location` is the results folder of a `farm run`; a standing farm has none."""
 
     url: str
@@ -28,18 +28,20 @@ class Entry(NamedTuple):
 def enter(url: str, token: str, location: str | None) -> Path:
     """List this process's farm, and return the file to delete when it ends."""
     running()
-    entry = Entry(url, token, location, socket.gethostname(), os.getpid(), psutil.Process().create_time())
+    entry = RunningFarm(
+        url, token, location, socket.gethostname(), os.getpid(), psutil.Process().create_time()
+    )
     path = _folder() / f"{entry.host}-{entry.pid}.json"
     write_private(path, json.dumps(entry._asdict()))
     return path
 
 
-def running() -> list[Entry]:
+def running() -> list[RunningFarm]:
     """The farms that are up. The entries of dead ones are deleted."""
     entries = []
     for path in sorted(_folder().glob("*.json")):
         with suppress(OSError, ValueError, TypeError):
-            entry = Entry(**json.loads(path.read_text(encoding="utf-8")))
+            entry = RunningFarm(**json.loads(path.read_text(encoding="utf-8")))
             # A cluster's machines may share the home folder.
             if entry.host != socket.gethostname():
                 continue

@@ -9,7 +9,7 @@ import numpy as np
 
 from farm.driving.failures.minimize.generator import ANSWERS_FILE
 from farm.driving.failures.minimize.shrinker import Symptom
-from farm.driving.failures.verify.verdicts import Failure, by_setup, digest_of
+from farm.driving.failures.verify.verdicts import FailedTest, by_setup, digest_of
 from farm.driving.failures.workspace import REPLAY, CarryOut, Conditions, Workspace, replay_of
 from farm.driving.formats.road_files.conditions import conditions_in
 from farm.driving.oracle.records import TestRecord
@@ -36,7 +36,7 @@ def search(run, confirmations, most):
 class Shrunk(NamedTuple):
     """A failure with the drive of its least road. `record` is None if no road failed in that way again."""
 
-    failure: Failure
+    failure: FailedTest
     record: TestRecord | None
     drives: int
 
@@ -56,7 +56,7 @@ class Shrunk(NamedTuple):
 
 
 def minimize(
-    failures: Sequence[Failure],
+    failures: Sequence[FailedTest],
     conditions: dict[str, Conditions],
     most: int,
     out: Path | None,
@@ -78,7 +78,9 @@ def minimize(
     return lines, workspace.path
 
 
-def _shrink(workspace: Workspace, name: str, setup: str, failures: list[Failure], most: int) -> list[Shrunk]:
+def _shrink(
+    workspace: Workspace, name: str, setup: str, failures: list[FailedTest], most: int
+) -> list[Shrunk]:
     """One run shrinks all of a setup's failures side by side. One that repeats another is shrunk once."""
     tasks = [json.dumps([failure.road.tolist(), _symptom(failure)]) for failure in failures]
     different = list(dict.fromkeys(tasks))
@@ -98,7 +100,7 @@ def _shrink(workspace: Workspace, name: str, setup: str, failures: list[Failure]
     ]
 
 
-def _symptom(failure: Failure) -> Symptom | None:
+def _symptom(failure: FailedTest) -> Symptom | None:
     """None where no exit is stored, as for a stuck car."""
     obe = failure.obe
     return Symptom(obe.side, obe.x, obe.y) if obe and obe.side and np.isfinite(obe.x + obe.y) else None

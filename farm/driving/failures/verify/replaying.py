@@ -12,7 +12,7 @@ from farm.driving.analysis.measures.runs import read_runs
 from farm.driving.campaign.identity import file_digest, identity_of
 from farm.driving.campaign.loading import simulator_from_flag
 from farm.driving.failures.verify.perturbing import perturbed
-from farm.driving.failures.verify.verdicts import Failure, by_setup, different_roads, digest_of, verdicts
+from farm.driving.failures.verify.verdicts import FailedTest, by_setup, different_roads, digest_of, verdicts
 from farm.driving.failures.workspace import CarryOut, Conditions, Workspace
 from farm.driving.results.eras import eras_in
 from farm.driving.results.folder import ResultsFolder
@@ -39,7 +39,7 @@ def simulator_for(results: ResultsFolder, flag: str | None) -> SimulatorSpec | N
     return None if flag is None else simulator_from_flag(flag)
 
 
-def conditions_of(failures: list[Failure], spec: SimulatorSpec | None) -> dict[str, Conditions]:
+def conditions_of(failures: list[FailedTest], spec: SimulatorSpec | None) -> dict[str, Conditions]:
     """The failures' own setups, by name, on `spec` or else on their own simulators."""
     campaign = failures[0].run.folder.campaign
     return {
@@ -49,7 +49,7 @@ def conditions_of(failures: list[Failure], spec: SimulatorSpec | None) -> dict[s
 
 
 def drive_again(
-    failures: list[Failure],
+    failures: list[FailedTest],
     spec: SimulatorSpec | None,
     times: int,
     perturb: int,
@@ -95,7 +95,7 @@ def _robustness(
 
 
 def _leave_for_the_report(
-    failures: list[Failure], shares: dict[bytes, float | None], spec: SimulatorSpec | None
+    failures: list[FailedTest], shares: dict[bytes, float | None], spec: SimulatorSpec | None
 ) -> None:
     """Only what the campaign's own simulator found, since the report names that one."""
     folder, setup = failures[0].run.folder, failures[0].run.key.setup

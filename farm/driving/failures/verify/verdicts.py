@@ -18,7 +18,7 @@ SAME_PLACE_M = 10.0
 
 
 @dataclass(frozen=True, eq=False)
-class Failure:
+class FailedTest:
     """A failed test of the campaign that is being verified."""
 
     run: StoredRun
@@ -27,7 +27,7 @@ class Failure:
     obe: Obe | None
 
 
-def failures_of(runs: Sequence[StoredRun], distinct: bool = False) -> list[Failure]:
+def failures_of(runs: Sequence[StoredRun], distinct: bool = False) -> list[FailedTest]:
     """The runs' failed tests. With `distinct`, without the OBEs that repeat an earlier one of their run."""
     failures = []
     for run in runs:
@@ -38,7 +38,7 @@ def failures_of(runs: Sequence[StoredRun], distinct: bool = False) -> list[Failu
         roads = polylines(run.test_rows["road_points"].take(rows))
         indices = run.column("index")[rows].tolist()
         failures += [
-            Failure(run, index, road, obes.get(row))
+            FailedTest(run, index, road, obes.get(row))
             for index, road, row in zip(indices, roads, rows.tolist(), strict=True)
         ]
     return failures
@@ -46,7 +46,7 @@ def failures_of(runs: Sequence[StoredRun], distinct: bool = False) -> list[Failu
 
 def chosen_failures(
     folder: ResultsFolder, tool: str | None, setup: str | None, repetition: int | None, index: int | None
-) -> list[Failure]:
+) -> list[FailedTest]:
     """The failures that have a road and fit what is given. An `index` that names none is an error."""
     runs = matching(
         matching(matching(read_runs(folder), "tool", tool), "setup", setup), "repetition", repetition
@@ -60,26 +60,26 @@ def chosen_failures(
     return chosen
 
 
-def by_setup(failures: Sequence[Failure]) -> dict[str, list[Failure]]:
+def by_setup(failures: Sequence[FailedTest]) -> dict[str, list[FailedTest]]:
     """A campaign drives every tool under every setup, so each setup's failures need one of their own."""
-    groups: dict[str, list[Failure]] = {}
+    groups: dict[str, list[FailedTest]] = {}
     for failure in failures:
         groups.setdefault(failure.run.key.setup, []).append(failure)
     return groups
 
 
-def digest_of(failures: Sequence[Failure]) -> str:
+def digest_of(failures: Sequence[FailedTest]) -> str:
     """Equal for the same tests of the same campaign, wherever its folder lies."""
     names = (f"{one.run.folder.manifest.get('id')} {one.run.key} {one.index}".encode() for one in failures)
     return digest([*names, *(failure.road.tobytes() for failure in failures)])
 
 
-def different_roads(failures: Sequence[Failure]) -> list[Points]:
+def different_roads(failures: Sequence[FailedTest]) -> list[Points]:
     """A road that failed several times is driven only once a round."""
     return list({failure.road.tobytes(): failure.road for failure in failures}.values())
 
 
-def verdicts(failures: Sequence[Failure], rounds: Sequence[StoredRun]) -> list[dict[str, Any]]:
+def verdicts(failures: Sequence[FailedTest], rounds: Sequence[StoredRun]) -> list[dict[str, Any]]:
     """A row per failure, given runs that each replayed `different_roads(failures)`."""
     row_of = {road.tobytes(): row for row, road in enumerate(different_roads(failures))}
     replays = [(run.column("outcome"), _obes_by_row(run)) for run in rounds]

@@ -17,7 +17,7 @@ from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.samples import Sample, read_sample
 from farm.driving.simulators.beamng.scenario import GOAL, ROAD, ground_z_m, lens_of
 from farm.driving.simulators.beamng.spec import BeamngSpec
-from farm.driving.simulators.beamng.versions import Pair
+from farm.driving.simulators.beamng.versions import ReleasePair
 
 _GRAPH_FILE = "farm_graph.json"
 # Before 0.34 Lua can't answer, so the nodes also go to a file in the user folder.
@@ -33,7 +33,7 @@ _BROKEN_OFF = ("BNGDisconnectedError", "BrokenPipeError", "Connection")
 class Client:
     """Speaks through the release's dialect, which lives in this process or in the simulator's own Python."""
 
-    def __init__(self, spec: BeamngSpec, pair: Pair) -> None:
+    def __init__(self, spec: BeamngSpec, pair: ReleasePair) -> None:
         self._spec, self._pair = spec, pair
         self._has_camera = False
         factory = f"{__package__}.dialects.{pair.release.dialect}:Dialect"

@@ -17,7 +17,7 @@ from farm.driving.simulators.beamng.releases import release_in
 from farm.driving.simulators.beamng.scenario import lay_out, level_items
 from farm.driving.simulators.beamng.spec import BeamngSpec, split_address
 from farm.driving.simulators.beamng.user_folder import digest_of
-from farm.driving.simulators.beamng.versions import Pair
+from farm.driving.simulators.beamng.versions import ReleasePair
 
 _FIRST_RETRY_S = 0.02
 _LONGEST_RETRY_S = 1.0
@@ -28,7 +28,7 @@ class Instance:
     """A running BeamNG.tech. Use its client inside `phase` blocks; a failure there closes it for good."""
 
     def __init__(self, spec: BeamngSpec, slot: Slot) -> None:
-        self.pair = Pair(spec, slot.node)
+        self.pair = ReleasePair(spec, slot.node)
         self.spec = spec = spec.on_release(self.pair.release)
         self._home = "" if spec.attach else str(find_home(spec, slot.node))
         self._closed = False

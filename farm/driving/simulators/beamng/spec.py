@@ -192,7 +192,7 @@ class BeamngSpec(SimulatorSpec):
     def as_installed(self) -> Self:
         """A copy that names its release, as far as the options or this machine tell it."""
         with suppress(FarmError):
-            pair = resolve_name(f"{__package__}.versions:Pair")
+            pair = resolve_name(f"{__package__}.versions:ReleasePair")
             return self.replacing(
                 release=(self.expected_release or pair(self, socket.gethostname()).release).name
             )

@@ -22,7 +22,7 @@ from farm.driving.simulators.beamng.releases import (
 from farm.driving.simulators.beamng.spec import BeamngSpec
 
 
-class Pair:
+class ReleasePair:
     """The release on one node and the beamngpy that drives it. Raises `InputError` unless they fit.
 
     The release is the spec's, or else the one that the home folder is named after, or else beamngpy's own.

@@ -17,7 +17,7 @@ from farm.driving.simulators.beamng.ports import PortLease
 from farm.driving.simulators.beamng.releases import OPEN_PORT, Release
 from farm.driving.simulators.beamng.spec import BeamngSpec, on_node
 from farm.driving.simulators.beamng.user_folder import Seed, find_key
-from farm.driving.simulators.beamng.versions import Pair
+from farm.driving.simulators.beamng.versions import ReleasePair
 
 DEFAULTS = BeamngSpec.model_validate({})
 
@@ -42,7 +42,7 @@ def examine(spec: BeamngSpec, node: str, drive: bool) -> Iterator[Diagnosis]:
         if binary.status == "fail":
             return
     try:
-        pair = Pair(spec, node)
+        pair = ReleasePair(spec, node)
         settled = spec.on_release(pair.release)
     except FarmError as error:
         yield failure("version", error)
