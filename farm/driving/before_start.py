@@ -1,5 +1,7 @@
 """What can be found wrong with a campaign before anything starts."""
 
+import logging
+
 from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.pools import require_own_instances
@@ -18,7 +20,7 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
     require_own_instances(campaign.simulators())
     for name, tool in campaign.tools.items():
         with errors_at(f"tools.{name}"):
-            _check_tool(tool)
+            _check_tool(tool, campaign)
     for name, setup in campaign.setups.items():
         with errors_at(f"setups.{name}"):
             check_agent(setup, runs_here)
@@ -28,10 +30,19 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
                 campaign.simulator_of(name).check_setup(setup.conditions)
 
 
-def _check_tool(tool: Tool) -> None:
+def _check_tool(tool: Tool, campaign: Campaign) -> None:
     check_tool(tool)
     tool.requirements()
     if tool.generator == "replay":
+        from farm.driving.formats.road_files.conditions import setups_of
         from farm.driving.formats.road_files.roads import read_roads
 
-        read_roads(str(tool.params["path"]))
+        entries = read_roads(str(tool.params["path"]))
+        for name, setup in campaign.setups.items():
+            if recorded := next((one for one in setups_of(entries, setup) if one != setup), None):
+                logging.getLogger("farm").warning(
+                    "Setup %s replays with %s, but the roads record %s.",
+                    name,
+                    setup.in_words(),
+                    recorded.in_words(),
+                )

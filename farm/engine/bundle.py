@@ -19,6 +19,9 @@ MAX_FILES = 20_000
 _LEFT_OUT = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".cache", ".idea", ".hypothesis", ".ipynb_checkpoints"}
     | {"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", "node_modules"}
+    # Where people keep their keys, which must not go to a shared farm with a tool that lies beside them.
+    | {".env", ".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".ray", ".config"}
+    | {".netrc", ".pypirc", ".npmrc", ".git-credentials", "tech.key"}
 )
 # A folder that holds one of these is a virtual environment, a Conda environment or a cache.
 _MARKERS = frozenset({"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"})

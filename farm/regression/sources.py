@@ -21,7 +21,7 @@ _SETUP_FIELDS = ("lane_width_m", "speed_limit_kmh", "aggression", "oob_tolerance
 
 def read_suite(paths: Sequence[str]) -> list[Case]:
     """Every road, without any result that its file records."""
-    return [Case(case.id, case.points) for case in map(_case, read_roads(*paths))]
+    return [Case(case.id, case.points, setup=case.setup) for case in map(_case, read_roads(*paths))]
 
 
 def read_labelled(paths: Sequence[str], where: Sequence[str] = ()) -> list[Case]:

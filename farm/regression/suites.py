@@ -25,7 +25,7 @@ def rank_suite(
     """The suite's tests, best first. `tell` hears what the forecasts rest on."""
     ranker = FarmTool(overhead_s, as_placed, profile)
     suite = read_suite(files)
-    ranker.initialize(training_tests(train, where))
+    ranker.predictor.learn(training_tests(train, where), suite)
     tell(ranker.predictor.explain())
     for caution in cautions([*files, *(train or ())], as_placed, profile):
         tell(caution)

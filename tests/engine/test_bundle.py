@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from farm.core.errors import InputError
 from farm.engine import bundle as bundling
-from farm.engine.bundle import bundle, unbundle
+from farm.engine.bundle import bundle, contents, unbundle
 
 NAMES = st.builds("{}f{}.py".format, st.sampled_from(["", "src/", "ü d/e/"]), st.text("aé -", max_size=3))
 
@@ -104,3 +104,9 @@ def test_oversized_or_damaged_bundle_is_refused(tmp_path, monkeypatch):
         unbundle(zipped("zeros", bytes(1001)), tmp_path)
     with pytest.raises(InputError, match="damaged"):
         unbundle(zipped("a")[:-9], tmp_path)
+
+
+def test_keys_beside_a_tool_are_not_shipped(write):
+    folder = write(dict.fromkeys(["tool.py", ".env", ".ssh/id_ed25519", ".aws/credentials", "tech.key"], ""))
+
+    assert [entry.name for entry in contents(folder)] == ["tool.py"]

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from farm.cli.main import app
 from farm.core.errors import FarmError, InputError
+from farm.regression.suites import rank_suite
 from farm.regression.tools.farm_tool import FarmTool
 from farm.regression.wire.client import RemoteTool
 from tests.regression.roads import random_cases, write_cases
@@ -101,3 +102,12 @@ def test_the_served_tool_is_the_one_of_the_command_line():
         finally:
             server.terminate()
     assert server.returncode == 0 or sys.platform == "win32"
+
+
+def test_without_labels_a_suite_is_ranked_under_the_conditions_that_it_records(tmp_path):
+    (tmp_path / "suite.jsonl").write_text('{"road_points": [[20, 20], [90, 40]], "speed_limit_kmh": 43}')
+    told = []
+
+    rank_suite([str(tmp_path / "suite.jsonl")], None, None, 30, False, None, told.append)
+
+    assert "43 km/h" in told[0]

@@ -15,6 +15,7 @@ import ray
 
 from farm.core.errors import FarmError, InputError
 from farm.engine.campaign.budget import TYPICAL_TEST_S
+from farm.engine.planning.resuming import require_same_installation
 from farm.engine.results.store import storage_variables
 from farm.operations.monitoring.submitted import SubmittedJob
 from farm.operations.monitoring.terminal import ProgressDisplay
@@ -206,8 +207,9 @@ class JobLauncher:
         stored, plan, record = job.stored, job.stored.plan(), job.stored.record()
         try:
             pools = plan.track.hosting.pools_of(plan.campaign, self._settings.simulators)
-        except InputError:
-            raise FarmError("The farm was restarted with another simulator.") from None
+            require_same_installation(plan)
+        except InputError as error:
+            raise FarmError(f"The farm was restarted with another simulator. {error}") from None
         display = ProgressDisplay(stored.id, log)
 
         def show(status: dict[str, Any]) -> None:

@@ -22,13 +22,13 @@ class ReporterActor:
 
         from farm.engine.track import find_track
         from farm.operations.monitoring.terminal import print_totals
-        from farm.operations.service.competitions import ENTRY
+        from farm.operations.service.competitions import entry_scores
 
         track = find_track(track_name)
         (notes, totals), lines = track.conclude(location), io.StringIO()
         lines.writelines(f"{note}\n" for note in notes)
         print_totals(totals, Console(file=lines, width=200))
-        return lines.getvalue(), track.hosting.entry_scores(location, ENTRY) if is_entry else {}
+        return lines.getvalue(), entry_scores(track, location) if is_entry else {}
 
 
 remote_reporter = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=2)(ReporterActor)

@@ -11,6 +11,7 @@ from farm.engine.results.store import Store
 from farm.operations.portal.app import standing_app
 from farm.operations.portal.server import ControlServer
 from farm.operations.portal.standing import StandingFarm
+from farm.operations.service.competitions import score_anew
 from farm.operations.service.database import Database
 from farm.operations.service.intake import FarmSettings
 from farm.operations.service.jobs import JobStore
@@ -30,6 +31,7 @@ def serve_until_stopped(
     lock = FolderLock(Store(state), "another standing farm is using this folder")
     lock.acquire()
     store = JobStore(database)
+    score_anew(store)
     with stop_on_signal() as stop, warm_cluster(options.address, stop, token=token):
         from farm_actors.launch.job_launcher import JobLauncher
         from farm_actors.launch.supervisor import Listening, Supervisor

@@ -31,7 +31,7 @@ class Environment(Section):
         try:
             return self.replacing(pip_versions=sorted(resolve(self.requirements(), sandboxed)))
         except InputError as error:
-            _log.warning("No versions are recorded for %s. %s", self.pip, error)
+            _log.warning("No versions are recorded for a list of packages. %s", error)
             return self.replacing(pip_versions=[])
 
     def pinned_as(self, earlier: "Environment | None") -> Self:

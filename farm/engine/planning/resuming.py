@@ -66,6 +66,14 @@ def plan_resume(
     return plan, [*describe(folder.store, damage), *doubts, *lines]
 
 
+def require_same_installation(plan: Plan) -> None:
+    """Raise `InputError` if a simulator's release or files have changed since a plan was made."""
+    now = plan.track.identities(plan.campaign)
+    for name, then in plan.manifest.get("identities", {}).items():
+        if changed := [part for part in differences(then, now[name]) if part.startswith("simulator's")]:
+            raise InputError(f"The {' and the '.join(changed)} of setup '{name}' changed.")
+
+
 def mend(folder: BaseFolder[Any], plan: Plan) -> None:
     """Set a plan's lost files aside, so that its job makes them again."""
     if plan.damage:

@@ -23,8 +23,8 @@ def absolute(location: str | os.PathLike[str]) -> str:
 
 
 def shown(location: str) -> str:
-    """A location without the credentials that a URI may hold."""
-    return re.sub(r"(?<=://)[^/@]*@", "", location)
+    """A location, or a text with some, without the credentials that a URI may hold."""
+    return re.sub(r"(?<=://)[^/@\s]*@", "", location)
 
 
 def storage_variables() -> dict[str, str]:

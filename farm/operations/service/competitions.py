@@ -4,15 +4,17 @@ import json
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from farm.core.errors import InputError, suggest
+from farm.core.errors import FarmError, InputError, suggest
 from farm.engine.campaign.base import BaseCampaign
-from farm.engine.hosting import OfferedSimulator
+from farm.engine.hosting import EntryScores, OfferedSimulator
+from farm.engine.results.manifest import FORMAT_VERSION
 from farm.engine.statistics import Scores
-from farm.engine.track import find_track, hosting_of
+from farm.engine.track import Track, find_track, hosting_of
 from farm.operations.service.database import Database, insert
-from farm.operations.service.jobs import ENDED, Record
+from farm.operations.service.jobs import ENDED, JobStore, Record
 from farm.operations.service.people import check_name
 
 # Every entry's tool has this name, so that all get the same seeds.
@@ -56,6 +58,23 @@ class Competition(NamedTuple):
                 for owner, rank in Scores(values).ranks().items()
             ]
         return rows
+
+
+def score_anew(store: JobStore) -> None:
+    """Score the entries that an earlier release scored, so that one leaderboard has one set of rules."""
+    for record in store.records():
+        if record["competition"] and any(
+            own.get("format") != FORMAT_VERSION for own in (record["scores"] or {}).values()
+        ):
+            job = store.find(record["id"])
+            with suppress(FarmError, OSError):
+                job.update(scores=entry_scores(job.plan().track, job.plan().location))
+
+
+def entry_scores(track: Track[Any], location: str) -> EntryScores:
+    """An entry's means under each setup, with the format whose rules gave them."""
+    scores = track.hosting.entry_scores(location, ENTRY)
+    return {setup: own | {"format": FORMAT_VERSION} for setup, own in scores.items()}
 
 
 class Competitions:

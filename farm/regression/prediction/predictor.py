@@ -57,15 +57,20 @@ class Predictor:
         self._simulation = Simulation(profile)
         self.learn([])
 
-    def learn(self, labelled: Sequence[Case]) -> None:
-        """Replace what was learnt before. Labels of one outcome tell no roads apart."""
+    def learn(self, labelled: Sequence[Case], suite: Sequence[Case] = ()) -> None:
+        """Replace what was learnt before. Labels of one outcome tell no roads apart.
+
+        Without labels, the setup is the one that the `suite` records.
+        """
         if len(labelled) > MAX_LABELS:
             drawn = np.random.default_rng(0).choice(len(labelled), MAX_LABELS, replace=False)
             labelled = [labelled[index] for index in np.sort(drawn)]
         usable = [(case, road) for case in labelled if (road := _road(case.points))]
         cases, roads = [case for case, _ in usable], [road for _, road in usable]
         self._failed = failed = np.array([case.failed for case in cases], dtype=bool)
-        named = [setup for setup, _ in Counter(case.setup for case in cases if case.setup).most_common(1)]
+        named = [
+            setup for setup, _ in Counter(case.setup for case in cases or suite if case.setup).most_common(1)
+        ]
         telling = 0 < failed.sum() < len(failed)
         self.conditions = Conditions(named[0] if named else Setup(), self._simulation.profile.graph)
         if telling:

@@ -15,9 +15,10 @@ from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.writer import ResultsWriter
 from farm.engine.planning.merging import merge
 from farm.engine.planning.plan import plan_campaign
-from farm.engine.planning.resuming import plan_resume
+from farm.engine.planning.resuming import plan_resume, require_same_installation
 from farm.engine.results.manifest import write_manifest
 from farm.engine.results.runs import RunRecord
+from tests.support.farms import farm_here
 
 FILES = {
     "agent.py": "import steering\nWEIGHTS = 'net.npy'\ndef act(state): return 0, 1, 0\n",
@@ -163,3 +164,21 @@ def test_packages_are_resolved_once_stored_and_kept_on_resuming(tmp_path, monkey
     assert [path.name for path in installed] == ["extra-1.dist-info"]
     with pytest.raises(InputError, match="not a shard of the same"):
         merge([first.location, second.location], tmp_path / "merged")
+
+
+def test_a_queued_job_notices_that_its_simulator_has_changed(tmp_path):
+    plan = plan_campaign(campaign_in(tmp_path), tmp_path / "out")
+    require_same_installation(plan)
+    edit(tmp_path / "sim.py")
+
+    with pytest.raises(InputError, match="simulator's files"):
+        require_same_installation(plan)
+
+
+def test_the_report_shows_no_password_of_a_package_index(tmp_path):
+    tool = {"generator": "random", "pip": ["-i https://me:hunter2@index.invalid/simple"], "pip_versions": []}
+
+    farm_here("report", run(load_campaign({"tools": {"t": tool}}), tmp_path / "out").location)
+
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "index.invalid" in page and "hunter2" not in page

@@ -8,6 +8,7 @@ from farm.driving.analysis.measures.summary import Summary
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.report.page import Item, Listing, Part
 from farm.engine.report.table import Column, Table, Value
+from farm.engine.results.store import shown
 
 
 def reproduction(summary: Summary) -> list[Part]:
@@ -55,7 +56,7 @@ def _folder_items(folder: ResultsFolder, suffix: str) -> list[Item]:
     ]
     rows += [[f"source of {tool}", digest] for tool, digest in manifest.get("sources", {}).items()]
     return [
-        Listing("The campaign", f"# farm run {file}{shard}\n{text}", file),
+        Listing("The campaign", f"# farm run {file}{shard}\n{shown(text)}", file),
         Table(
             f"versions{suffix}",
             "Versions",
