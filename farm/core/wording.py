@@ -26,6 +26,13 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
 
 
+def gist(message: str) -> str:
+    """An error without its traceback: the first line says what happened, and the last why."""
+    lines = re.sub(r"\x1b\[[\d;]*m", "", message).strip().splitlines() or [""]
+    is_exception = re.match(r"[\w.]+(Error|Exception|Exit)\b", lines[-1]) and lines[-1] not in lines[0]
+    return (f"{lines[0]} {lines[-1]}" if is_exception else lines[0])[:400]
+
+
 def one_line(name: str) -> str:
     """A name or id that can't break its line or steer the terminal."""
     return name if name.isprintable() else repr(name)

@@ -1,15 +1,20 @@
 """The metrics actor: it holds the results folders, and is the source of `/metrics` and the live page."""
 
+import math
 import time
 from typing import TYPE_CHECKING, Any
 
 import ray
 
+from farm.engine.recovery.ports import JobEnd
 from farm.engine.scheduling.snapshot import Snapshot
 from farm_actors.jobs.writer import JobWriter
 
 if TYPE_CHECKING:
     from farm.operations.monitoring.submitted import SubmittedJob
+
+# A page looks every second, unless its machine is busy.
+_EVERY_PAGE_LOOKS_S, _OPEN_PAGE_S = 1.3, 4.0
 
 
 class MetricsActor(JobWriter):
@@ -41,6 +46,16 @@ class MetricsActor(JobWriter):
         """How long ago `/metrics` was last fetched."""
         at = self._server.last_scrape_at
         return None if at is None else time.monotonic() - at
+
+    @ray.method(concurrency_group="health")
+    def show_ending(self, job: str, end: JobEnd, cause: str) -> None:
+        """Show how a one-off farm's job has ended, and give any open page the time to see it."""
+        self._monitor.job_closed(job, end, cause)
+        shown_at = time.monotonic()
+        if shown_at - (self._server.last_look_at or -math.inf) < _OPEN_PAGE_S:
+            time.sleep(_EVERY_PAGE_LOOKS_S)
+            while (self._server.last_look_at or 0) < shown_at and time.monotonic() - shown_at < _OPEN_PAGE_S:
+                time.sleep(0.2)
 
     def listen(self, host: str, ports: list[int]) -> int | OSError:
         """Serve on the first free port."""

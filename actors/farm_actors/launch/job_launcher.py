@@ -179,7 +179,9 @@ class JobLauncher:
         status = record["status"]
         if self._stopping and status not in ENDED and not record["cancelled"]:
             status = "interrupted"
-        known = {name: record[name] for name in ("id", "campaign", "track", "submitted_at", "last_seen")}
+        known = {
+            name: record[name] for name in ("id", "campaign", "track", "submitted_at", "last_seen", "error")
+        }
         private = record["role"] == "author"
         return SubmittedJob(status=status, private=private, size=record["budget_s"] / TYPICAL_TEST_S, **known)
 

@@ -70,9 +70,14 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
             observer.started(supervisor.page_url)
             with observer.progress(job_id) as show, _hurry_unless_done(supervisor, stop):
                 pools = plan.track.hosting.pools_of(plan.campaign, simulators)
-                end = run_job(Job(job_id, supervisor.id, supervisor.reach, plan, pools), stop, show)
+                try:
+                    end = run_job(Job(job_id, supervisor.id, supervisor.reach, plan, pools), stop, show)
+                except Exception as error:
+                    supervisor.show_ending(job_id, "failed", str(error))
+                    raise
             ended_at = time.monotonic()
             observer.ended(complete=end == "done")
+            supervisor.show_ending(job_id, end)
             if end != "done":
                 return stop.signal_number
             with suppress(FarmError):

@@ -14,6 +14,7 @@ from ray.exceptions import RayError
 
 from farm.core.errors import FarmError, InputError
 from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.recovery.ports import JobEnd
 from farm.engine.results.store import storage_variables
 from farm.operations.monitoring import discovery
 from farm.operations.monitoring.submitted import SubmittedJob
@@ -97,6 +98,11 @@ class Supervisor:
         for keeper in self._pools:
             answer_to(keeper.scheduler.actor.close_job.remote(job))
         answer_to(self._metrics.actor.close_job.remote(job, status))
+
+    def show_ending(self, job: str, end: JobEnd, cause: str = "") -> None:
+        """Let the open live pages see how a one-off farm's job has ended, before the farm goes."""
+        with suppress(FarmError):
+            answer_to(self._metrics.actor.show_ending.remote(job, end, cause))
 
     def drain(self, node: str, undo: bool) -> None:
         """Take a node out of the pool after its current tests, or take it back."""

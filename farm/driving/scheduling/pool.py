@@ -10,7 +10,7 @@ from farm.driving.scheduling.runs import Drive
 from farm.driving.scheduling.triage import Probe
 from farm.engine.recovery.faults import Fault
 from farm.engine.recovery.silence import unreachable_message
-from farm.engine.scheduling.snapshot import SimulatorState, SimulatorView
+from farm.engine.scheduling.snapshot import Outage, SimulatorState, SimulatorView
 
 # A node leaves the pool at this many strikes. Four good drives make up for one.
 QUARANTINE_STRIKES = 3.0
@@ -199,9 +199,7 @@ class Pool:
         now = self._clock()
         if drained or not wanted or any(starting):
             self._hoped_at = now
-        cause = "Every node is drained." if drained else self._cause
-        if self.unreachable and not drained:
-            cause = unreachable_message(self.unreachable)
+        cause = self._why_none_works()
         is_hopeless = bool(members) and not trying and not self._ever_worked
         is_tried = (cause and now - self._tried_at < _RETRY_WITHIN_S) or any(m.lease for m in self.sick)
         seconds = (self._tried_at if is_tried else now) - self._hoped_at
@@ -214,12 +212,30 @@ class Pool:
         for member in self.members.values():
             drives = member.lease.drives if member.lease else []
             job, key, _ = drives[0].run.attempt_id if drives else (None, None, None)
-            views.append(
-                SimulatorView(
-                    member.name, member.node, member.state, now - member.since, member.tests, job, key
-                )
-            )
+            state, age_s = self._shown_state(member), now - member.since
+            views.append(SimulatorView(member.name, member.node, state, age_s, member.tests, job, key))
         return views
+
+    def standstill(self, queued: dict[str, int]) -> Outage | None:
+        """What holds up those jobs' roads, if no simulator is in service or on its way into it."""
+        if self.size or not queued:
+            return None
+        states = {self._shown_state(member) for member in self.members.values() if member.node}
+        if not states or "starting" in states:
+            return None
+        return Outage(self._why_none_works(), queued, states == {"drained"})
+
+    def _why_none_works(self) -> str:
+        if {member.state for member in self.members.values() if member.node} == {"drained"}:
+            return "Every node is drained."
+        return unreachable_message(self.unreachable) if self.unreachable else self._cause
+
+    def _shown_state(self, member: Member) -> SimulatorState:
+        if member.state in ("drained", "quarantined"):
+            return member.state
+        if member.node in self.unreachable:
+            return "unreachable"
+        return "failing" if member.must_pass or member.failed_starts else member.state
 
     def _has_node_besides(self, nodes: Collection[str]) -> bool:
         return any(

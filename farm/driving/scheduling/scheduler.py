@@ -1,5 +1,6 @@
 """The scheduling policy: validates roads, shares simulators, retries faults and enforces budgets."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from farm.driving.oracle.records import Finding, TestRecord
@@ -195,12 +196,21 @@ class Scheduler:
 
     def snapshot(self) -> Snapshot:
         """The present, for the dashboards."""
+        again = Counter(drive.run.attempt_id for drive in self._retries if drive.run.pending)
         runs = [
-            RunView(job, key, run.node, run.ledger.used_ratio, run.generation_s, len(run.queue))
-            for (job, key, _), run in self.runs.items()
+            RunView(
+                at.job, at.key, run.node, run.ledger.used_ratio, run.generation_s, len(run.queue) + again[at]
+            )
+            for at, run in self.runs.items()
         ]
         paused = frozenset(job for job, share in self.shares.jobs.items() if "paused" in share.holds)
-        return Snapshot(self.pool.views(), runs, dict(self.pool.restarts), paused)
+        queued = Counter[str]()
+        for view in (view for view in runs if view.queued and view.job not in paused):
+            queued[view.job] += view.queued
+        pool, outage = self.pool, self.pool.standstill(dict(queued))
+        return Snapshot(
+            pool.views(), runs, dict(pool.restarts), paused, [outage] if outage else [], pool.unreachable
+        )
 
     def _assign_retries(self) -> list[Lease]:
         leases, waiting = [], []

@@ -7,7 +7,10 @@ from typing import Literal
 
 from farm.engine.campaign.runs import RunKey
 
-SimulatorState = Literal["starting", "idle", "busy", "drained", "quarantined", "lost"]
+SimulatorState = Literal[
+    "starting", "idle", "busy", "drained", "quarantined", "lost", "failing", "unreachable"
+]
+"""One is `failing` if it can't start, or fails even a road known to be good."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class RunView:
 
 
 @dataclass(frozen=True)
+class Outage:
+    """A pool in which no simulator is in service or about to be, and the roads that each job has queued."""
+
+    cause: str
+    queued: dict[str, int]
+    is_drained: bool = False
+
+
+@dataclass(frozen=True)
 class Snapshot:
     """`restarts` counts, by node, every simulator that hung, crashed or failed to start."""
 
@@ -43,6 +55,8 @@ class Snapshot:
     runs: list[RunView] = field(default_factory=list)
     restarts: dict[str, int] = field(default_factory=dict)
     paused_jobs: frozenset[str] = frozenset()
+    outages: list[Outage] = field(default_factory=list)
+    unreachable_nodes: frozenset[str] = frozenset()
 
 
 def merged(snapshots: Collection[Snapshot]) -> Snapshot:
@@ -52,4 +66,6 @@ def merged(snapshots: Collection[Snapshot]) -> Snapshot:
         [run for snapshot in snapshots for run in snapshot.runs],
         dict(sum((Counter(snapshot.restarts) for snapshot in snapshots), Counter())),
         frozenset(job for snapshot in snapshots for job in snapshot.paused_jobs),
+        [outage for snapshot in snapshots for outage in snapshot.outages],
+        frozenset(node for snapshot in snapshots for node in snapshot.unreachable_nodes),
     )

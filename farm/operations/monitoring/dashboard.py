@@ -16,7 +16,7 @@ _COLOURS = {
     "gray": ("invalid", "pending", "cancelled"),
     "yellow": ("starting", "timeout"),
     "orange": ("quarantined",),
-    "red": ("error", "lost", "crashed"),
+    "red": ("error", "lost", "failing", "unreachable", "crashed"),
 }
 
 
@@ -42,7 +42,7 @@ def dashboard() -> Json:
 
 def _headline() -> list[Json]:
     alerts = f'count(ALERTS{{alertname=~"Farm.*", alertstate="firing", {_FARM}}}) or vector(0)'
-    down = f'sum by (node) (farm_simulators{{{_FARM}, state=~"lost|quarantined"}})'
+    down = f'sum by (node) (farm_simulators{{{_FARM}, state=~"lost|failing|unreachable|quarantined"}})'
     restarts = f"sum by (node) (round(increase(farm_simulator_restarts_total{{{_FARM}}}[10m])))"
     faults = f"{down} + {restarts}"
     # Without a fault there is no node to name, and the panel says so.

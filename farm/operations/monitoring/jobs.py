@@ -46,9 +46,19 @@ class ToolTally:
         return min(1.0, round(self.budgets_used / self.runs.total(), 6))
 
     @property
-    def progress(self) -> float:
+    def has_failed(self) -> bool:
+        """Whether every run has crashed or timed out."""
+        return self.runs["crashed"] + self.runs["timeout"] == self.runs.total()
+
+    @property
+    def settled_ratio(self) -> float:
         """Like `budget_used_ratio`, but a finished run counts as whole."""
         return min(1.0, round((self.budgets_used + self.budgets_forgone) / self.runs.total(), 6))
+
+    @property
+    def progress(self) -> float:
+        """A tool that has failed has come only as far as its budget shows."""
+        return self.budget_used_ratio if self.has_failed else self.settled_ratio
 
 
 @dataclass(slots=True)
@@ -105,7 +115,10 @@ class JobTally:
         self.closed_at: float | None = None
         self.end: JobEnd | None = None
         self.label = campaign.name
-        self.paused = False
+        # Why the job failed, or else its latest run that crashed or drive that was an error.
+        self.cause = ""
+        self.paused = self.uses_pool = False
+        self._paused_s = 0.0
         self.queued = 0
         self.flush_error: str | None = None
         self.disk_free_bytes: int | None = None
@@ -114,8 +127,8 @@ class JobTally:
         self.recent_drives, self.recent_errors = Recent(RECENT_S), Recent(RECENT_S)
         self.tools: dict[tuple[str, str], ToolTally] = {}
         self._runs: dict[RunKey, RunTally] = {}
-        # Restored tests and paused time are left out of these, or the time left would be wrong.
-        self._work = self._worked_s = 0.0
+        # Since the last snapshot. Restored tests are left out, or the time left would be wrong.
+        self._new_work = 0.0
         self._pace = Pace()
         for key in runs:
             self._run(key)
@@ -162,26 +175,31 @@ class JobTally:
         self.advanced_at = now
         self._spend(self._run(key), share)
 
-    def observe(self, views: list[RunView], paused: bool, now: float) -> None:
-        """Take in this job's part of a snapshot."""
+    def observe(self, views: list[RunView], paused: bool, was_held: bool, now: float) -> None:
+        """Take in this job's part of a snapshot. `was_held` says if it has stood still since the last."""
         if self.end:
             return
-        self.paused = paused
+        self.paused, self.uses_pool = paused, bool(views)
         self.queued = sum(view.queued for view in views)
         for view in views:
             run = self._run(view.key)
             run.note_generation(view.generation_s)
             if run.total.budget.kind == "wall":
                 self._spend(run, view.budget_used_ratio)
+        seconds, self._ticked_at = max(0.0, now - self._ticked_at), now
         if paused:
             self.advanced_at = now
-        else:
-            self._worked_s += max(0.0, now - self._ticked_at)
-            self._pace.mark(self._worked_s, self._work)
-        self._ticked_at = now
+            self._paused_s += seconds
+        self._pace.note(seconds, self._new_work, paused or was_held)
+        self._new_work = 0.0
+
+    def elapsed_s(self, now: float) -> float:
+        """The time that it has run, without its pauses."""
+        until = self._ticked_at if self.paused else self.closed_at or now
+        return until - self.opened_at - self._paused_s + self.earlier_s
 
     def close(self, end: JobEnd, now: float) -> None:
-        self.end, self.closed_at, self.queued = end, now, 0
+        self.end, self.closed_at, self.queued = end, self.closed_at or now, 0
         for run in self._runs.values():
             if run.status == "running":
                 run.set_state("cancelled", run.budget_used_ratio)
@@ -205,21 +223,25 @@ class JobTally:
         )
 
     def progress(self) -> float:
+        if self.size and all(tool.has_failed for tool in self.tools.values()):
+            return sum(tool.run_size * tool.budgets_used for tool in self.tools.values()) / self.size
         return 1 - self._work_left() / self.size if self.size else 1.0
 
     def time_left_s(self) -> float | None:
         """None unless the job runs and has shown its pace."""
-        pace = self._pace.per_second(self._worked_s, self._work)
+        pace = self._pace.per_second()
         return self._work_left() / pace if pace and self.status == "running" else None
 
     def _work_left(self) -> float:
-        return sum(tool.run_size * tool.runs.total() * (1 - tool.progress) for tool in self.tools.values())
+        return sum(
+            tool.run_size * tool.runs.total() * (1 - tool.settled_ratio) for tool in self.tools.values()
+        )
 
     def _spend(self, run: RunTally, budget_used_ratio: float) -> None:
         more = min(1.0, budget_used_ratio) - run.budget_used_ratio
         if more > 0:
             run.spend(more)
-            self._work += more * run.total.run_size
+            self._new_work += more * run.total.run_size
 
     def _run(self, key: RunKey) -> RunTally:
         if key not in self._runs:

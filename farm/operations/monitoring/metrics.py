@@ -1,11 +1,12 @@
 """The farm's Prometheus metrics, read off its running totals at each scrape."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from farm.operations.monitoring.jobs import RUN_STATUSES, JobTally
 from farm.operations.monitoring.pool import STATES, PoolTally
+from farm.operations.monitoring.problems import Problem
 
 # Prometheus keeps `job` for itself, and two jobs may share a campaign's name.
 _JOB = ["campaign", "job_id"]
@@ -16,6 +17,14 @@ def farm_metrics(simulator: str, finished: bool) -> list[Metric]:
     info = GaugeMetricFamily("farm_info", "Always 1; names the simulator.", labels=["simulator"])
     info.add_metric([simulator], 1)
     return [info, GaugeMetricFamily("farm_finished", "1 once a one-off farm has ended its job.", finished)]
+
+
+def problem_metrics(problems: Iterable[Problem], jobs: Mapping[str, JobTally]) -> list[Metric]:
+    labels = ["problem", "node", *_JOB]
+    gauge = GaugeMetricFamily("farm_problem", "1 for each problem that the live page shows.", labels=labels)
+    for name, node, job in dict.fromkeys((one.name, one.node or "", one.job or "") for one in problems):
+        gauge.add_metric([name, node, jobs[job].campaign.name if job else "", job], 1)
+    return [gauge]
 
 
 def tool_metrics(jobs: Iterable[JobTally]) -> list[Metric]:
@@ -49,12 +58,12 @@ _JOB_GAUGES = {
 }
 
 
-def _job_gauges(job: JobTally, now: float) -> dict[str, float | None]:
+def _job_gauges(job: JobTally, now: float, is_held: bool) -> dict[str, float | None]:
     always: dict[str, float | None] = {"farm_progress_ratio": job.progress(), "farm_queue_depth": job.queued}
     if job.end:
         return always
     return always | {
-        "farm_time_left_seconds": job.time_left_s(),
+        "farm_time_left_seconds": None if is_held else job.time_left_s(),
         "farm_job_paused": job.paused,
         "farm_last_test_age_seconds": now - job.advanced_at,
         "farm_last_flush_age_seconds": now - job.flushed_at,
@@ -63,13 +72,13 @@ def _job_gauges(job: JobTally, now: float) -> dict[str, float | None]:
     }
 
 
-def job_metrics(jobs: Iterable[JobTally], now: float) -> list[Metric]:
+def job_metrics(jobs: Iterable[JobTally], now: float, held: Collection[str]) -> list[Metric]:
     gauges = {name: GaugeMetricFamily(name, text, labels=_JOB) for name, text in _JOB_GAUGES.items()}
     wait = HistogramMetricFamily("farm_queue_wait_seconds", "A road's wait for a simulator.", labels=_JOB)
     for job in jobs:
         labels = [job.campaign.name, job.id]
         wait.add_metric(labels, job.queue_wait.buckets(), job.queue_wait.sum_s)
-        for name, value in _job_gauges(job, now).items():
+        for name, value in _job_gauges(job, now, job.id in held).items():
             if value is not None:
                 gauges[name].add_metric(labels, value)
     return [wait, *gauges.values()]

@@ -1,6 +1,6 @@
 """Turns the farm's events into its status and its metrics."""
 
-import re
+import shlex
 import threading
 import time
 from collections import Counter, defaultdict, deque
@@ -9,16 +9,24 @@ from typing import Any
 
 from prometheus_client.core import Metric
 
+from farm.core.wording import gist
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord
 from farm.engine.scheduling.snapshot import RunView, Snapshot, merged
-from farm.operations.monitoring.health import find_problems
+from farm.operations.monitoring.health import find_problems, held_by, is_out_of_pace
 from farm.operations.monitoring.jobs import JobEnd, JobTally
-from farm.operations.monitoring.metrics import farm_metrics, job_metrics, pool_metrics, tool_metrics
+from farm.operations.monitoring.metrics import (
+    farm_metrics,
+    job_metrics,
+    pool_metrics,
+    problem_metrics,
+    tool_metrics,
+)
 from farm.operations.monitoring.news import Find, TestNews
 from farm.operations.monitoring.pool import PoolTally
+from farm.operations.monitoring.problems import Problem
 from farm.operations.monitoring.series import Throughput
 from farm.operations.monitoring.status import (
     describe_health,
@@ -31,7 +39,7 @@ from farm.operations.monitoring.submitted import SubmittedJob, with_submitted
 _KEPT_OBES = 6
 _KEPT_ERRORS = 30
 _MAX_MESSAGE = 400
-_PRIVATE = "Something went wrong in this run. Its owner finds the cause in the job's log."
+_PRIVATE = "Something went wrong in this job. Its owner finds the cause in its log."
 
 
 class Monitor:
@@ -73,13 +81,20 @@ class Monitor:
     def jobs_listed(self, submitted: list[SubmittedJob]) -> None:
         """Take a standing farm's list of jobs. A job is listed before it is opened."""
         with self._lock:
-            self._submitted = submitted
             self._private |= {job.id for job in submitted if job.private}
+            self._submitted = [
+                job._replace(error=job.error and self._told(job.id, job.error)) for job in submitted
+            ]
+            for job in self._submitted:
+                if job.error and (tally := self._jobs.get(job.id)):
+                    tally.cause = job.error
 
-    def job_closed(self, job: str, status: JobEnd) -> None:
+    def job_closed(self, job: str, status: JobEnd, cause: str = "") -> None:
+        """Note a job's end. Whoever knows the `cause` of its failure may call again."""
         with self._lock:
             if tally := self._jobs.get(job):
                 tally.close(status, self._clock())
+                tally.cause = self._told(job, cause) if cause or status == "failed" else tally.cause
 
     def run_restored(
         self, job: str, key: RunKey, tests: dict[Any, int], obes: int, budget_used_ratio: float
@@ -106,6 +121,7 @@ class Monitor:
                 if record.status in ("crashed", "timeout"):
                     # The last line of a traceback names the exception.
                     cause = (record.error or "").strip().rpartition("\n")[2]
+                    tally.cause = self._told(job, cause)
                     self._note_error(
                         f"Run ended as {record.status}. {cause}", job, key, None, record.ended_at
                     )
@@ -122,6 +138,7 @@ class Monitor:
             if test.obe and job not in self._private:
                 self._obes.appendleft(({"at": now, "job": job, **key._asdict()}, test.obe))
             elif test.outcome == "error":
+                tally.cause = self._told(job, test.reason)
                 self._note_error(f"Test ended as error. {test.reason}", job, key, test.node)
 
     def stage_recorded(self, job: str, key: RunKey, share: float) -> None:
@@ -139,9 +156,12 @@ class Monitor:
             views[view.job].append(view)
         with self._lock:
             now = self._expire()
+            held = held_by(self._problems(now))
+            held |= {job for job, tally in self._jobs.items() if is_out_of_pace(tally, self._pool)}
             self._pool.observe(snapshot, now)
             for job, tally in self._jobs.items():
-                tally.observe(views[job], job in snapshot.paused_jobs or job in self.paused_jobs, now)
+                is_paused = job in snapshot.paused_jobs or job in self.paused_jobs
+                tally.observe(views[job], is_paused, job in held, now)
 
     def error(
         self, message: str, job: str | None = None, key: RunKey | None = None, node: str | None = None
@@ -167,15 +187,17 @@ class Monitor:
         """`/status.json`. With `drawings`, each OBE has its road and trajectory."""
         with self._lock:
             now = self._expire()
-            obes = list(self._obes)
+            obes, problems = list(self._obes), self._problems(now)
+            held = held_by(problems)
             status = {
                 "time": now,
                 "simulator": self._simulator,
                 "finished": self._finished(),
-                "health": describe_health(find_problems(self._jobs.values(), self._pool, now)),
+                "health": describe_health(problems, self._jobs),
+                "restart": self._how_to_restart(),
                 "stopping": any(job.status == "interrupted" for job in self._submitted),
                 "jobs": with_submitted(
-                    [describe_job(job, now) for job in self._jobs.values()], self._submitted
+                    [describe_job(job, now, job.id in held) for job in self._jobs.values()], self._submitted
                 ),
                 "nodes": describe_nodes(self._pool, now),
                 "simulators": describe_simulators(self._pool),
@@ -188,13 +210,26 @@ class Monitor:
         """`/metrics`, as a prometheus-client collector gives it."""
         with self._lock:
             now = self._expire()
-            jobs = self._jobs.values()
+            jobs, problems = self._jobs.values(), self._problems(now)
             return [
                 *farm_metrics(self._simulator, self._finished()),
                 *tool_metrics(jobs),
-                *job_metrics(jobs, now),
+                *problem_metrics(problems, self._jobs),
+                *job_metrics(jobs, now, held_by(problems)),
                 *pool_metrics(self._pool, now),
             ]
+
+    def _how_to_restart(self) -> str:
+        if self._expire_after_s is not None:
+            return "start `farm serve` again"
+        return f"run `{shlex.join(['farm', 'resume', *(job.location for job in self._jobs.values())])}`"
+
+    def _problems(self, now: float) -> list[Problem]:
+        return find_problems(self._jobs.values(), self._pool, now, is_one_off=self._expire_after_s is None)
+
+    def _told(self, job: str | None, message: str) -> str:
+        """What the page, which needs no token, may say of a job's error."""
+        return _PRIVATE if job in self._private else gist(message)
 
     def _finished(self) -> bool:
         """Whether this is a one-off farm that has nothing left to do, and so will soon stop answering."""
@@ -204,8 +239,12 @@ class Monitor:
     def _note_error(
         self, message: str, job: str | None, key: RunKey | None, node: str | None, at: float | None = None
     ) -> None:
-        message = _PRIVATE if job in self._private and key else _without_traceback(message)
-        error = {"message": message[:_MAX_MESSAGE], "job": job, "run": key and str(key), "node": node}
+        error = {
+            "message": self._told(job if key else None, message),
+            "job": job,
+            "run": key and str(key),
+            "node": node,
+        }
         # Repeats are counted, so that one noisy fault can't push the others off the list.
         earlier = next((seen for seen in self._errors if error.items() <= seen.items()), None)
         if earlier:
@@ -221,10 +260,3 @@ class Monitor:
             self._jobs = {j: t for j, t in self._jobs.items() if t.closed_at is None or t.closed_at >= before}
             self._pool.forget(before)
         return now
-
-
-def _without_traceback(message: str) -> str:
-    """The first line says what happened and the last why. The run's log has those between."""
-    lines = re.sub(r"\x1b\[[\d;]*m", "", message).strip().splitlines() or [""]
-    is_exception = re.match(r"[\w.]+(Error|Exception|Exit)\b", lines[-1]) and lines[-1] not in lines[0]
-    return f"{lines[0]} {lines[-1]}" if is_exception else lines[0]

@@ -4,13 +4,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import get_args
 
-from farm.engine.scheduling.snapshot import SimulatorState, SimulatorView, Snapshot
+from farm.engine.scheduling.snapshot import Outage, SimulatorState, SimulatorView, Snapshot
 from farm.operations.monitoring.jobs import RECENT_S
 from farm.operations.monitoring.news import TestNews
 from farm.operations.monitoring.series import Histogram, Recent
 
 STATES: tuple[str, ...] = get_args(SimulatorState)
 UNPLACED = "unplaced"
+_HANGING_FACTOR = 10
 
 
 @dataclass
@@ -34,12 +35,11 @@ class PoolTally:
         self._expected_drive_s = expected_drive_s
         self.simulators: list[SimulatorView] = []
         self.nodes: dict[str, NodeTally] = {}
+        self.outages: list[Outage] = []
+        self.unreachable: frozenset[str] = frozenset()
         self.observed_at = now
         self.starved_since: float | None = None  # work has been queued, and no simulator busy
         self._reported_restarts: dict[str, int] | None = None
-
-    def states(self) -> Counter[str]:
-        return sum((node.states for node in self.nodes.values()), Counter())
 
     def usual_drive_s(self) -> float:
         """The mean clock time of the drives so far, or before the first what the simulators expect."""
@@ -49,6 +49,11 @@ class PoolTally:
             if drives
             else self._expected_drive_s
         )
+
+    def hanging_s(self, at_least_s: float) -> float | None:
+        """The age of the youngest drive, if even that is far older than drives here get."""
+        youngest_s = min((one.state_age_s for one in self.simulators if one.state == "busy"), default=0.0)
+        return youngest_s if youngest_s > max(at_least_s, _HANGING_FACTOR * self.usual_drive_s()) else None
 
     def record(self, test: TestNews, now: float) -> None:
         self.starved_since = None
@@ -60,13 +65,18 @@ class PoolTally:
 
     def observe(self, snapshot: Snapshot, now: float) -> None:
         self.simulators, self.observed_at = snapshot.simulators, now
+        self.outages, self.unreachable = snapshot.outages, snapshot.unreachable_nodes
         for node in self.nodes.values():
             node.states.clear()
         for simulator in snapshot.simulators:
             self._node(simulator.node, now).states[simulator.state] += 1
         self._count_restarts(snapshot.restarts, now)
+        for node in self.nodes.values():
+            # That is a problem of its own, and once it is over, so are the restarts that it caused.
+            if any(node.states[state] for state in ("failing", "quarantined", "unreachable")):
+                node.recent_restarts.clear()
         queued = any(run.queued and run.job not in snapshot.paused_jobs for run in snapshot.runs)
-        if not queued or any(simulator.state == "busy" for simulator in snapshot.simulators):
+        if not queued or self.outages or any(simulator.state == "busy" for simulator in snapshot.simulators):
             self.starved_since = None
         elif self.starved_since is None:
             self.starved_since = now

@@ -1,9 +1,10 @@
-"""The runbook as a web page, which the live page and the alerts link to."""
+"""The runbook as a web page, which the live page and the alerts link to, and each entry's first step."""
 
 import re
+import shlex
+from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
-
-from markdown_it import MarkdownIt
 
 _HEAD = (
     '<!doctype html><html lang="en"><meta charset="utf-8"><title>SDC Farm runbook</title>'
@@ -17,8 +18,26 @@ _STYLE = (
 
 def runbook_html() -> str:
     """Headings get the anchors that GitHub would give them, so that one link serves both."""
-    source = (files("farm.operations.monitoring") / "runbook.md").read_text(encoding="utf-8")
+    from markdown_it import MarkdownIt
+
     body = re.sub(
-        r"<h2>(\w+)", lambda found: f'<h2 id="{found[1].lower()}">{found[1]}', MarkdownIt().render(source)
+        r"<h2>(\w+)", lambda found: f'<h2 id="{found[1].lower()}">{found[1]}', MarkdownIt().render(_source())
     )
     return f"{_HEAD}<style>{_STYLE}</style>\n{body}</html>\n"
+
+
+def first_step(name: str, words: Sequence[tuple[str, str]]) -> str:
+    """An entry's first step, with values for its capitals. A flag is given again for each further value."""
+    entry = _source().partition(f"## {name}\n")[2]
+    step = " ".join(re.split(r"(?m)^(?:\d\.|##) ", entry)[1].split())
+
+    def filled(found: re.Match[str]) -> str:
+        values = [shlex.quote(value) for word, value in words if word == found[2]]
+        return " ".join(f"{found[1] or ''}{value}" for value in values) or found[0]
+
+    return re.sub(r"(--\w+ )?\b(DIR|JOB|NODE|TOOL)\b", filled, step)
+
+
+@cache
+def _source() -> str:
+    return (files("farm.operations.monitoring") / "runbook.md").read_text(encoding="utf-8")

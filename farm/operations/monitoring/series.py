@@ -39,6 +39,9 @@ class Recent:
         else:
             self._steps.append([now, amount])
 
+    def clear(self) -> None:
+        self._steps.clear()
+
     def total(self, now: float) -> float:
         return sum(amount for began, amount in self._steps if now - began <= self._window_s)
 
@@ -81,27 +84,39 @@ class Throughput:
 
 
 class Pace:
-    """How fast work gets done, over the latest half of the time worked or more."""
+    """How fast work gets done, over the latest half of the time worked or more.
+
+    Time counts from one piece of work to the next, and only if nothing stood still in between. A standstill
+    is noticed late, so all of its stretch is left out.
+    """
 
     _MIN_SPAN_S = 2.0
 
     def __init__(self) -> None:
         self._marks: list[tuple[float, float]] = []
         self._gap_s = 1.0
+        self._worked_s = self._work = self._waited_s = 0.0
+        # Start-up says nothing about the pace either.
+        self._stood_still = True
 
-    def mark(self, worked_s: float, work: float) -> None:
-        """Note the work done so far. Start-up, before any is done, says nothing about the pace."""
-        if work <= 0 or (self._marks and worked_s - self._marks[-1][0] < self._gap_s):
+    def note(self, seconds: float, work: float, stood_still: bool) -> None:
+        """Take the time that has passed since the last call, and the work done in it."""
+        self._waited_s += seconds
+        self._stood_still |= stood_still
+        if work <= 0:
             return
-        self._marks.append((worked_s, work))
+        if not self._stood_still:
+            self._worked_s, self._work = self._worked_s + self._waited_s, self._work + work
+        self._waited_s, self._stood_still = 0.0, False
+        if not self._marks or self._worked_s - self._marks[-1][0] >= self._gap_s:
+            self._marks.append((self._worked_s, self._work))
         if len(self._marks) > 64:
             self._marks = self._marks[16::2]
             self._gap_s *= 1.5
 
-    def per_second(self, worked_s: float, work: float) -> float | None:
+    def per_second(self) -> float | None:
         if not self._marks:
             return None
         then, work_then = self._marks[0]
-        if worked_s - then < self._MIN_SPAN_S or work <= work_then:
-            return None
-        return (work - work_then) / (worked_s - then)
+        span_s = self._worked_s - then
+        return (self._work - work_then) / span_s if span_s >= self._MIN_SPAN_S else None

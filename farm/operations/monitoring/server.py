@@ -23,13 +23,15 @@ PAGE_FOLDER = Path(__file__).with_name("page")
 class MonitorServer:
     """Serves in a daemon thread from construction. Port 0 picks one; a taken port raises OSError.
 
-    `last_scrape_at` is the monotonic time at which the latest answered `GET /metrics` began.
+    `last_scrape_at` is the monotonic time at which the latest answered `GET /metrics` began, and
+    `last_look_at` that of the latest `/status.json`.
     """
 
     def __init__(self, monitor: Monitor, host: str, port: int) -> None:
         self._monitor, self._registry = monitor, CollectorRegistry()
         self._registry.register(monitor)
         self.last_scrape_at: float | None = None
+        self.last_look_at: float | None = None
         server = WebServer(host, port)
         self.port, self.close = server.port, server.close
         routes = [
@@ -49,5 +51,6 @@ class MonitorServer:
         return Response(body, headers={"Content-Type": content_type})
 
     def _status(self, request: Request) -> Response:
+        self.last_look_at = time.monotonic()
         status = self._monitor.status(drawings=True)
         return Response(json.dumps(status, separators=(",", ":")), media_type="application/json")

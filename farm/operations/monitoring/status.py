@@ -1,20 +1,30 @@
 """The parts of `/status.json`, in built-in types."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from farm.operations.monitoring.health import Problem
 from farm.operations.monitoring.jobs import OUTCOMES, RUN_STATUSES, JobTally, ToolTally
 from farm.operations.monitoring.pool import STATES, UNPLACED, PoolTally
+from farm.operations.monitoring.problems import Problem
+from farm.operations.monitoring.runbook import first_step
 
 
-def describe_health(problems: list[Problem]) -> dict[str, Any]:
+def describe_health(problems: list[Problem], jobs: Mapping[str, JobTally]) -> dict[str, Any]:
     return {
         "level": problems[0].severity if problems else "ok",
-        "problems": [problem._asdict() for problem in problems],
+        "problems": [_describe_problem(problem, jobs.get(problem.job or "")) for problem in problems],
     }
 
 
-def describe_job(job: JobTally, now: float) -> dict[str, Any]:
+def _describe_problem(problem: Problem, job: JobTally | None) -> dict[str, Any]:
+    words = [*problem.words, *([("JOB", job.id), ("DIR", job.location)] if job else [])]
+    advice = first_step(problem.name, [*words, ("NODE", problem.node)] if problem.node else words)
+    return {key: getattr(problem, key) for key in ("severity", "name", "message", "node", "job")} | {
+        "advice": advice
+    }
+
+
+def describe_job(job: JobTally, now: float, is_held: bool) -> dict[str, Any]:
     tools = job.tools.values()
     return {
         "id": job.id,
@@ -23,11 +33,13 @@ def describe_job(job: JobTally, now: float) -> dict[str, Any]:
         "status": job.status,
         "location": job.location,
         "opened_at": job.opened_at,
-        "elapsed_s": (now if job.closed_at is None else job.closed_at) - job.opened_at + job.earlier_s,
+        "elapsed_s": job.elapsed_s(now),
         "progress": job.progress(),
         "size": job.size,
         "trouble": job.trouble,
-        "time_left_s": job.time_left_s(),
+        "cause": job.cause if job.trouble or job.end == "failed" else None,
+        "held_up": is_held and job.status == "running",
+        "time_left_s": None if is_held else job.time_left_s(),
         "queued": job.queued,
         "tests": {outcome: sum(tool.tests[outcome] for tool in tools) for outcome in OUTCOMES},
         "obes": sum(tool.obes for tool in tools),

@@ -19,6 +19,7 @@ class SubmittedJob(NamedTuple):
     size: float
     submitted_at: float
     last_seen: dict[str, Any]
+    error: str | None = None
 
 
 def with_submitted(live: list[dict[str, Any]], submitted: list[SubmittedJob]) -> list[dict[str, Any]]:
@@ -33,7 +34,8 @@ def _entry(job: SubmittedJob, live: dict[str, Any] | None) -> dict[str, Any]:
         status = job.status
         if status == "running":
             status = "resuming" if job.last_seen else "queued"
-        return _untouched(job) | job.last_seen | {"status": status, "time_left_s": None, "queued": 0}
+        now = {"status": status, "time_left_s": None, "queued": 0, "held_up": False}
+        return _untouched(job) | job.last_seen | now | ({"cause": job.error} if job.error else {})
     # A driver closes its job as cancelled when the farm stops, and as done before the report is written.
     is_over = live["status"] not in ("running", "paused")
     return live | {"status": job.status} if is_over or job.status == "interrupted" else live
@@ -50,6 +52,7 @@ def _untouched(job: SubmittedJob) -> dict[str, Any]:
         "progress": float(job.status == "done"),
         "size": job.size,
         "trouble": None,
+        "cause": None,
         "tests": dict.fromkeys(OUTCOMES, 0),
         "obes": 0,
         "runs": dict.fromkeys(RUN_STATUSES, 0),

@@ -80,11 +80,13 @@ def print_status(status: Status) -> None:
     console = Console()
     level = status["health"]["level"]
     console.print(_text(_VERDICTS[level], _COLOURS[level]) + _text(f". {_pool_line(status)}"), soft_wrap=True)
-    for line in _problem_lines(status["health"]["problems"]):
+    for line in _problem_lines(status["health"]["problems"], with_advice=True):
         console.print(line, soft_wrap=True)
     for job in status["jobs"]:
         console.print()
         console.print(_text(f"[{job['id']}] {_job_line(job)}", "bold"), soft_wrap=True)
+        if job.get("cause"):
+            console.print(_text(job["cause"]), soft_wrap=True)
         if job["tools"]:
             console.print(_tool_table(job, len(job["tools"])))
     if not status["jobs"]:
@@ -141,7 +143,8 @@ def _runs(runs: dict[str, int]) -> str:
 
 def _job_line(job: Status) -> str:
     figures = f"{_percent(job)}, {_totals(job, job)} in {duration(job['elapsed_s'])}"
-    line = f"{job['campaign']}: {job.get('trouble') or job['status']}, {figures}"
+    state = job.get("trouble") or ("held up" if job.get("held_up") else job["status"])
+    line = f"{job['campaign']}: {state}, {figures}"
     return line if job["time_left_s"] is None else f"{line}, about {duration(job['time_left_s'])} left"
 
 
@@ -150,8 +153,11 @@ def _pool_line(status: Status) -> str:
     return f"Simulators ({status['simulator']}): {_counts(dict(sorted(states.items()))) or 'none'}"
 
 
-def _problem_lines(problems: list[Status]) -> list[Text]:
-    lines = [_text(f"! {p['message']}", _COLOURS[p["severity"]]) for p in problems[:_MAX_LISTED]]
+def _problem_lines(problems: list[Status], with_advice: bool = False) -> list[Text]:
+    lines = []
+    for problem in problems[:_MAX_LISTED]:
+        lines.append(_text(f"! {problem['message']}", _COLOURS[problem["severity"]]))
+        lines += [_text(f"  {problem['advice']}")] if with_advice and "advice" in problem else []
     if len(problems) > _MAX_LISTED:
         lines.append(Text(f"! and {len(problems) - _MAX_LISTED} more"))
     return lines

@@ -8,7 +8,7 @@ from farm.driving.oracle.trace import Trace, pack
 from farm.driving.scenario.roads.points import pack_points
 from farm.driving.scheduling.seen_obe import SeenObe
 from farm.engine.campaign.runs import RunKey
-from farm.engine.scheduling.snapshot import RunView, SimulatorView, Snapshot
+from farm.engine.scheduling.snapshot import Outage, RunView, SimulatorView, Snapshot
 from farm.operations.monitoring import news
 from farm.operations.monitoring.monitor import Monitor
 
@@ -35,16 +35,31 @@ class PretendFarm:
         obe = SeenObe(record, 4.0) if outcome == "fail" else None
         self.monitor.test_recorded(job, key, news.TestNews(outcome, "why", node, charged_s, 0.0, 0.3, obe))
 
-    def tick(self, seconds=1.0, states=None, queued=0, restarts=None, paused=(), used=0.0, written=True):
+    def tick(
+        self,
+        seconds=1.0,
+        states=None,
+        queued=0,
+        restarts=None,
+        paused=(),
+        used=0.0,
+        written=True,
+        cause="",
+        age_s=3.0,
+    ):
         """Let time pass, and report. `states` lists each node's simulators."""
         self.now += seconds
         simulators = [
-            SimulatorView(f"{node}-{i}", node, state, 3.0, 7)
+            SimulatorView(f"{node}-{i}", node, state, age_s, 7)
             for node, listed in (states or {"n1": ["busy"]}).items()
             for i, state in enumerate(listed)
         ]
         runs = [RunView("j", KEY, "n1", used, 0.0, queued)]
-        self.monitor.snapshot(Snapshot(simulators, runs, restarts or {}, frozenset(paused)))
+        seen = {one.state for one in simulators}
+        is_down = queued and not paused and not seen & {"idle", "busy", "starting"}
+        outages = [Outage(cause, {"j": queued}, seen == {"drained"})] if is_down else []
+        silent = frozenset(one.node for one in simulators if one.state == "unreachable")
+        self.monitor.snapshot(Snapshot(simulators, runs, restarts or {}, frozenset(paused), outages, silent))
         if written:
             self.monitor.flushed("j", None, 2**39, 2**40)
 

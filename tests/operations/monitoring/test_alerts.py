@@ -7,6 +7,7 @@ from collections import defaultdict
 import pytest
 import yaml
 
+from farm.engine.scheduling.snapshot import Outage, Snapshot
 from farm.operations.monitoring.alerts import ALERTS
 from farm.operations.monitoring.provisioning import Site, write_files
 from farm.operations.monitoring.runbook import runbook_html
@@ -56,7 +57,18 @@ def ended(farm, number):
 
 
 def starved(farm, number):
-    minute(["pass"] * (number < 20), states={"n1": ["idle"]}, queued=4)(farm, number)
+    minute(["pass"] * (number < 18), states={"n1": ["idle"]}, queued=4)(farm, number)
+
+
+def errors_on_ever_new_nodes(farm, number):
+    farm.test("error", node=f"n{number}")
+    minute(["pass", "fail", "pass", "invalid"])(farm, number)
+
+
+def without_simulators(farm, number):
+    farm.now += 60
+    farm.monitor.snapshot(Snapshot(outages=[Outage("No licence.", {"j": 4})]))
+    farm.monitor.flushed("j", None, None, None)
 
 
 # Alert: (what makes it fire, its labels, its summary, what resembles that and must stay quiet).
@@ -65,19 +77,37 @@ CASES = {
     "FarmSchedulerSilent": (
         without_scheduler,
         {},
-        "The scheduler of head:9464 has been silent for 26m 0s.",
+        "The scheduler is silent.",
         [ended],
+    ),
+    "FarmSimulatorsDown": (
+        without_simulators,
+        {},
+        "No simulator works, and roads are queued.",
+        [minute(states={"n1": ["starting"]}, queued=4)],
+    ),
+    "FarmDrivesHang": (
+        minute(tests=[], age_s=60),
+        {},
+        "Every busy simulator hangs in its drive.",
+        [minute(age_s=20)],
+    ),
+    "FarmNodeUnreachable": (
+        minute(states={"n1": ["busy"], "n2": ["unreachable"]}),
+        {"node": "n2"},
+        "n2 can't be reached.",
+        [minute(states=lambda number: {"n1": ["busy"], "n2": ["unreachable"] * (number == 9)})],
     ),
     "FarmCampaignStalled": (
         minute(tests=[]),
         JOB,
-        "demo (j) has finished no test for 27m 0s.",
+        "demo (j) finishes no tests.",
         [minute(tests=[], paused=["j"])],
     ),
     "FarmPoolIdle": (
         starved,
-        {"job": None},
-        "4 roads are queued on head:9464, and no simulator is driving.",
+        {},
+        "Roads are queued, and no simulator is driving.",
         [
             minute(states={"n1": ["idle"]}, queued=4),
             minute(states={"n1": ["busy"]}, queued=4),
@@ -87,13 +117,13 @@ CASES = {
     "FarmResultsNotWritten": (
         minute(written=False),
         JOB,
-        "The results of demo (j) have not been written for 26m 0s.",
+        "The results of demo (j) are not being written.",
         [ended],
     ),
     "FarmDiskNearlyFull": (
         minute(disk=(4 * GIB, 100 * GIB)),
         JOB,
-        "The results disk of demo (j) has 4GiB left.",
+        "The results disk of demo (j) is nearly full.",
         [
             minute(disk=(6 * GIB, 100 * GIB)),
             minute(disk=(900 * GIB, 100_000 * GIB)),
@@ -103,19 +133,19 @@ CASES = {
     "FarmSimulatorCrashLooping": (
         minute(restarts=lambda number: {"n1": number}),
         {"node": "n1"},
-        "Simulators on n1 restarted 10 times in 10m.",
+        "Simulators on n1 keep restarting.",
         [minute(restarts=lambda number: {"n1": number // 8})],
     ),
     "FarmSimulatorLost": (
         minute(states={"n1": ["busy"], "n2": ["lost", "quarantined", "busy"]}),
         {"node": "n2"},
-        "Simulators lost or quarantined on n2: 2.",
+        "Simulators on n2 are lost, failing or quarantined.",
         [minute(states={"n1": ["busy"], "n2": ["drained", "starting"]})],
     ),
     "FarmHighErrorRate": (
-        minute(["error", "pass", "fail", "pass", "invalid"]),
+        errors_on_ever_new_nodes,
         JOB,
-        "25% of the drives of demo (j) end in error.",
+        "Many drives of demo (j) end in error.",
         [minute(["error"] + ["fail"] * 19)],
     ),
 }
@@ -129,7 +159,9 @@ def play_out(play):
         up = after_five_minutes(play)(farm, number) != "down"
         samples = [sample[:3] for family in farm.monitor.collect() for sample in family.samples] if up else []
         for name, labels, value in [*samples, ("up", {}, up)]:
-            selector = ",".join(f"{label}={json.dumps(text)}" for label, text in (labels | TARGET).items())
+            selector = ",".join(
+                f"{key}={json.dumps(text)}" for key, text in (labels | TARGET).items() if text
+            )
             series[f"{name}{{{selector}}}"][number] = str(float(value))
     return farm, [{"series": name, "values": " ".join(values)} for name, values in series.items()]
 
@@ -155,9 +187,11 @@ def promtool_passes(program, tmp_path):
 def test_alert_fires_alone_and_the_page_agrees(alert, promtool_passes):
     play, labels, summary, _ = CASES[alert.name]
     farm, series = play_out(play)
-    labels = {name: value for name, value in (TARGET | labels).items() if value} | {
-        "severity": alert.severity
-    }
+    labels = (
+        {name: value for name, value in (TARGET | labels).items() if value}
+        | {"severity": alert.severity}
+        | ({} if play is vanish else {"problem": alert.name})
+    )
     annotations = {"summary": summary, "runbook_url": f"https://wiki.example/runbook#{alert.name.lower()}"}
 
     promtool_passes(series, {alert.name: [{"exp_labels": labels, "exp_annotations": annotations}]})

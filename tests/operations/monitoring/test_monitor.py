@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord
 from farm.operations.monitoring.jobs import OUTCOMES
+from farm.operations.monitoring.problems import KINDS
+from farm.operations.monitoring.runbook import first_step, runbook_html
 from farm.operations.monitoring.series import Throughput
 from tests.operations.monitoring.pretend import KEY, PretendFarm
 
@@ -127,16 +129,71 @@ def test_restarts_keep_counting_across_schedulers_and_old_ones_raise_no_alarm(pr
     pretend.open().tick(restarts={"n1": 5})
     assert pretend.problems() == []
     pretend.tick(restarts={"n1": 1})
+    assert (pretend.samples("farm_simulator_restarts_total"), pretend.problems()) == ([6], [])
 
-    assert pretend.samples("farm_simulator_restarts_total") == [6]
-    assert pretend.problems() == [("FarmSimulatorRestarted", "n1")]
-    pretend.tick(700, restarts={"n1": 1})
+    pretend.tick(restarts={"n1": 3})
+    assert pretend.problems() == [("FarmSimulatorCrashLooping", "n1")]
+    pretend.monitor.job_closed("j", "done")
     assert pretend.problems() == []
+
+
+@pytest.mark.parametrize(
+    ("seconds", "report", "problems"),
+    [
+        (
+            300,
+            {"states": {"n1": ["failing"]}, "queued": 9, "restarts": {"n1": 40}},
+            ["FarmSimulatorsDown", "FarmSimulatorLost"],
+        ),
+        (100, {"states": {"n1": ["drained"]}, "queued": 9}, ["FarmPoolIdle"]),
+        (38, {"age_s": 38}, ["FarmDrivesHang"]),
+        (20, {"age_s": 20}, []),
+    ],
+)
+def test_a_standstill_is_left_out_of_the_pace_and_forgotten_once_it_is_over(
+    pretend, seconds, report, problems
+):
+    def work(tests):
+        for _ in range(tests):
+            pretend.test()
+            pretend.tick(restarts=report.get("restarts"))
+
+    pretend.open(budget="400 tests")
+    work(5)
+    pretend.tick(4)
+    for _ in range(seconds):
+        pretend.tick(**report)
+    assert [name for name, _ in pretend.problems()] == problems
+    assert (pretend.job()["held_up"], pretend.job()["time_left_s"] is None) == (bool(problems),) * 2
+    assert len(pretend.samples("farm_problem")) == len(problems)
+    assert len(pretend.samples("farm_time_left_seconds")) == (not problems)
+    work(5)
+
+    assert (pretend.job()["time_left_s"], pretend.problems()) == (pytest.approx(390), [])
+
+
+def test_a_paused_jobs_clock_stands_still(pretend):
+    pretend.open().tick(10)
+    pretend.tick(500, paused=["j"])
+    pretend.now += 0.9
+    assert pretend.job()["elapsed_s"] == 10
+    pretend.tick(4.1)
+    assert pretend.job()["elapsed_s"] == pytest.approx(15)
+
+
+def test_every_problem_has_its_entry_in_the_runbook_and_its_row_in_the_manual():
+    manual = (Path(__file__).parents[3] / "docs" / "monitoring.md").read_text(encoding="utf-8")
+
+    assert set(re.findall(r"<h2 id=\S+>(\w+)", runbook_html())) == {*KINDS, "FarmNotAnswering"}
+    for name, kind in KINDS.items():
+        wait = kind.alert_after.replace("m", " min") if kind.alert_after else "never"
+        assert re.search(rf"\| {kind.severity} \| {wait} \|.*`{name}`", manual)
+        assert "farm drain NODE`" not in first_step(name, []), "it may be the only machine"
 
 
 def test_worst_node_comes_first(pretend):
     pretend.open().tick()
-    pretend.tick(states={"a": ["busy"], "b": ["lost", "busy"], "c": ["lost", "lost"]}, restarts={"a": 1})
+    pretend.tick(states={"a": ["busy"], "b": ["lost", "busy"], "c": ["lost", "lost"]}, restarts={"a": 3})
 
     assert [node for _, node in pretend.problems()] == ["c", "b", "a"]
 

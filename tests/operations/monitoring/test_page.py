@@ -1,5 +1,7 @@
 """The live page in Chromium, on states that a small real campaign can't reach."""
 
+import re
+
 from playwright.sync_api import expect
 
 from farm.engine.campaign.runs import RunKey
@@ -23,8 +25,10 @@ def test_one_bad_machine_among_a_thousand_simulators_is_on_the_first_screen(page
     expect(page.locator("#machines .answer")).to_have_text("gpu-99")
     expect(page.locator(".node .lost").first).to_be_in_viewport()
     expect(page).to_have_title("Needs attention · SDC Farm")
-    page.get_by_role("link", name="gpu-99: 8 of 8 simulators lost").click()
-    expect(page.locator("h2:target")).to_have_text("FarmSimulatorLost")
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="gpu-99: of 8 simulators, 8 lost").click()
+    expect(opened.value.locator("h2:target")).to_have_text("FarmSimulatorLost")
+    expect(page.locator("#machines .answer")).to_have_text("gpu-99")
 
 
 def test_drained_pool_promises_no_finishing_time(page, pretend, server):
@@ -38,7 +42,9 @@ def test_drained_pool_promises_no_finishing_time(page, pretend, server):
     pretend.tick(states={"n1": ["drained"]}, queued=3)
 
     expect(page.locator("#finish .answer")).to_have_text("Held up")
+    expect(page.locator("#jobs summary")).to_contain_text(re.compile("held up.*running for"))
     expect(page.locator("#machines .answer")).to_have_text("1 node, 1 drained")
+    expect(page.locator("#health code")).to_have_text("farm drain n1 --undo")
 
 
 def test_every_name_stays_text_and_a_phone_needs_no_sideways_scrolling(page, pretend, server):
@@ -58,8 +64,10 @@ def test_page_tells_lost_contact_from_a_finished_campaign(page, pretend, server)
     visit(page, server)
     expect(page.locator("#finish")).to_contain_text("No jobs")
     pretend.open().tick()
+    expect(page.locator("#jobs .badge")).to_have_text("running")
     server.close()
-    expect(page.locator("#banner")).to_contain_text("Lost contact")
+    expect(page.locator("#banner")).to_contain_text(re.compile("Lost contact.*farm resume results"))
+    expect(page.locator("#jobs .badge")).to_have_text("out of contact")
 
     again = MonitorServer(pretend.monitor, "127.0.0.1", server.port)
     try:

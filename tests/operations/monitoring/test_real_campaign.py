@@ -144,9 +144,9 @@ def watch_page_and_kill_a_simulator(page, url, folder):
 
     psutil.Process(int(next(folder.glob("*.pid")).stem)).kill()
 
-    expect(page.locator("#health")).to_contain_text(f"{node}: 1 simulator restart")
-    expect(page.locator("#machines .answer")).to_have_text(node)
+    expect(page.locator(".node .note")).to_have_text("1 restart")
     expect(page.locator("#errors li")).to_contain_text(node)
+    expect(page.locator("#health")).to_contain_text("Healthy")
 
 
 def move_metrics_actor(prometheus, page, farm, port):

@@ -45,7 +45,7 @@ def test_an_authors_roads_and_words_stay_off_the_public_page(pretend):
     pretend.test("error")
     pretend.monitor.error("my secret", "j", KEY)
     pretend.monitor.run_ended("j", KEY, RunRecord("crashed", "ValueError: my secret"))
-    pretend.monitor.jobs_listed([])
+    pretend.monitor.jobs_listed([listed("old", "failed", private=True)._replace(error="my secret")])
 
     status = pretend.monitor.status(drawings=True)
     assert (status["obes"], pretend.job()["obes"]) == ([], 1)
@@ -54,13 +54,16 @@ def test_an_authors_roads_and_words_stay_off_the_public_page(pretend):
 
 def test_worthless_jobs_are_trouble_and_namesakes_are_told_apart(pretend):
     pretend.open("j").open("k").test("error", job="k")
-    pretend.monitor.run_ended("j", KEY, RunRecord("crashed"))
+    pretend.monitor.run_ended("j", KEY, RunRecord("crashed", "Traceback\nKeyError: 1"))
     pretend.monitor.run_ended("k", KEY, RunRecord("done"))
     for job in "jk":
         pretend.monitor.job_closed(job, "done")
 
     messages = [problem["message"] for problem in pretend.monitor.status()["health"]["problems"]]
-    assert messages == ["demo (j): every run crashed", "demo (k): every drive was an error"]
+    assert messages == ["demo (j): every run crashed. KeyError: 1", "demo (k): every drive was an error. why"]
+    restarted = PretendFarm(expire_after_s=900)
+    restarted.monitor.jobs_listed([listed("j", "done", last_seen=pretend.job())])
+    assert (restarted.job()["progress"], restarted.job()["cause"]) == (0, "KeyError: 1")
 
 
 def test_events_lose_their_tracebacks_and_a_hanging_pool_is_not_healthy(pretend):

@@ -14,7 +14,7 @@ def test_status_shows_names_as_text_and_the_machine_in_trouble(pretend, capsys, 
 
     shown = capsys.readouterr().out
     assert shown.startswith("Needs attention")
-    assert "gpu-7: 1 of 1 simulator lost" in shown
+    assert "gpu-7: of 1 simulator, 1 lost\n  Mend the cause" in shown
     assert shown.count("[bold]x[/nothing]") == 3
     assert "\x1b" not in shown
 
@@ -29,7 +29,7 @@ def test_off_a_terminal_lines_are_plain_and_rare(pretend, capsys, monkeypatch):
             display.update(pretend.monitor.status())
 
     shown = capsys.readouterr()
-    assert (shown.out, shown.err.count("simulators lost"), "\x1b" in shown.err) == ("", 1, False)
+    assert (shown.out, shown.err.count("simulators, 1 lost"), "\x1b" in shown.err) == ("", 1, False)
     assert 10 <= shown.err.count("  a: ") <= 20
 
 

@@ -44,11 +44,14 @@ export const nothing = (words) => h("p", { class: "nothing" }, words);
 
 export const isDriving = (job) => job.track === "driving";
 
-const STATUS_WORDS = { interrupted: "will resume" };
+const STATUS_WORDS = { interrupted: "will resume", unknown: "out of contact" };
 
 /** A job that ended with nothing to show for it is not green. */
-export const statusBadge = ({ status, trouble }) =>
-  h("span", { class: `badge ${trouble ? "failed" : status}` }, trouble ?? STATUS_WORDS[status] ?? status);
+export const statusBadge = ({ status, trouble, held_up }) =>
+  h("span", { class: `badge ${trouble || held_up ? "failed" : status}` }, trouble ?? (held_up ? "held up" : STATUS_WORDS[status] ?? status));
+
+/** Words in which `this` is a command. */
+export const withCode = (words) => words.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
 
 /** A job's name, with its id where another job has the same. */
 export function nameOf(id, jobs) {

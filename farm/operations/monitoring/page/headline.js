@@ -1,10 +1,9 @@
 // The three answers that someone on call needs first: is it healthy, when will it end, which machine.
 
 import { h } from "./dom.js";
-import { bar, clock, countOf, counts, duration, isOpen, nameOf, percent, sum, whole } from "./format.js";
+import { bar, clock, countOf, counts, duration, isOpen, nameOf, percent, sum, whole, withCode } from "./format.js";
 
 export const VERDICTS = { ok: "Healthy", warning: "Needs attention", critical: "In trouble" };
-const STANDSTILLS = ["FarmPoolIdle", "FarmCampaignStalled", "FarmSchedulerSilent"];
 const SIGNS = { ok: "✓", warning: "!", critical: "✕" };
 
 function tile(level, question, answer, ...details) {
@@ -23,25 +22,31 @@ export function health({ health: { level, problems }, jobs, stopping }) {
     const queued = countOf(sum(running.map((job) => job.queued)), "road");
     return tile(level, "Farm", answer, detail(`${queued} queued · results written ${written} ago`));
   }
-  const items = problems.map(({ name, message }) =>
-    h("li", {}, h("a", { href: `runbook.html#${name.toLowerCase()}`, title: "What to do" }, message)),
+  const items = problems.map(({ name, message, advice }, i) =>
+    h(
+      "li",
+      {},
+      h("a", { href: `runbook.html#${name.toLowerCase()}`, target: "_blank", title: "What to do" }, message),
+      problems.findIndex((other) => other.name === name) === i && h("p", { class: "advice" }, withCode(advice)),
+    ),
   );
   return tile(level, "Farm", answer, h("ul", { class: "problems" }, items));
 }
 
-export function finish({ jobs, time, health }) {
+export function finish({ jobs, time }) {
   const open = jobs.filter(isOpen);
   const running = open.filter((job) => job.status === "running");
   if (!jobs.length) return tile("", "Time left", "No jobs", detail("The farm is waiting for work."));
   if (!open.length) {
     const { id, status, trouble, progress, elapsed_s } = jobs.at(-1);
-    const answer = trouble ? "Failed" : { done: "Finished", cancelled: "Cancelled", failed: "Failed" }[status];
+    const answer = trouble ? "Failed" : { done: "Finished", cancelled: "Stopped", failed: "Failed" }[status];
     return tile("", "Time left", answer, bar(progress), detail(`${nameOf(id, jobs)} ran for ${duration(elapsed_s)}`));
   }
   const progress = sum(open.map((job) => job.progress * job.size)) / (sum(open.map((job) => job.size)) || 1);
   const done = `${percent(progress)} of ${open.length === 1 ? nameOf(open[0].id, jobs) : `${open.length} jobs`}`;
   const estimates = running.map((job) => job.time_left_s).filter((seconds) => seconds !== null);
-  if (health.problems.some((problem) => STANDSTILLS.includes(problem.name))) {
+  if (open.some((job) => job.status === "unknown")) return tile("", "Time left", "Unknown", bar(progress), detail(done));
+  if (!estimates.length && running.some((job) => job.held_up)) {
     return tile("", "Time left", "Held up", bar(progress), detail(done));
   }
   if (!estimates.length) {
@@ -75,8 +80,8 @@ export function machines(status) {
   if (!worst) {
     const placed = status.nodes.filter((node) => node.name !== "unplaced");
     const drained = placed.filter((node) => node.simulators.drained).length;
-    const state = drained ? `${whole(drained)} drained` : "no trouble";
-    const fine = placed.length ? `${countOf(placed.length, "node")}, ${state}` : "None yet";
+    const state = drained ? `, ${whole(drained)} drained` : status.health.level === "ok" ? ", no trouble" : "";
+    const fine = placed.length ? countOf(placed.length, "node") + state : "None yet";
     return tile("", "Machines", fine, pool, detail(`Simulators: ${counts(states) || "none"}`));
   }
   const more = others.length > 2 ? ` and ${whole(others.length - 2)} more` : "";

@@ -22,7 +22,7 @@ export function jobs(status) {
   return ordered.map((job, i) => {
     const isUnfolded = unfolded.get(job.id) ?? (i === 0 || (i < 3 && isOpen(job)));
     const body = job.tools.length ? toolTable(job) : nothing(isOpen(job) ? "It has not started yet." : "No figures were kept.");
-    return h("details", { class: "card", "data-job": job.id, open: isUnfolded ? "" : null }, summary(job), body);
+    return h("details", { class: "card", "data-job": job.id, open: isUnfolded ? "" : null }, summary(job), job.cause ? h("p", { class: "bad detail" }, job.cause) : null, body);
   });
 }
 

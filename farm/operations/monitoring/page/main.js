@@ -2,7 +2,7 @@
 
 import { h, render } from "./dom.js";
 import { errors, obes } from "./events.js";
-import { duration, isDriving, isOpen } from "./format.js";
+import { duration, isDriving, isOpen, withCode } from "./format.js";
 import { VERDICTS, finish, health, machines } from "./headline.js";
 import { jobs, rememberFolding } from "./jobs.js";
 import { pool } from "./pool.js";
@@ -39,16 +39,26 @@ function show(status) {
 function showSilence() {
   const silence = duration((Date.now() - heardAt) / 1000);
   if (latest?.finished) {
-    showContact("ended", "Stopped", "Stopped", `The campaign has ended, and its farm stopped ${silence} ago.`);
+    const [problem] = latest.health.problems;
+    const words = problem
+      ? [problem.message.replace(/\.?$/, ". "), withCode(problem.advice)]
+      : `The campaign has ended, and its farm stopped ${silence} ago.`;
+    const hasFailed = problem && problem.name !== "FarmJobStopped";
+    const state = hasFailed ? "Failed" : "Stopped";
+    showContact(hasFailed ? "failed" : "ended", state, state, words);
     return;
   }
   if (latest?.stopping) {
     showContact("ended", "Stopped", "Stopped", `The farm was stopped ${silence} ago. Its unfinished jobs resume when it starts again.`);
     return;
   }
-  const cause = latest?.jobs.some(isOpen) ? "The farm has ended, stopped or become unreachable. " : "";
-  const words = `Lost contact ${silence} ago. ${cause}What follows is out of date. Still trying.`;
-  showContact("lost", "No contact", "No contact", words);
+  const advice = latest?.jobs.some(isOpen) ? `If the farm has died, ${latest.restart}. ` : "";
+  showContact("lost", "No contact", "No contact", withCode(`Lost contact ${silence} ago. ${advice}What follows is out of date. Still trying.`));
+  if (!latest) return;
+  const unknown = { status: "unknown", time_left_s: null, held_up: false };
+  latest = { ...latest, jobs: latest.jobs.map((job) => (isOpen(job) ? { ...job, ...unknown } : job)) };
+  render("finish", finish(latest));
+  render("jobs", jobs(latest));
 }
 
 function showContact(state, label, title, banner) {
@@ -70,13 +80,16 @@ async function poll() {
     console.warn(error);
     showSilence();
   }
-  setTimeout(poll, POLL_MS);
+  timer.postMessage(POLL_MS);
 }
+
+const timer = new Worker("timer.js");
+timer.onmessage = poll;
 
 document.addEventListener("click", (event) => {
   if (rememberFolding(event)) render("jobs", jobs(latest));
   const link = event.target.closest('a[href^="runbook.html"]');
-  if (link && runbookCopy && document.body.dataset.contact !== "live") {
+  if (link && runbookCopy) {
     event.preventDefault();
     open(runbookCopy + link.hash);
   }

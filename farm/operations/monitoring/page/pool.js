@@ -31,8 +31,8 @@ export function pool(status) {
 }
 
 function card(node, simulators, troubled, spelt) {
-  const { lost, quarantined, drained } = node.simulators;
-  const notes = [counts({ lost, quarantined, drained }), node.restarts && countOf(node.restarts, "restart")];
+  const { lost, failing, unreachable, quarantined, drained } = node.simulators;
+  const notes = [counts({ lost, failing, unreachable, quarantined, drained }), node.restarts && countOf(node.restarts, "restart")];
   return h(
     "div",
     { class: `node ${troubled ? "warning" : ""} ${simulators.length > 48 ? "crowded" : ""}` },
