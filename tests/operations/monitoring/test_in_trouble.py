@@ -26,7 +26,7 @@ class Moody(farm.BuiltinSimulator):
             time.sleep(0.1)
         if (folder / "down").exists():
             raise OSError("the licence server is away")
-        time.sleep(0 if (folder / "hurry").exists() else 0.3)
+        time.sleep(0 if (folder / "hurry").exists() else 0.5)
         return super().drive(road, setup)
 """
 URL = "http://127.0.0.1:9464/"
@@ -57,7 +57,7 @@ def page(lab, program, tmp_path):
 
 def on_head(lab, command):
     words = [*lab.hosts["head"].prefix, *FARM, *shlex.split(command)[1:]]
-    return subprocess.run(words, env=lab.env, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(words, env=lab.env, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
 def start(lab, page, log, *command):
@@ -82,13 +82,16 @@ def time_left_once_healthy(page):
 
 @pytest.mark.starts_ray
 @pytest.mark.timeout(900)
-def test_the_page_follows_an_outage_a_hang_a_stop_and_a_failure_on_two_nodes(lab, page, tmp_path):
-    (tmp_path / "moody.py").write_text(SIMULATOR.format(folder=str(tmp_path)))
+def test_the_page_follows_an_outage_a_hang_a_stop_and_a_failure_on_two_nodes(
+    lab, page, tmp_path, tmp_path_factory
+):
+    moods = tmp_path_factory.mktemp("moods")
+    (tmp_path / "moody.py").write_text(SIMULATOR.format(folder=str(moods)))
     simulator = {"kind": "moody.py:Moody", "wait_timeout": 5}
-    campaign = write_campaign(tmp_path, budget="600 tests", repetitions=1, simulator=simulator)
+    campaign = write_campaign(tmp_path, budget="400 tests", repetitions=1, simulator=simulator)
     down, hang, health, banner = (
-        tmp_path / "down",
-        tmp_path / "hang",
+        moods / "down",
+        moods / "hang",
         page.locator("#health"),
         page.locator("#banner"),
     )
@@ -130,7 +133,7 @@ def test_the_page_follows_an_outage_a_hang_a_stop_and_a_failure_on_two_nodes(lab
     expect(banner).to_contain_text(re.compile("the job failed.*licence server is away"))
     expect(page.locator("#jobs summary .badge")).to_have_text("failed")
     assert farm.wait(60) == 1
-    down.rename(tmp_path / "hurry")
+    down.rename(moods / "hurry")
     on_head(lab, f"{banner.locator('code').inner_text()} --address {lab.address} --linger 0")
     assert set(stored_runs(tmp_path / "the results").status) == {"done"}
 
