@@ -45,6 +45,21 @@ def test_outage_of_a_minute_costs_no_test_no_budget_and_no_node(nodes, final):
     assert (run.ledger.remaining, stall(bench), bench.policy.pool.excluded) == (100, None, {})
 
 
+def test_a_snapshot_has_an_outage_with_its_cause_and_every_waiting_road():
+    bench = Bench("a", "a", "b")
+    bench.policy.pool.exclude("b", "drained")
+    bench.submit(bench.open(), 1, 1)
+
+    bench.drive_while(always, seconds=2)
+
+    snapshot = bench.policy.snapshot()
+    [outage] = snapshot.outages
+    assert [simulator.state for simulator in snapshot.simulators] == ["failing", "failing", "drained"]
+    assert (outage.queued, outage.is_drained) == ({"job": 2}, False) and "it crashed" in outage.cause
+    bench.drive_while(never, seconds=10)
+    assert bench.policy.snapshot().outages == []
+
+
 def test_job_gives_up_once_a_probe_has_failed_past_the_wait_timeout():
     bench = Bench("a", "b")
     bench.submit(bench.open(), 1)

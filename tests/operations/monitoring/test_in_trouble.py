@@ -26,6 +26,10 @@ class Moody(farm.BuiltinSimulator):
             time.sleep(0.1)
         if (folder / "down").exists():
             raise OSError("the licence server is away")
+        known = folder / str(hash(tuple(road.points[1])))
+        if (folder / "picky").exists() and not known.exists():
+            raise ValueError("not this road")
+        known.touch()
         time.sleep(0 if (folder / "hurry").exists() else 0.5)
         return super().drive(road, setup)
 """
@@ -80,39 +84,27 @@ def time_left_once_healthy(page):
     return page.evaluate("fetch('status.json').then(answer => answer.json())")["jobs"][0]["time_left_s"]
 
 
-@pytest.mark.starts_ray
-@pytest.mark.timeout(900)
-def test_the_page_follows_an_outage_a_hang_a_stop_and_a_failure_on_two_nodes(
-    lab, page, tmp_path, tmp_path_factory
-):
-    moods = tmp_path_factory.mktemp("moods")
-    (tmp_path / "moody.py").write_text(SIMULATOR.format(folder=str(moods)))
-    simulator = {"kind": "moody.py:Moody", "wait_timeout": 5}
-    campaign = write_campaign(tmp_path, budget="400 tests", repetitions=1, simulator=simulator)
-    down, hang, health, banner = (
-        moods / "down",
-        moods / "hang",
-        page.locator("#health"),
-        page.locator("#banner"),
-    )
-    farm = start(lab, page, "run", "run", campaign, "--out", tmp_path / "the results")
+def through_an_outage_and_a_hang(lab, page, moods):
     on_head(lab, "farm drain two")
     expect(page.locator("#machines .answer")).to_have_text("2 nodes, 1 drained")
     before_s = time_left_once_healthy(page)
 
-    down.touch()
+    (moods / "down").touch()
     is_held_up(page, r"No simulator works, with [1-9] roads? queued.*licence server is away")
     expect(page.locator("#machines .answer")).to_have_text("one")
-    assert "drain" not in health.inner_text()
+    assert "drain" not in page.locator("#health").inner_text()
     assert "licence server is away" in on_head(lab, "farm status")
-    down.unlink()
+    (moods / "down").unlink()
     time_left_once_healthy(page)
 
-    hang.touch()
+    (moods / "hang").touch()
     is_held_up(page, "on one drive for")
-    hang.unlink()
+    (moods / "hang").unlink()
     assert time_left_once_healthy(page) < 3 * before_s
 
+
+def through_lesser_troubles(lab, page, moods, out):
+    health = page.locator("#health")
     lab.hosts["two"].go_silent()
     expect(health).to_contain_text("two can't be reached")
     lab.hosts["two"].come_back()
@@ -123,19 +115,42 @@ def test_the_page_follows_an_outage_a_hang_a_stop_and_a_failure_on_two_nodes(
     on_head(lab, health.locator("code").inner_text())
     time_left_once_healthy(page)
 
+    (out / "tests").rename(out / "away")
+    (out / "tests").touch()
+    is_held_up(page, "results are not being written")
+    (out / "tests").unlink()
+    (out / "away").rename(out / "tests")
+    time_left_once_healthy(page)
+
+    (moods / "picky").touch()
+    on_head(lab, health.locator("li", has_text="ended in error").locator("code").inner_text(timeout=60_000))
+    expect(page.locator("#finish .answer")).to_have_text("Paused")
+    (moods / "picky").unlink()
+
+
+@pytest.mark.starts_ray
+@pytest.mark.timeout(900)
+def test_the_page_follows_a_farm_of_two_nodes_through_its_troubles(lab, page, tmp_path, tmp_path_factory):
+    moods, out, banner = tmp_path_factory.mktemp("moods"), tmp_path / "the results", page.locator("#banner")
+    (tmp_path / "moody.py").write_text(SIMULATOR.format(folder=str(moods)))
+    simulator = {"kind": "moody.py:Moody", "wait_timeout": 5}
+    campaign = write_campaign(tmp_path, budget="400 tests", repetitions=1, simulator=simulator)
+    farm = start(lab, page, "run", "run", campaign, "--out", out)
+    through_an_outage_and_a_hang(lab, page, moods)
+    through_lesser_troubles(lab, page, moods, out)
+
     farm.terminate()
     expect(banner).to_contain_text("trial was stopped at")
-    resume = shlex.split(banner.locator("code").inner_text())[1:]
     farm.wait(60)
-    farm = start(lab, page, "resume", *resume)
+    farm = start(lab, page, "resume", *shlex.split(banner.locator("code").inner_text())[1:])
 
-    down.touch()
+    (moods / "down").touch()
     expect(banner).to_contain_text(re.compile("the job failed.*licence server is away"))
     expect(page.locator("#jobs summary .badge")).to_have_text("failed")
     assert farm.wait(60) == 1
-    down.rename(moods / "hurry")
+    (moods / "down").rename(moods / "hurry")
     on_head(lab, f"{banner.locator('code').inner_text()} --address {lab.address} --linger 0")
-    assert set(stored_runs(tmp_path / "the results").status) == {"done"}
+    assert set(stored_runs(out).status) == {"done"}
 
 
 def test_the_advice_for_a_job_whose_runs_all_crashed_runs_them_again(ray_cluster, tmp_path, monkeypatch):
