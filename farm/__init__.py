@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from farm.driving.agents.interface import Camera as Camera
     from farm.driving.agents.interface import CarState as CarState
     from farm.driving.agents.interface import Controls as Controls
+    from farm.driving.agents.interface import RoadUser as RoadUser
     from farm.driving.formats.road_files.roads import read_roads as read_roads
     from farm.driving.generators.run import Result as Result
     from farm.driving.generators.run import Run as Run
@@ -22,7 +23,15 @@ if TYPE_CHECKING:
     from farm.driving.scenario.roads.builders import fit_into_map as fit_into_map
     from farm.driving.scenario.roads.builders import road_from_curvatures as road_from_curvatures
     from farm.driving.scenario.roads.road import Road as Road
+    from farm.driving.scenario.script import LaneChange as LaneChange
+    from farm.driving.scenario.script import Participant as Participant
+    from farm.driving.scenario.script import Scenario as Scenario
+    from farm.driving.scenario.script import SpeedChange as SpeedChange
+    from farm.driving.scenario.script import Start as Start
+    from farm.driving.scenario.script import Trajectory as Trajectory
+    from farm.driving.scenario.script import When as When
     from farm.driving.scenario.setup import Setup as Setup
+    from farm.driving.scenario.space import Space as Space
     from farm.driving.simulators.builtin.simulator import BuiltinSimulator as BuiltinSimulator
     from farm.driving.simulators.spec import SimulatorSpec as SimulatorSpec
     from farm.driving.simulators.stepping import drive_in_steps as drive_in_steps
@@ -35,14 +44,23 @@ _HOMES = {
     "Controls": "farm.driving.agents.interface",
     "FarmError": "farm.core.errors",
     "InputError": "farm.core.errors",
+    "LaneChange": "farm.driving.scenario.script",
     "Oracle": "farm.driving.oracle.judge",
+    "Participant": "farm.driving.scenario.script",
     "Result": "farm.driving.generators.run",
     "Results": "farm.driving.report.notebook.results",
     "Road": "farm.driving.scenario.roads.road",
+    "RoadUser": "farm.driving.agents.interface",
     "Run": "farm.driving.generators.run",
+    "Scenario": "farm.driving.scenario.script",
     "Setup": "farm.driving.scenario.setup",
     "SimulatorSpec": "farm.driving.simulators.spec",
+    "Space": "farm.driving.scenario.space",
+    "SpeedChange": "farm.driving.scenario.script",
+    "Start": "farm.driving.scenario.script",
     "Trace": "farm.driving.oracle.trace",
+    "Trajectory": "farm.driving.scenario.script",
+    "When": "farm.driving.scenario.script",
     "bezier_road": "farm.driving.scenario.roads.builders",
     "catmull_rom_road": "farm.driving.scenario.roads.builders",
     "drive_in_steps": "farm.driving.simulators.stepping",

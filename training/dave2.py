@@ -19,6 +19,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from farm import Setup
 from farm.driving.agents.camera.looks import PALETTES
 from farm.driving.agents.camera.renderer import Renderer
 from farm.driving.agents.interface import Camera
@@ -68,7 +69,7 @@ def random_road(rng: np.random.Generator) -> Road:
 
 def batches(rng: np.random.Generator) -> Iterator[tuple[NDArray[np.uint8], NDArray[np.float32]]]:
     """Pictures, each with the steering that leads back to the lane's centre."""
-    camera, looks = Camera(), list(PALETTES)
+    camera, looks = Camera(), [Setup(look=look) for look in PALETTES]
     prepare = Preparation(camera, **OPTIONS)
     while True:
         roads = [random_road(rng) for _ in range(_ROADS_AT_ONCE)]

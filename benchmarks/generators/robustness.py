@@ -1,6 +1,7 @@
 """Counts robust failures as `farm verify --perturb 10` and the report do, with fewer drives."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def count_robust(failures: Iterable[list[list[float]]], setup: Setup, simulator:
         runner.close()
 
 
-def holds_up(copies: Sequence[Points], outcome_of: Callable[[Points], str]) -> bool:
+def holds_up(copies: Sequence[Any], outcome_of: Callable[[Points], str]) -> bool:
     """Whether enough copies fail, of those with a verdict. Stops once the rest can't change the answer."""
     failed = passed = 0
     for driven, copy in enumerate(copies, 1):

@@ -37,6 +37,7 @@ def compare(
     junit: Annotated[
         Path | None, Option(metavar="FILE", help="Write JUnit XML here.", rich_help_panel=_GATE)
     ] = None,
+    scenario: flag.Family = None,
     simulator: flag.RoadSimulator = None,
     map_size: flag.RoadMapSize = None,
     speed_limit: flag.RoadSpeedLimit = None,
@@ -59,7 +60,6 @@ def compare(
     from farm.driving.formats.experiments.simulated import simulator_to_drive
     from farm.driving.formats.road_files import placing
     from farm.driving.formats.road_files.conditions import conditions_in, shared_setup
-    from farm.driving.formats.road_files.roads import read_roads
     from farm.engine.report.export import save
     from farm.engine.report.page import to_html
     from farm.engine.results.layout import REPORT
@@ -67,7 +67,7 @@ def compare(
 
     if junit and junit.is_dir():
         raise InputError(f"--junit {junit}: this is a folder; name a file.")
-    drivers, entries = comparing.agents_from_flags(agent), read_roads(*files)
+    drivers = comparing.agents_from_flags(agent)
     flags = flag.setup(
         map_size=map_size,
         speed_limit_kmh=speed_limit,
@@ -77,6 +77,7 @@ def compare(
         friction=friction,
         look=look,
     )
+    entries = flag.tests_in(files, scenario, flags)
     shared = shared_setup(entries, flags)
     conditions, limit = conditions_in(shared), shared.speed_limit_kmh or "none"
     setups = {

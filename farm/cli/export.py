@@ -2,6 +2,7 @@
 
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ class Format(StrEnum):
 
     COMPETITION = "competition"
     OPENDRIVE = "opendrive"
+    OPENSCENARIO = "openscenario"
 
 
 def export(
@@ -26,7 +28,7 @@ def export(
         Format, typer.Option("--format", case_sensitive=False, help="What to write.")
     ] = Format.COMPETITION,
 ) -> None:
-    """Write a results folder in the competition's layout, or its valid roads as OpenDRIVE."""
+    """Write a results folder in the competition's layout, or its valid tests as OpenDRIVE or OpenSCENARIO."""
     from farm.engine.track import find_track, open_results
 
     if form is Format.COMPETITION:
@@ -35,6 +37,8 @@ def export(
         from farm.driving.formats.experiments import opendrive
         from farm.driving.formats.experiments.exporting import export_runs
 
-        done = count_of(export_runs(location, out, opendrive.write_run), "valid road")
+        is_whole = form is Format.OPENSCENARIO
+        count = export_runs(location, out, partial(opendrive.write_run, with_scenarios=is_whole))
+        done = count_of(count, "valid test" if is_whole else "valid road")
     print(f"Exported {done}.", file=sys.stderr)
     print(out)

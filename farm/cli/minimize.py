@@ -58,5 +58,9 @@ def _in_words(line: dict[str, Any]) -> str:
     effort = f"{count_of(line['drives'], 'drive')} on {line['simulator']}"
     if not line["confirmed"]:
         return f"{name}: left as it is, since it didn't fail that way again in {effort}."
+    if scenario := line.get("scenario"):
+        values = (f"{key} {value}" for key, value in scenario.get("parameters", {}).items())
+        kept = ", ".join([count_of(len(scenario.get("others", ())), "other road user"), *values])
+        return one_line(f"{name}: down to {kept}, in {effort}.")
     lengths = f"{line['original_length_m']:.0f} m to {line['length_m']:.0f} m"
     return f"{name}: from {lengths} and {len(line['road_points'])} points, in {effort}."

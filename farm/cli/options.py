@@ -10,6 +10,7 @@ from farm.core.durations import parse_seconds
 from farm.core.errors import InputError
 
 if TYPE_CHECKING:
+    from farm.driving.formats.road_files.entry import RoadEntry
     from farm.driving.scenario.setup import Setup
 
 
@@ -93,7 +94,13 @@ OptionalJob = Annotated[str | None, Argument(metavar="[JOB]", help="Needed where
 
 RoadFiles = Annotated[
     list[str],
-    Argument(metavar="FILE...", help="JSON, CSV, Parquet or OpenDRIVE files of roads, or folders of them."),
+    Argument(metavar="FILE...", help="JSON, CSV, Parquet, OpenDRIVE or OpenSCENARIO files, or folders."),
+]
+Family = Annotated[
+    str | None,
+    Option(
+        metavar="FAMILY", help="Read tables of this family's parameters, such as cut-in, a test to a row."
+    ),
 ]
 RoadMapSize = Annotated[
     int | None, Option(help="The map's side in metres.", show_default="as recorded, or 200")
@@ -164,3 +171,16 @@ def setup(**flags: Any) -> "Setup":
         name, cause = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]
         flag = name.removesuffix("_kmh").removesuffix("_m").replace("_", "-")
         raise InputError(f"--{flag} {flags[name]}: {cause}.") from None
+
+
+def tests_in(files: list[str], family: str | None, flags: "Setup") -> list["RoadEntry"]:
+    """The tests of `FILE...` and `--scenario`."""
+    from farm.driving.formats.road_files.conditions import under_flags
+    from farm.driving.formats.road_files.roads import read_roads
+    from farm.driving.formats.spaces import tests_in_tables
+
+    named = flags.replacing(scenario=setup(scenario=family).scenario)
+    return [
+        under_flags(entry, flags)
+        for entry in (tests_in_tables(files, named) if family else read_roads(*files))
+    ]

@@ -21,9 +21,10 @@ def simulate(
     oob_tolerance: flag.RoadTolerance = None,
     lane_width: flag.LaneWidth = None,
     simulator: flag.RoadSimulator = None,
+    scenario: flag.Family = None,
     agent: Annotated[
         str | None,
-        typer.Option(help="dave2, pure-pursuit, FILE.onnx, FILE.py:OBJECT, or a YAML mapping as in a setup."),
+        typer.Option(help="A built-in agent, FILE.onnx, FILE.py:OBJECT, or a YAML mapping as in a setup."),
     ] = None,
     friction: flag.Friction = None,
     look: flag.Look = None,
@@ -32,12 +33,11 @@ def simulate(
     traces: Annotated[Path | None, typer.Option(help="Write the drives to this new Parquet file.")] = None,
     as_json: flag.JsonLines = False,
 ) -> None:
-    """Drive roads on a simulator, one after another."""
+    """Drive roads and scenarios on a simulator, one after another."""
     from farm.driving.campaign.flags import agent_from_flag
     from farm.driving.formats.experiments.simulated import simulate_entry, simulator_to_drive, trace_file
     from farm.driving.formats.road_files import placing
     from farm.driving.formats.road_files.conditions import setups_of
-    from farm.driving.formats.road_files.roads import read_roads
     from farm.driving.simulators.builtin.named import described, profile_name
     from farm.driving.simulators.runner import SimulatorRunner
 
@@ -51,7 +51,7 @@ def simulate(
         look=look,
         agent=agent_from_flag(agent),
     )
-    entries = read_roads(*files)
+    entries = flag.tests_in(files, scenario, flags)
     setups = setups_of(entries, flags.pinned())
     entries = placing.place(entries, setups) if place else entries
     different = list(dict.fromkeys(setups))
@@ -82,4 +82,7 @@ def simulate(
 def _table_row(line: dict[str, Any], width: int) -> str:
     risk, max_oob = ("-" if line[name] is None else f"{line[name]:.3f}" for name in ("risk", "max_oob"))
     figures = f"{risk:>7}  {max_oob:>7}  {line['duration_s']:10.1f}"
-    return f"{one_line(line['id']):{width}}  {line['outcome']:7}  {figures}  {line['reason']}"
+    reason = line["reason"]
+    if line["failure"] == "collision":
+        reason += f" at {line['impact_kmh']:.0f} km/h, {'avoidably' if line['avoidable'] else 'unavoidably'}"
+    return f"{one_line(line['id']):{width}}  {line['outcome']:7}  {figures}  {reason}"

@@ -12,21 +12,22 @@ def validate(
     files: flag.RoadFiles,
     map_size: flag.RoadMapSize = None,
     lane_width: flag.LaneWidth = None,
+    scenario: flag.Family = None,
     place: flag.Place = False,
     as_json: flag.JsonLines = False,
 ) -> None:
-    """Check roads against the competition's rules."""
+    """Check roads against the competition's rules, and scenarios against theirs."""
     from farm.driving.formats.road_files import placing
     from farm.driving.formats.road_files.conditions import setups_of
-    from farm.driving.formats.road_files.roads import read_roads
-    from farm.driving.scenario.roads import validity
+    from farm.driving.scenario.rules import broken_rule
 
-    entries = read_roads(*files)
-    setups = setups_of(entries, flag.setup(map_size=map_size, lane_width_m=lane_width))
+    flags = flag.setup(map_size=map_size, lane_width_m=lane_width)
+    entries = flag.tests_in(files, scenario, flags)
+    setups = setups_of(entries, flags)
     entries = placing.place(entries, setups) if place else entries
     width, counts = id_width([entry.id for entry in entries]), Counter[str]()
     for entry, setup in zip(entries, setups, strict=True):
-        valid, reason, _ = validity.validate(entry.points, setup.map_size, setup.lane_width_m)
+        valid = not (reason := entry.refusal or broken_rule(entry.test, setup))
         counts[word := "valid" if valid else "invalid"] += 1
         if as_json:
             print(json.dumps({"id": entry.id, "valid": valid, "reason": reason}))

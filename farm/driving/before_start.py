@@ -6,6 +6,7 @@ from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.pools import require_own_instances
 from farm.driving.campaign.tool import Tool
+from farm.driving.formats.spaces import driven_under
 from farm.driving.generators.inspection import check_tool
 from farm.driving.simulators.registry import check_simulator
 from farm.engine.campaign.checking import errors_at
@@ -26,8 +27,9 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
             check_agent(setup, runs_here)
             if setup.simulator:
                 check_simulator(setup.simulator, runs_here)
-            if runs_here:
-                campaign.simulator_of(name).check_setup(setup.conditions)
+            variants = driven_under(setup.conditions) if setup.scenario else [setup.conditions]
+            for variant in variants if runs_here else ():
+                campaign.simulator_of(name).check_setup(variant)
 
 
 def _check_tool(tool: Tool, campaign: Campaign) -> None:

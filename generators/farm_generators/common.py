@@ -23,3 +23,12 @@ def require_share(name: str, value: object) -> None:
     """Refuse a parameter that is not a number from 0 to 1."""
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise farm.InputError(f"The parameter {name} is {value!r}; use a number from 0 to 1.")
+
+
+def require_space(run: farm.Run, generator: str) -> "farm.Space":
+    """The run's space, for a generator that makes no roads."""
+    if run.space is None:
+        raise farm.InputError(
+            f"{generator} varies a family's parameters; give the setup one, such as scenario: cut-in."
+        )
+    return run.space

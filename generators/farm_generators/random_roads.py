@@ -13,7 +13,9 @@ _MAX_LENGTH_M = 1000.0
 
 
 def search(run: farm.Run) -> None:
-    """Valid random roads, the baseline that a search has to beat."""
+    """Valid random roads, or parameters drawn from a setup's distributions: the baseline for a search."""
+    while run.space is not None:
+        run.execute_many(run.space.draw(run.rng, BATCH))
     while True:
         run.execute_many([random_road(run) for _ in range(BATCH)])
 

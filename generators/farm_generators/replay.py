@@ -9,13 +9,13 @@ _BATCH = 128
 
 
 def search(run: farm.Run, path: str, place: bool = False) -> None:
-    """The roads of a file or folder, in order. Ends with the last road or with the budget.
+    """The roads and scenarios of a file or folder, in order. Ends with the last road or with the budget.
 
     With `place`, a road that is off the map is moved onto it, if it fits.
     """
     if not isinstance(path, str | PathLike):
         raise farm.InputError(f"The parameter path is {path!r}; name a file or folder of roads.")
-    roads = [entry.points for entry in farm.read_roads(path)]
+    roads = [entry.test for entry in farm.read_roads(path)]
     if place:
         roads = [_placed(run, road) for road in roads]
     for first in range(0, len(roads), _BATCH):

@@ -12,6 +12,7 @@ from farm_actors.cluster import network
 from tests.support.farms import count_stored, stored_runs, stored_tests, wait_until, write_campaign
 from tests.support.hosts import Lab
 
+RAY_GIVES_UP_S = 80
 STEADY = """
 import time
 def search(run):
@@ -47,7 +48,9 @@ def test_silent_host_loses_and_charges_nothing_and_no_road_is_in_the_clear(
         wait_until(lambda: "Node two answers again" in lab.log("run"))
         time.sleep(2)
         two.go_silent()
+        given_up_at = time.monotonic() + RAY_GIVES_UP_S
         assert run.wait(300) == 0
+        time.sleep(max(0, given_up_at - time.monotonic()))
         two.come_back()
         wait_until(lambda: "has lost the head" in lab.log("two"))
         wait_until(lambda: lab.log("two").count("Ray runtime started") == 2)

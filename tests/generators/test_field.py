@@ -12,14 +12,15 @@ import pytest
 import farm
 from farm.core.errors import BudgetExhausted
 from farm.driving.generators.run import Reply, Run
+from farm.driving.oracle.records import Finding
 from farm.driving.scenario.roads.points import unpack_points
 from farm.driving.scenario.roads.validity import validate
 from farm_generators import deeper, frenetic, gabexploit, gabexplore, swat
 
-PASSED = ("pass", "", 0.0, 1.0, 10.0, None)
-NEARLY_FAILED = ("pass", "", 0.7, -0.6, 10.0, None)
-FAILED = ("fail", "", 0.9, -1.0, 10.0, None)
-INVALID = ("invalid", "", None, None, 0.0, None)
+PASSED = Finding("pass", "", 0.0, 1.0, 10.0, None)
+NEARLY_FAILED = Finding("pass", "", 0.7, -0.6, 10.0, None)
+FAILED = Finding("fail", "", 0.9, -1.0, 10.0, None)
+INVALID = Finding("invalid", "", None, None, 0.0, None)
 
 
 class ScriptedLink:
@@ -164,7 +165,7 @@ def test_gabexploit_resubmits_copies_of_its_fittest():
 
 def test_gabexploit_climbs_towards_small_margins():
     roads = play(
-        gabexploit.search, lambda _, road: ("pass", "", 0, road[100, 0] / 100, 9, None), "300 tests"
+        gabexploit.search, lambda _, road: Finding("pass", "", 0, road[100, 0] / 100, 9, None), "300 tests"
     ).roads
 
     assert np.mean([road[100, 0] for road in roads[-10:]]) < min(road[100, 0] for road in roads[:10])

@@ -41,6 +41,8 @@ def ray_settings(several_nodes: bool) -> dict[str, str]:
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
         # Calls to a dead actor fail unread; the farm reports the death itself.
         "RAY_IGNORE_UNHANDLED_ERRORS": "1",
+        # Or gRPC complains at exit of each connection to a node that was lost.
+        "GRPC_VERBOSITY": os.environ.get("GRPC_VERBOSITY", "NONE"),
     }
 
 

@@ -3,11 +3,10 @@
 import importlib.util
 import random
 import sys
-from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, Iterator, Optional
 
 # Module: its seeding function.
 _SEEDERS = {"numpy.random": "seed", "torch": "manual_seed"}
@@ -20,7 +19,7 @@ class _SeedOnImport:
         self._seed = seed
         self._searching = False
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
         if name not in _SEEDERS or self._searching:
             return None
         self._searching = True

@@ -36,11 +36,11 @@ _processes: dict[tuple[str, str, bool], RemoteObject] = {}
 class Agent:
     """The agent of `setup`, fresh for one test."""
 
-    def __init__(self, road: "Road | None", setup: Setup) -> None:
+    def __init__(self, road: "Road | None", setup: Setup, seed: int | None = None) -> None:
         if setup.agent is None:
             raise ValueError("The setup has no agent.")
         self.name, options = setup.agent, setup.agent_options
-        seed = seed_of(road) if road else 0
+        seed = seed if seed is not None else seed_of(road) if road else 0
         self._act: Callable[..., Controls]
         self.camera: Camera | None
         if options.python == SANDBOX:
@@ -66,9 +66,13 @@ class Agent:
         heading_rad: float,
         speed_mps: float,
         frame: "NDArray[np.uint8] | None" = None,
+        *around: Any,
     ) -> Controls:
-        """Show the agent one observation, and return its controls, clipped to their ranges."""
-        return self._act(t, x, y, heading_rad, speed_mps, frame)
+        """Show the agent one observation, and return its controls, clipped to their ranges.
+
+        `around` are the last fields of `CarState`, from `others` on.
+        """
+        return self._act(t, x, y, heading_rad, speed_mps, frame, *around)
 
 
 def seed_of(road: "Road") -> int:

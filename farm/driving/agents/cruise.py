@@ -5,7 +5,7 @@ from __future__ import annotations
 from farm.core.errors import InputError
 from farm.driving.agents.interface import CarState, Controls
 
-_WITHOUT_LIMIT_KMH = 70.0
+WITHOUT_LIMIT_KMH = 70.0
 _PEDAL_PER_MPS = 0.3
 _BRAKE_ABOVE_MPS = 0.5
 
@@ -18,7 +18,7 @@ class CruiseControl:
 
     def controls(self, state: CarState, steering: float) -> Controls:
         """The given steering, with the pedals for this moment."""
-        target_kmh = self._speed_kmh or state.setup.speed_limit_kmh or _WITHOUT_LIMIT_KMH
+        target_kmh = self._speed_kmh or state.setup.speed_limit_kmh or WITHOUT_LIMIT_KMH
         lacking_mps = target_kmh / 3.6 - state.speed_mps
         throttle, brake = max(lacking_mps, 0.0), max(-lacking_mps - _BRAKE_ABOVE_MPS, 0.0)
         return Controls(steering, _PEDAL_PER_MPS * throttle, _PEDAL_PER_MPS * brake)

@@ -35,6 +35,19 @@ class Camera:
             raise InputError(f"A camera's fov_y_deg lies between 0 and 180; it is {self.fov_y_deg}.")
 
 
+class RoadUser(NamedTuple):
+    """Somebody else on the road, as a box. `x` and `y` are its middle."""
+
+    name: str
+    kind: str
+    x: float
+    y: float
+    heading_rad: float
+    speed_mps: float
+    length_m: float
+    width_m: float
+
+
 @dataclass(frozen=True)
 class CarState:
     """What an agent sees. `heading_rad` runs anticlockwise from +x; `frame` is RGB, (height, width, 3)."""
@@ -49,6 +62,10 @@ class CarState:
     frame: NDArray[np.uint8] | None = None
     # The test's, and the same for every agent.
     seed: int = 0
+    others: tuple[RoadUser, ...] = ()
+    # The car's own. In a scenario, x and y are the middle of this box.
+    length_m: float = 4.685
+    width_m: float = 2.039
 
 
 class Controls(NamedTuple):

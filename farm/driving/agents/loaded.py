@@ -21,7 +21,7 @@ from farm.core.errors import InputError
 from farm.core.user_code.seeding import seed_globals
 from farm.core.user_code.separate import SeparateLoader
 from farm.driving.agents.interface import Camera, CarState, Controls
-from farm.driving.agents.naming import PURE_PURSUIT, check_name, model_of
+from farm.driving.agents.naming import DRIVER_NAMES, PURE_PURSUIT, check_name, model_of
 
 _load = SeparateLoader()
 
@@ -52,9 +52,11 @@ class LoadedAgent:
             )
         return wanted
 
-    def act(self, t: float, x: float, y: float, heading_rad: float, speed_mps: float, frame: Any) -> Controls:
+    def act(
+        self, t: float, x: float, y: float, heading_rad: float, speed_mps: float, frame: Any, *around: Any
+    ) -> Controls:
         """Show the agent one observation, and return its controls, clipped to their ranges."""
-        state = CarState(t, x, y, heading_rad, speed_mps, self._road, self._setup, frame, self._seed)
+        state = CarState(t, x, y, heading_rad, speed_mps, self._road, self._setup, frame, self._seed, *around)
         answer = self._guarded(self._act, state)
         try:
             given = Controls(**answer) if isinstance(answer, dict) else answer
@@ -80,6 +82,10 @@ class LoadedAgent:
             from farm.driving.agents.pure_pursuit import PurePursuit
 
             return self._guarded(partial(PurePursuit, **params)), {}
+        if self._name in DRIVER_NAMES:
+            from farm.driving.agents.drivers.agents import DRIVERS
+
+            return self._guarded(partial(DRIVERS[self._name], **params)), {}
         if self.has_numpy:
             import_module("numpy.random")  # NumPy would load it on first use, too late to be seeded.
         if self._name not in _load:
@@ -95,7 +101,7 @@ class LoadedAgent:
             return function(*arguments)
         except (Exception, SystemExit) as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
-            is_ours = Path(place.filename).parent == Path(__file__).parent
+            is_ours = Path(__file__).parent in Path(place.filename).parents
             if is_ours and isinstance(error, InputError):
                 raise InputError(f"The agent {self._name}: {error}") from None
             where = "" if is_ours else f" at {place.filename}, line {place.lineno}"

@@ -8,6 +8,8 @@ from farm.core.errors import InputError, suggest
 from farm.core.user_code.reference import check_reference, split_reference
 
 DAVE2, PURE_PURSUIT = "dave2", "pure-pursuit"
+DRIVER_NAMES = "careful-driver", "idm"
+BUILT_IN = (DAVE2, PURE_PURSUIT, *DRIVER_NAMES)
 
 
 def is_users_model(agent: str) -> bool:
@@ -30,6 +32,6 @@ def check_name(agent: str) -> None:
             raise InputError(f"{model}: no such file.")
     elif split_reference(agent) or ".py" in agent.lower():
         check_reference(agent)
-    elif agent != PURE_PURSUIT:
-        hint = suggest(agent, [DAVE2, PURE_PURSUIT])
+    elif agent not in BUILT_IN:
+        hint = suggest(agent, BUILT_IN)
         raise InputError(f"Unknown agent '{agent}'. {hint} Your own is FILE.py:OBJECT or FILE.onnx.")

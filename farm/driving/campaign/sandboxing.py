@@ -5,9 +5,10 @@ from pathlib import Path
 from farm.core.errors import InputError
 from farm.core.interpreters.packages import require_plain, requirements
 from farm.core.user_code.installed import installed_generators
-from farm.driving.agents.naming import DAVE2, PURE_PURSUIT
+from farm.driving.agents.naming import BUILT_IN
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.tool import Tool
+from farm.driving.scenario.families import FAMILIES
 from farm.driving.scenario.setup import SANDBOX, AgentOptions
 from farm.engine.campaign.checking import errors_at
 
@@ -27,7 +28,7 @@ def with_sandboxed_agents(campaign: Campaign) -> Campaign:
     """The campaign with `SANDBOX` as the Python of every agent, but for a built-in one as it comes."""
     setups = {
         name: setup
-        if not setup.agent or (setup.agent in (DAVE2, PURE_PURSUIT) and setup.agent_options == AgentOptions())
+        if not setup.agent or (setup.agent in BUILT_IN and setup.agent_options == AgentOptions())
         else setup.replacing(agent_options=setup.agent_options.replacing(python=SANDBOX))
         for name, setup in campaign.setups.items()
     }
@@ -44,6 +45,11 @@ def require_sandboxable(campaign: Campaign, files: Path, agents_too: bool = True
     for name, setup in campaign.setups.items() if agents_too else ():
         with errors_at(f"setups.{name}"):
             _check_environment(setup.agent_options, files)
+            if setup.scenario and setup.scenario not in FAMILIES:
+                raise InputError(
+                    "An author's own family would run outside the sandbox. Let your generator make the "
+                    "scenarios, or use a built-in family."
+                )
 
 
 def _check_environment(part: Tool | AgentOptions, files: Path) -> None:

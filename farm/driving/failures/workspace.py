@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from farm.core.errors import FarmError, InputError
-from farm.driving.agents.naming import DAVE2, PURE_PURSUIT
+from farm.driving.agents.naming import BUILT_IN
 from farm.driving.before_start import check_campaign
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.oracle.records import TestRecord
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.writer import ResultsWriter
-from farm.driving.scenario.roads.points import Points
-from farm.driving.scenario.setup import Setup
+from farm.driving.scenario.packing import Test, as_fields
+from farm.driving.scenario.setup import IDM, Setup
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.runs import RunKey
 from farm.engine.planning.plan import Plan
@@ -46,7 +46,7 @@ class Conditions(NamedTuple):
     @property
     def is_repeatable(self) -> bool:
         """Whether one drive of a road tells what every other would. Of a user's agent that isn't known."""
-        return "repeatable" in self.simulator.abilities() and self.setup.agent in (None, DAVE2, PURE_PURSUIT)
+        return "repeatable" in self.simulator.abilities() and self.setup.agent in (None, *BUILT_IN)
 
 
 class Workspace:
@@ -91,9 +91,9 @@ class Workspace:
         self._store.write(name, content)
         return self.path / name
 
-    def write_roads(self, name: str, roads: Iterable[tuple[str, Points]], more: dict[str, Any]) -> Path:
+    def write_roads(self, name: str, roads: Iterable[tuple[str, Test]], more: dict[str, Any]) -> Path:
         """Store roads with their ids and `more` fields, as a file that every command reads."""
-        lines = (json.dumps({"id": key, "road_points": road.tolist()} | more) + "\n" for key, road in roads)
+        lines = (json.dumps({"id": key} | as_fields(road) | more) + "\n" for key, road in roads)
         return self.write(name, "".join(lines).encode())
 
     def campaign(self, tools: dict[str, Any], setups: Sequence[str], tests: int, times: int = 1) -> Campaign:
@@ -103,14 +103,17 @@ class Workspace:
         entries = {}
         for name in setups:
             setup, own = self.conditions[name]
-            entries[name] = setup.model_dump(mode="json") | budget
+            if setup.scenario and (setup.noise_m or setup.delay_s):
+                setup = setup.replacing(agent=setup.agent or IDM)
+            # Stored scenarios are whole, and are driven as they are.
+            entries[name] = setup.model_dump(mode="json", exclude={"scenario", "parameters"}) | budget
             entries[name]["simulator"] = None if own == simulator else own
         return load_campaign(
             {"name": self.command, "simulator": simulator, "tools": tools, "setups": entries}
         )
 
     def replay(
-        self, name: str, roads: Sequence[Points], setups: Sequence[str], times: int = 1
+        self, name: str, roads: Sequence[Test], setups: Sequence[str], times: int = 1
     ) -> ResultsFolder:
         """Drive roads under each of some setups, into the subfolder `name`, or for "" the folder."""
         numbered = ((str(number), road) for number, road in enumerate(roads, 1))

@@ -3,6 +3,7 @@
 From a sandbox the requests are an author's words. So the clock that counts is the one here.
 """
 
+import json
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -13,7 +14,7 @@ from farm.core.interpreters.remote import Offers, RemoteObject
 from farm.driving.generators.guest.own_python import Guest
 from farm.driving.generators.run import Result, Run, start_up_is_over
 from farm.driving.generators.services import Services
-from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.roads.points import is_scenario, unpack_points
 
 _EXIT_GRACE_S = 3.0
 
@@ -35,7 +36,7 @@ def serve(
 ) -> None:
     """Call the object's `run`, and answer it until the tool ends. Its errors arrive as a `FarmError`."""
     asked = _Requests(run, on_begin)
-    own: Offers = {"begin": asked.begin, "history": asked.history, "submit": asked.submit}
+    own: Offers = {name: getattr(asked, name) for name in vars(_Requests) if not name.startswith("_")}
     try:
         ending = remote.call("run", setup, run.seed, offers={**offers, **own})
     except SimulatorFault as fault:
@@ -64,11 +65,32 @@ class _Requests:
 
     def submit(self, roads: list[bytes | None]) -> tuple[list[tuple[Any, ...]], float]:
         self.begin()
-        try:
-            points = [None if road is None else unpack_points(road) for road in roads]
-        except ValueError:
-            raise InputError("These bytes are no road.") from None
         results: list[Result] = []
         with suppress(BudgetExhausted):
-            results = self._run.execute_many(points)
+            results = self._run.execute_many(map(_unpacked, roads))
         return [result._fields for result in results], self._run.remaining
+
+    def space(self) -> tuple[dict[str, Any], dict[str, Any], int]:
+        space = self._run.space
+        assert space is not None
+        return {name: entry._asdict() for name, entry in space.items()}, space.fixed, space.dimensions
+
+    def space_at(self, shares: Any, evenly: bool) -> list[dict[str, Any]]:
+        assert self._run.space is not None
+        return self._run.space.at(shares, evenly)
+
+    def pack_test(self, test: Any) -> bytes | None:
+        return self._run._pack(test)
+
+    def rejection(self, packed: bytes | None) -> str:
+        return self._run.validate(_unpacked(packed)).reason
+
+
+def _unpacked(packed: bytes | None) -> Any:
+    """As the tool gave it, to be checked and packed anew."""
+    try:
+        return (
+            None if packed is None else json.loads(packed) if is_scenario(packed) else unpack_points(packed)
+        )
+    except (ValueError, RecursionError):
+        raise InputError("These bytes are no road.") from None

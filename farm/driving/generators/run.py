@@ -3,6 +3,7 @@
 So this keeps to the standard library of Python 3.6, and leaves the rest to `arrays`.
 """
 
+import json
 import threading
 from importlib import import_module
 from pathlib import Path
@@ -21,14 +22,19 @@ if TYPE_CHECKING:
     from farm.driving.scenario.roads.points import Points
     from farm.driving.scenario.roads.validity import Validity
     from farm.driving.scenario.setup import Setup
+    from farm.driving.scenario.space import Space
 else:
     Protocol = object
 
 # A generator sees this many of a finding's fields, in a `Result`.
-RESULT_FIELDS: "Final" = 7
+RESULT_FIELDS: "Final" = 11
 
 _HOMES = {
+    "Validity": "scenario.roads.validity",
     "pack_points": "scenario.roads.points",
+    "pack_test": "generators.submitting",
+    "rejection": "scheduling.rejection",
+    "space_of": "formats.spaces",
     "unpack_points": "scenario.roads.points",
     "unpack": "oracle.trace",
     "validate": "scenario.roads.validity",
@@ -64,7 +70,10 @@ arrays: Any = _Arrays()
 
 
 class Result:
-    """One test's result. The two OOB figures and the trace are None where nothing was driven."""
+    """One test's result.
+
+    Figures are None where nothing was driven, and the last four without other road users.
+    """
 
     outcome: "Outcome"
     reason: str
@@ -72,13 +81,28 @@ class Result:
     min_oob_distance: Optional[float]
     duration_s: float
     failure: Optional["FailureKind"]
+    avoidable: Optional[bool]
+    min_gap_m: Optional[float]
+    min_ttc_s: Optional[float]
+    impact_kmh: Optional[float]
 
-    def __init__(self, finding: Sequence[Any]) -> None:
+    def __init__(self, finding: Sequence[Any], packed_test: Optional[bytes] = None) -> None:
+        self._packed_points = packed_test or b""
         self._fields = tuple(finding[:RESULT_FIELDS])
         self.outcome, self.reason, self.max_oob, self.min_oob_distance, self.duration_s = finding[:5]
         self._packed_trace: Optional[bytes] = finding[5]
-        self.failure = finding[6]
+        self.failure, self.avoidable, self.min_gap_m, self.min_ttc_s, self.impact_kmh = self._fields[6:]
         self._trace: Optional[Trace] = None
+
+    @property
+    def parameters(self) -> Dict[str, Any]:
+        """The value of each of the family's parameters. Each is an attribute too."""
+        return json.loads(self._packed_points).get("parameters", {}) if len(self._packed_points) % 2 else {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self.parameters:
+            raise AttributeError(f"A result has no attribute {name!r}.")
+        return self.parameters[name]
 
     @property
     def trace(self) -> Optional["Trace"]:
@@ -100,10 +124,6 @@ class Result:
 
 class PastTest(Result):
     """An entry of `Run.history`: a result with its road."""
-
-    def __init__(self, packed_points: bytes, finding: Sequence[Any]) -> None:
-        super().__init__(finding)
-        self._packed_points = packed_points
 
     @property
     def road_points(self) -> "Points":
@@ -145,6 +165,7 @@ class Run(Shared):
         self._dir: Optional[Path] = None
         self._history: Optional[List[PastTest]] = None
         self._has_validated = False
+        self._space: Optional[Space] = None
 
     @property
     def rng(self) -> "Generator":
@@ -161,11 +182,18 @@ class Run(Shared):
         return self._dir
 
     @property
+    def space(self) -> Optional["Space"]:
+        """The parameters that vary, if the setup names a `scenario`; else None."""
+        if self._space is None and self.setup.scenario:
+            self._space = arrays.space_of(self.setup)
+        return self._space
+
+    @property
     def history(self) -> List[PastTest]:
         """The tests that the run had stored before it was restarted, in order. Empty on a first start."""
         if self._history is None:
             with self._lock, self._stopwatch.paused():
-                self._history = [PastTest(*test) for test in self._read_history()]
+                self._history = [PastTest(finding, test) for test, finding in self._read_history()]
         return self._history
 
     @property
@@ -177,28 +205,44 @@ class Run(Shared):
         return int(self._remaining) if kind == "tests" else self._remaining
 
     def validate(self, points: Any) -> "Validity":
-        """Check a road here and now, free of charge."""
+        """Check a test here and now, free of charge."""
         if not self._has_validated:
             # Numba loads only in the runs that need it, and its start-up is the farm's time, not the tool's.
             with self._stopwatch.paused():
                 arrays.validate([(10, 10), (40, 40)], 200, 4.0)
             self._has_validated = True
-        return arrays.validate(points, self.setup.map_size, self.setup.lane_width_m)
+        if self._is_bare(points):
+            return arrays.validate(points, self.setup.map_size, self.setup.lane_width_m)
+        reason = arrays.rejection(self._pack(points), self.setup)
+        return arrays.Validity(valid=not reason, reason=reason, road=None)
 
     def execute(self, points: Any) -> Result:
-        """Test one road, given as (x, y) pairs. Raises `BudgetExhausted` if it no longer fits."""
+        """Test a road of (x, y) pairs, a `Scenario`, or a mapping of parameters.
+
+        Raises `BudgetExhausted` if it no longer fits.
+        """
         return self.execute_many([points])[0]
 
     def execute_many(self, roads: Iterable[Any]) -> List[Result]:
         """Test roads in parallel. If not all fit, stores those that do and raises `BudgetExhausted`."""
-        packed = [arrays.pack_points(points) for points in roads]
+        packed = [self._pack(test) for test in roads]
         if not packed:
             return []
         with self._lock, self._stopwatch.paused():
             answers, self._remaining = self._link.submit(packed, self._stopwatch.lap())
         if len(answers) < len(packed):
             raise BudgetExhausted("The run's budget is spent.")
-        return [Result(finding) for finding in answers]
+        return list(map(Result, answers, packed))
+
+    def _is_bare(self, test: Any) -> bool:
+        return not (self.setup.scenario or isinstance(test, dict) or hasattr(test, "others"))
+
+    def _pack(self, test: Any) -> Optional[bytes]:
+        return (
+            arrays.pack_points(test)
+            if self._is_bare(test)
+            else arrays.pack_test(test, self.setup, self.space)
+        )
 
 
 def start_up_is_over(run: Run) -> None:

@@ -1,12 +1,13 @@
 """The one oracle that judges every drive, whole or step by step."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
+from farm.driving.oracle.contact import Margins, first_contact
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.lane import Lane
 from farm.driving.oracle.records import REASONS, FailureKind, Finding, Outcome
@@ -14,6 +15,7 @@ from farm.driving.oracle.trace import Samples, Trace, pack
 from farm.driving.scenario.roads.road import Road
 
 if TYPE_CHECKING:
+    from farm.driving.scenario.script import Scenario
     from farm.driving.scenario.setup import Setup
 
 GOAL_RADIUS_M = 8.0
@@ -21,8 +23,11 @@ STUCK_RADIUS_M = 1.0
 STUCK_AFTER_S = 10.0
 _ABSURD = 1e12
 
-_UNDECIDED, _GOAL, _STUCK, _OBE, _NOT_FINITE, _BAD_CLOCK, _BAD_BOX = range(7)
-_VERDICTS: dict[int, FailureKind | None] = {_GOAL: None, _STUCK: "stuck", _OBE: "lane_departure"}
+# A car that stands with somebody this near ahead, in or beside its lane, is waiting and not stuck.
+_WAITS_WITHIN_M, _BESIDE_M = 200.0, 2.0
+
+_UNDECIDED, _GOAL, _STUCK, _OBE, _CONTACT, _NOT_FINITE, _BAD_CLOCK, _BAD_BOX = range(8)
+_VERDICTS: dict[int, FailureKind] = {_STUCK: "stuck", _OBE: "lane_departure", _CONTACT: "collision"}
 _ERRORS = {
     _UNDECIDED: "The trace ends at observation {}, short of the goal and without a failure",
     _NOT_FINITE: "Observation {} of the trace holds NaN or an absurdly large number",
@@ -43,12 +48,19 @@ def judge(road: Road, setup: "Setup", trace: Trace) -> Finding:
 def judge_and_cut(road: Road, setup: "Setup", trace: Trace) -> tuple[Finding, Trace]:
     """A drive's verdict and figures, and its trace up to the verdict or just before a faulty observation.
 
-    Each observation is checked for the goal, a stuck car and an OBE, in that order, until one holds.
+    Each observation is checked for a collision, the goal, a stuck car and an OBE, in that order, until one
+    holds. A scenario that has reached its end without any of them is passed.
     """
     if not len(trace):
         return Finding("error", "The trace is empty"), trace
     oracle = Oracle(road, setup)
-    ending, count, shares = oracle._advance(trace.t, trace.x, trace.y, trace.heading_rad, trace.box, trace.z)
+    poses = trace.t, trace.x, trace.y, trace.heading_rad
+    ending, count, shares = oracle._advance(*poses, trace.box, trace.z, trace.others)
+    margins: dict[str, Any] = {}
+    if road.scenario and ending < _NOT_FINITE:
+        touched, *figures = first_contact(trace.t[:count], *boxes_in(trace.head(count), road.scenario))
+        ending, count = (_CONTACT, touched) if touched else (ending or _GOAL, count)
+        margins = Margins(*figures)._asdict() if road.scenario.others else {}
     if not (finite := np.isfinite(trace.speed_mps[:count])).all():
         ending, count = _NOT_FINITE, int(finite.argmin()) + 1
     failure = _VERDICTS.get(ending)
@@ -61,8 +73,18 @@ def judge_and_cut(road: Road, setup: "Setup", trace: Trace) -> tuple[Finding, Tr
     judged.oob_distance = distances = oracle._lane.oob_distance(judged.x, judged.y)
     if not kept:
         return Finding(outcome, reason), judged
-    figures = float(shares[:kept].max()), float(distances.min()), float(judged.t[-1])
-    return Finding(outcome, reason, *figures, failure=failure), judged
+    lane = float(shares[:kept].max()), float(distances.min())
+    return Finding(outcome, reason, *lane, float(judged.t[-1]), failure=failure, **margins), judged
+
+
+def boxes_in(trace: Trace, scenario: "Scenario") -> tuple[Samples, Samples, Samples]:
+    """A scenario's drive as `contact` takes it. The car is as large as the trace's box, if there is one."""
+    assert trace.others is not None
+    size = scenario.start.length_m, scenario.start.width_m
+    if trace.box is not None:
+        size = math.dist(*trace.box[0, 1:3]), math.dist(*trace.box[0, :2])
+    halves = np.array([size, *(other.size_m for other in scenario.others)]) / 2
+    return np.array((trace.x, trace.y, trace.heading_rad)).T.copy(), trace.others, halves
 
 
 class Oracle:
@@ -75,25 +97,65 @@ class Oracle:
         # Time, x and y of the reference for being stuck, then the latest time.
         self._memory = np.array([0.0, math.inf, math.inf, 0.0])
         self._ending = _UNDECIDED
+        self._scenario = road.scenario
+        self._last: list[tuple[Any, ...]] = []
 
     def observe(
-        self, t: float, x: float, y: float, heading_rad: float, box: ArrayLike | None = None, z: float = 0.0
+        self,
+        t: float,
+        x: float,
+        y: float,
+        heading_rad: float,
+        box: ArrayLike | None = None,
+        z: float = 0.0,
+        others: Samples | None = None,
     ) -> bool:
-        """Take the next observation; True once there is a verdict. `box` and `z` are as in `Trace`."""
-        if self._ending == _UNDECIDED:
-            columns = np.array([[t], [x], [y], [heading_rad], [z]], dtype=np.float64)
-            boxes = None if box is None else np.asarray(box, dtype=np.float64).reshape(1, 4, 2)
-            self._ending = self._advance(columns[0], columns[1], columns[2], columns[3], boxes, columns[4])[0]
+        """Take the next observation; True once there is a verdict. The last three are as in `Trace`."""
+        if self._ending != _UNDECIDED:
+            return True
+        ts, xs, ys, headings, zs = np.array([[t], [x], [y], [heading_rad], [z]], dtype=np.float64)
+        boxes = None if box is None else np.asarray(box, dtype=np.float64).reshape(1, 4, 2)
+        around = None if others is None else others[None]
+        self._ending = self._advance(ts, xs, ys, headings, boxes, zs, around)[0]
+        if self._scenario and around is not None and self._ending == _UNDECIDED:
+            if not self._last:
+                first = Trace(ts, xs, ys, headings, zs, box=boxes, others=around)
+                self._halves = boxes_in(first, self._scenario)[2]
+            self._last = [*self._last[-1:], (t, (x, y, heading_rad), others)]
+            times, car, around = (np.array(part, dtype=np.float64) for part in zip(*self._last, strict=True))
+            self._ending = _CONTACT if first_contact(times, car, around, self._halves)[0] else _UNDECIDED
         return self._ending != _UNDECIDED
 
     def _advance(
-        self, t: Samples, x: Samples, y: Samples, heading: Samples, boxes: Samples | None, z: Samples | None
+        self,
+        t: Samples,
+        x: Samples,
+        y: Samples,
+        heading: Samples,
+        boxes: Samples | None,
+        z: Samples | None,
+        others: Samples | None,
     ) -> tuple[int, int, Samples]:
-        """The ending, how many observations it took, and the share of each outside the lane."""
+        """The ending, collisions aside, how many observations it took, and each one's share outside."""
         shares = self._lane.oob_share_at(x, y, heading) if boxes is None else self._lane.oob_share(boxes)
-        rows = np.array((t, x, y, heading, np.zeros(len(t)) if z is None else z, shares))
+        zeros = np.zeros(len(t))
+        rows, memory = (
+            np.array((t, x, y, heading, zeros if z is None else z, shares, zeros)),
+            self._memory.copy(),
+        )
         ending, count = _first_ending(rows, self._goal, self._tolerance, self._memory)
+        if ending == _STUCK and others is not None and others.size:
+            rows[-1], self._memory = self._is_waiting(x, y, heading, others), memory
+            ending, count = _first_ending(rows, self._goal, self._tolerance, self._memory)
         return ending, count, shares
+
+    def _is_waiting(self, x: Samples, y: Samples, heading: Samples, others: Samples) -> ArrayLike:
+        other_x, other_y = others[..., 0], others[..., 1]
+        ahead = (other_x - x[:, None]) * np.cos(heading)[:, None] + (other_y - y[:, None]) * np.sin(heading)[
+            :, None
+        ]
+        inside = self._lane.oob_distance(other_x.ravel(), other_y.ravel()).reshape(ahead.shape)
+        return ((ahead > 0) & (ahead < _WAITS_WITHIN_M) & (inside > -_BESIDE_M)).any(axis=1)
 
 
 @njit(cache=True)
@@ -114,7 +176,9 @@ def _first_ending(
         if (x - memory[1]) ** 2 + (y - memory[2]) ** 2 > STUCK_RADIUS_M**2:
             memory[0], memory[1], memory[2] = t, x, y
         elif t - memory[0] > STUCK_AFTER_S:
-            return _STUCK, i + 1
+            if not rows[6, i]:
+                return _STUCK, i + 1
+            memory[0] = t
         if share > tolerance:
             return _OBE, i + 1
     return _UNDECIDED, rows.shape[1]

@@ -14,6 +14,10 @@ from farm.driving.scenario.roads.road import Road
 # The competition's ETK 800, measured from the position that BeamNG reports, which is off-centre.
 CAR_AHEAD_M, CAR_BEHIND_M, CAR_LEFT_M, CAR_RIGHT_M = 2.065, 2.62, 1.343, 0.696
 
+Outline = tuple[float, float, float, float]
+"""How far a car reaches ahead of its position, behind, to the left and to the right."""
+ETK_800: Outline = CAR_AHEAD_M, CAR_BEHIND_M, CAR_LEFT_M, CAR_RIGHT_M
+
 # A share this close to 0 or 1 is rounding error, which must not decide a tolerance of 0 or 1.
 _NOISE = 1e-9
 
@@ -22,12 +26,12 @@ class Lane:
     """A road's right lane, indexed for measuring. Each measure depends on its own observation alone."""
 
     def __init__(self, road: Road) -> None:
-        self._road = road
+        self._road, self._outline = road, outline_on(road)
         self._tree = strip_tree(road.spine, road.right_edge)
 
     def oob_share_at(self, x: ArrayLike, y: ArrayLike, heading_rad: ArrayLike) -> Values:
-        """The part of the competition's car that is outside the lane at each pose, from 0 to 1."""
-        return _outside(self._inside(_place_cars(*_columns(x, y, heading_rad)), PARALLELOGRAM))
+        """The part of the car that is outside the lane at each pose, from 0 to 1."""
+        return _outside(self._inside(_place_cars(self._outline, *_columns(x, y, heading_rad)), PARALLELOGRAM))
 
     def oob_share(self, boxes: ArrayLike) -> Values:
         """The same for any (n, 4, 2) corners, in order round each box; NaN for one that is not convex."""
@@ -44,9 +48,18 @@ class Lane:
         return shares_inside(self._tree, self._road.spine, self._road.right_edge, shapes, taper)
 
 
-def car_boxes(x: ArrayLike, y: ArrayLike, heading_rad: ArrayLike) -> Values:
-    """The competition's car at each pose, as the corners that `Trace.box` has."""
-    corner, along, across = _place_cars(*_columns(x, y, heading_rad)).reshape(-1, 3, 2).swapaxes(0, 1)
+def outline_on(road: Road) -> Outline:
+    """The car of a trace that has no `box`: the competition's, or a scenario's own."""
+    if road.scenario is None:
+        return ETK_800
+    car = road.scenario.start
+    return car.length_m / 2, car.length_m / 2, car.width_m / 2, car.width_m / 2
+
+
+def car_boxes(x: ArrayLike, y: ArrayLike, heading_rad: ArrayLike, outline: Outline = ETK_800) -> Values:
+    """A car at each pose, as the corners that `Trace.box` has."""
+    placed = _place_cars(outline, *_columns(x, y, heading_rad))
+    corner, along, across = placed.reshape(-1, 3, 2).swapaxes(0, 1)
     return np.stack([corner + across, corner, corner + along, corner + along + across], axis=1)
 
 
@@ -65,13 +78,14 @@ def _columns(*given: ArrayLike) -> list[Values]:
 
 
 @njit(cache=True)
-def _place_cars(x: Values, y: Values, heading_rad: Values) -> Values:
+def _place_cars(outline: Outline, x: Values, y: Values, heading_rad: Values) -> Values:
     """The rear right corner, and the sides from it forwards and to the left."""
-    cars, length, width = np.empty((len(x), 6)), CAR_AHEAD_M + CAR_BEHIND_M, CAR_LEFT_M + CAR_RIGHT_M
+    ahead, behind, left, right = outline
+    cars, length, width = np.empty((len(x), 6)), ahead + behind, left + right
     for i in range(len(x)):
         cos, sin = math.cos(heading_rad[i]), math.sin(heading_rad[i])
-        cars[i, 0] = x[i] - CAR_BEHIND_M * cos + CAR_RIGHT_M * sin
-        cars[i, 1] = y[i] - CAR_BEHIND_M * sin - CAR_RIGHT_M * cos
+        cars[i, 0] = x[i] - behind * cos + right * sin
+        cars[i, 1] = y[i] - behind * sin - right * cos
         cars[i, 2], cars[i, 3], cars[i, 4], cars[i, 5] = length * cos, length * sin, -width * sin, width * cos
     return cars
 

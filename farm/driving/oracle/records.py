@@ -11,6 +11,7 @@ FailureKind = Literal["lane_departure", "collision", "stuck", "other"]
 REASONS: dict[FailureKind | None, str] = {
     None: "Successful test",
     "lane_departure": "Car drove out of the lane",
+    "collision": "Car collided with another road user",
     "stuck": "Car is not moving fast enough",
 }
 
@@ -40,18 +41,25 @@ class Finding(NamedTuple):
     duration_s: float = 0.0
     trace: bytes | None = None  # from `farm.driving.oracle.trace.pack`
     failure: FailureKind | None = None
+    # Of a collision: whether the careful driver gets through the same scenario.
+    avoidable: bool | None = None
+    # These three are None where nobody else is on the road.
+    min_gap_m: float | None = None
+    min_ttc_s: float | None = None
+    impact_kmh: float | None = None
     obe: Obe | None = None
     simulation_s: float = 0.0  # on the clock
     node: str | None = None
     simulator_version: str | None = None
     reused: bool = False  # answered from an earlier drive of the same road
+    free_s: float = 0.0  # the clock time of the careful driver's drive, which nobody is charged; not stored
 
 
 class TestRecord(NamedTuple):
     """A test that was charged to its run. `number` is the `index` column: from 1, in the order submitted."""
 
     number: int
-    road_points: bytes  # float64 x, y pairs
+    road_points: bytes  # float64 x, y pairs, or a whole scenario: see `scenario.packing`
     finding: Finding
     charged_s: float
     generation_s: float = 0.0

@@ -17,7 +17,8 @@ class Trace:
     `heading_rad` runs anticlockwise from +x and `z` is the height above the road. `steering` is in
     steering-wheel degrees, positive to the left; pedals run from 0 to 1. `box` has shape (n, 4, 2): the
     car's ground corners rear-left, rear-right, front-right, front-left. Without it the oracle places the
-    competition's car at each pose. The oracle fills in the two `oob_` columns.
+    competition's car at each pose. The oracle fills in the two `oob_` columns. In a scenario the position is
+    the middle of the car, and `others` has shape (n, road users, 4): each one's x, y, heading and speed.
     """
 
     t: Samples
@@ -39,12 +40,14 @@ class Trace:
     oob_distance: Samples | None = None
     oob_percentage: Samples | None = None
     box: Samples | None = None
+    others: Samples | None = None
 
     def __post_init__(self) -> None:
         count = len(self.t)
         for name, values in self.columns().items():
             array = np.ascontiguousarray(values, dtype=np.float64)
-            expected = (count, 4, 2) if name == "box" else (count,)
+            array = array.reshape(count, 0, 4) if name == "others" and not array.size else array
+            expected = (count, *{"box": (4, 2), "others": (*array.shape[1:2], 4)}.get(name, ()))
             if array.shape != expected:
                 raise ValueError(f"The trace's {name} has shape {array.shape}; its t calls for {expected}.")
             setattr(self, name, array)
@@ -84,7 +87,7 @@ def pack(trace: Trace) -> bytes:
     np.rint(values, out=values)
     values /= _GRID
     for place, name in enumerate(columns):
-        if name in _UNSNAPPED:  # Only the last column, the box, has more than a number for each observation.
+        if name in _UNSNAPPED:  # Only the last two columns have more than a number for each observation.
             values[place * len(trace) : (place + 1) * len(trace)] = columns[name]
     return _packed(columns, values)
 
@@ -108,7 +111,7 @@ def unpack_columns(packed: bytes) -> dict[str, NDArray[np.floating]]:
     start = 0
     for bit, name in enumerate(COLUMNS):
         if mask >> bit & 1:
-            end = start + count * (8 if name == "box" else 1)
+            end = len(values) if name == "others" else start + count * (8 if name == "box" else 1)
             columns[name], start = values[start:end], end
     return columns
 
@@ -118,4 +121,7 @@ def unpack(packed: bytes) -> Trace:
     columns = {name: values.astype(np.float64) for name, values in unpack_columns(packed).items()}
     if "box" in columns:
         columns["box"] = columns["box"].reshape(-1, 4, 2)
+    if "others" in columns:
+        count = len(columns["t"])
+        columns["others"] = columns["others"].reshape(count, len(columns["others"]) // max(4 * count, 1), 4)
     return Trace(**columns)

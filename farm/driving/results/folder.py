@@ -15,6 +15,7 @@ from farm.driving.oracle.records import REASONS, TestRecord
 from farm.driving.oracle.trace import Trace, unpack
 from farm.driving.results import tables
 from farm.driving.results.damage import lost_files
+from farm.driving.results.parameters import declared_parameters
 from farm.driving.results.schema import SCHEMAS
 from farm.engine.campaign.identity import UNKNOWN, Identity
 from farm.engine.campaign.runs import RunKey
@@ -29,6 +30,14 @@ class ResultsFolder(BaseFolder[Campaign]):
     campaign_model = Campaign
     data_sets = SCHEMAS
     unit = "test"
+    later_columns = BaseFolder.later_columns | dict.fromkeys(  # type: ignore[operator]
+        ("avoidable", "min_gap_m", "min_ttc_s", "impact_kmh", "scenario", "others")
+    )
+
+    @cached_property
+    def declared_parameters(self) -> dict[str, bool]:
+        """The columns that each file of tests has for parameters."""
+        return declared_parameters(self.campaign)
 
     def simulator_of(self, key: RunKey) -> str:
         has_several = any(setup.simulator for setup in self.campaign.setups.values())

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from farm.driving.oracle.records import Finding, TestRecord
 from farm.driving.results import tables
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.parameters import with_parameters
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
 from farm.engine.results.damage import Damage, DamagedFile
@@ -163,9 +164,10 @@ class RunFiles(BaseRunFiles):
         if any(finding.obe for finding in fresh):
             changed["obes"] = tables.obes_table(key, records)
         tolerance = self._folder.campaign.setups[key.setup].oob_tolerance
-        return changed | {
-            "tests": tables.tests_table(key, records, self._folder.simulator_of(key), tolerance)
-        }
+        tests = tables.tests_table(key, records, self._folder.simulator_of(key), tolerance)
+        if names := self._folder.declared_parameters:
+            tests = with_parameters(tests, names, self._folder.campaign)
+        return changed | {"tests": tests}
 
     def _drop_unwanted_traces(self) -> None:
         keep = self._folder.campaign.keep_traces

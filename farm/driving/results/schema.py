@@ -29,6 +29,10 @@ TESTS = pa.schema(
         ("node", pa.string()),
         ("reused", pa.bool_()),
         ("failure", pa.string()),
+        ("avoidable", pa.bool_()),
+        *((name, pa.float64()) for name in ("min_gap_m", "min_ttc_s", "impact_kmh")),
+        # JSON; null for a bare road.
+        ("scenario", pa.string()),
     ]
 )
 
@@ -44,7 +48,7 @@ OBES = pa.schema(
     ]
 )
 
-# A row per drive, a list per column; `box` is flattened to eight numbers per observation.
+# A row per drive, a list per column; `box` and `others` are flattened.
 TRACES = pa.schema([*_TEST_KEY, *((name, pa.list_(pa.float32())) for name in COLUMNS)])
 
 # In the order written: a test is stored only once its trace and its OBE are.

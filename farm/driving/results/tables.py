@@ -9,6 +9,7 @@ import pyarrow as pa
 from farm.driving.oracle.records import Finding, Obe, TestRecord
 from farm.driving.oracle.trace import COLUMNS, pack_columns, unpack_columns
 from farm.driving.results import schema
+from farm.driving.scenario.roads.points import is_scenario, unpack_points
 from farm.engine.campaign.runs import RunKey
 
 _FINDING_COLUMNS = [name for name in Finding._fields if name in schema.TESTS.names]
@@ -20,7 +21,11 @@ def tests_table(key: RunKey, records: Sequence[TestRecord], simulator: str, tole
     columns = _keys(key, records)
     columns |= {name: [getattr(record.finding, name) for record in records] for name in _FINDING_COLUMNS}
     columns |= {name: [getattr(record, name) for record in records] for name in _RECORD_COLUMNS}
-    columns["road_points"] = _polylines([record.road_points for record in records])
+    tests = [record.road_points for record in records]
+    columns["road_points"] = _polylines(
+        [unpack_points(test).tobytes() if is_scenario(test) else test for test in tests]
+    )
+    columns["scenario"] = [test.decode() if is_scenario(test) else None for test in tests]
     columns["oob_tolerance"] = [tolerance] * len(records)
     columns["simulator"] = [simulator] * len(records)
     return pa.table(columns, schema=schema.TESTS)
@@ -71,7 +76,7 @@ def records_of(tests: pa.Table, obes: pa.Table, traces: pa.Table) -> list[TestRe
     return [
         TestRecord(
             number=row["index"],
-            road_points=_packed(row["road_points"]),
+            road_points=row["scenario"].encode() if row["scenario"] else _packed(row["road_points"]),
             finding=Finding(
                 trace=trace_of.get(row["index"]),
                 obe=obe_of.get(row["index"]),

@@ -1,12 +1,23 @@
 """A setup: the conditions that a run is held under."""
 
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, PlainSerializer, PlainValidator, field_validator, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from farm.core.errors import InputError
+from farm.core.errors import InputError, suggest
+from farm.driving.scenario.distributions import distribution_of, rows_file
 from farm.engine.campaign.budget import Budget
+from farm.engine.campaign.checking import checked, errors_at
 from farm.engine.campaign.environment import Environment
 from farm.engine.campaign.paths import file_name
 from farm.engine.campaign.section import Deadline, Seconds, Section, normal_key
@@ -15,7 +26,20 @@ MAX_REPETITIONS = 10_000
 # What a standing farm puts for `python` in the options of an author's agent.
 SANDBOX = "<sandbox>"
 
+CAREFUL_DRIVER, IDM = "careful-driver", "idm"
+
 Look = Literal["day", "dusk", "fog"]
+CONDITIONS = (
+    "speed_limit_kmh",
+    "friction",
+    "look",
+    "light",
+    "visibility_m",
+    "worn_markings",
+    "noise_m",
+    "delay_s",
+)
+"""The keys of a setup that a scenario may set for itself."""
 
 # In a mapping under `agent:`, any of these names the agent.
 _AGENT_KEYS = ("kind", "agent", "name", "model")
@@ -52,6 +76,17 @@ class Setup(Section):
     # 1 is dry asphalt.
     friction: float = Field(1.0, ge=0.1, le=2)
     look: Look = "day"
+    # For the camera: the share of the look's light, how far one sees, and the share of paint that is gone.
+    light: float = Field(1.0, ge=0, le=1)
+    visibility_m: float | None = Field(None, ge=1)
+    worn_markings: float = Field(0.0, ge=0, le=1)
+    # For the agent: the standard deviation of the positions that it is told, and how old all that it senses
+    # is.
+    noise_m: float = Field(0.0, ge=0, le=100)
+    delay_s: float = Field(0.0, ge=0, le=10)
+    # A built-in family, `FILE.py:OBJECT` or `FILE.xosc`, and how its parameters vary.
+    scenario: str | None = None
+    parameters: dict[str, JsonValue] = Field(default_factory=dict, max_length=100)
     # A built-in agent's name, `FILE.py:OBJECT` or `FILE.onnx`. The rest of a mapping goes to `agent_options`.
     agent: str | None = None
     agent_options: AgentOptions = AgentOptions()
@@ -75,10 +110,29 @@ class Setup(Section):
             raise InputError("Name the agent once, as in agent: {kind: dave2, params: {...}}.")
         return given | {key: names[0], "agent_options": options}
 
-    @field_validator("agent")
+    @field_validator("agent", "scenario")
     @classmethod
     def _builtin_in_any_spelling(cls, agent: str | None) -> str | None:
         return agent if agent is None or "." in agent else normal_key(agent).replace("_", "-")
+
+    @field_validator("parameters")
+    @classmethod
+    def _check_parameters(cls, parameters: dict[str, Any], field: ValidationInfo) -> dict[str, Any]:
+        for name, given in parameters.items():
+            with errors_at(name):
+                if not rows_file(name, given):
+                    distribution_of(given)
+        if parameters and not field.data.get("scenario"):
+            raise InputError("Parameters are those of a family; name one, as in scenario: cut-in.")
+        return parameters
+
+    def __hash__(self) -> int:
+        """Setups are used as keys, and `parameters` is a dictionary."""
+        return hash((self.agent, self.scenario, self.speed_limit_kmh, self.friction))
+
+    def under(self, conditions: dict[str, Any]) -> Self:
+        """The setup with a scenario's own conditions. Raises `InputError` for an unknown key or value."""
+        return self.replacing(**_checked_conditions(tuple(conditions.items()))) if conditions else self
 
     @field_validator("look", mode="before")
     @classmethod
@@ -124,3 +178,11 @@ class Setup(Section):
         budget = SimpleNamespace(kind=self.budget.kind, amount=self.budget.amount)
         more = {"budget": budget, "speed_limit_mps": self.speed_limit_mps}
         return SimpleNamespace(**self.model_dump(mode="json") | more)
+
+
+@lru_cache(maxsize=256)
+def _checked_conditions(given: tuple[tuple[str, Any], ...]) -> dict[str, Any]:
+    if unknown := [key for key, _ in given if key not in CONDITIONS]:
+        raise InputError(f"'{unknown[0]:.60}'. {suggest(unknown[0], CONDITIONS)}")
+    valid = checked(Setup, dict(given), "the scenario")
+    return {key: getattr(valid, key) for key, _ in given}

@@ -1,11 +1,14 @@
-"""The scheduler's check of a submitted road."""
+"""The scheduler's check of a submitted test."""
 
-from farm.driving.scenario.roads.points import unpack_points
-from farm.driving.scenario.roads.validity import validate
+from farm.core.errors import InputError
+from farm.driving.scenario.packing import unpack_test
+from farm.driving.scenario.rules import broken_rule
 from farm.driving.scenario.setup import Setup
 
 
-def rejection(road: bytes | None, setup: Setup) -> str:
-    """Why a packed road is invalid under a setup, or "" if it is valid."""
-    points = None if road is None else unpack_points(road)
-    return validate(points, setup.map_size, setup.lane_width_m).reason
+def rejection(packed: bytes | None, setup: Setup) -> str:
+    """Why a packed road or scenario is invalid under a setup, or "" if it is valid."""
+    try:
+        return broken_rule(None if packed is None else unpack_test(packed), setup)
+    except InputError as refusal:
+        return str(refusal)

@@ -134,12 +134,13 @@ class Scheduler:
             self._end_probe(lease, Fault(findings[0].reason) if is_error else fault)
             return
         worked_s = sum(finding.simulation_s for finding in findings)
+        free_s = sum(finding.free_s for finding in findings)
         for drive, finding in zip(lease.drives, findings, strict=False):
             if finding.outcome == "error":
                 self._fail(drive, Fault(finding.reason, final=True), lease, now, finding)
             else:
                 if drive.run.setup.budget.kind == "wall":
-                    drive.run.clock.note_drive(lease.started_at, now, worked_s)
+                    drive.run.clock.note_drive(lease.started_at, now, worked_s, free_s)
                 self._succeed(drive, finding, member, now)
         if fault:
             culprit, *untried = lease.drives[len(findings) :]

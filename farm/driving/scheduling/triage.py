@@ -98,4 +98,4 @@ def plain_roads(setup: Setup) -> list[bytes]:
 
 def without_agent(setup: Setup) -> Setup:
     """The setup with the simulator's own driver at the wheel."""
-    return setup.model_copy(update={"agent": None})
+    return setup.model_copy(update={"agent": None, "noise_m": 0.0, "delay_s": 0.0})

@@ -25,9 +25,9 @@ class WallClock:
         since = now - generation_s if self._answered_at is None else self._answered_at
         self.spent_s += max(generation_s, _counted(now - since, generation_s))
 
-    def note_drive(self, sent_at: float, now: float, worked_s: float) -> None:
-        """A lease is back, which by its simulator's own clock took `worked_s`."""
-        start, end = sent_at, sent_at + _counted(now - sent_at, worked_s)
+    def note_drive(self, sent_at: float, now: float, worked_s: float, free_s: float = 0.0) -> None:
+        """A lease is back, which by its simulator's own clock took `worked_s`, and `free_s` for the farm."""
+        start, end = sent_at, sent_at + _counted(now - sent_at - free_s, worked_s)
         apart = []
         for span in self._spans:
             if span[1] < start or span[0] > end:

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from farm.core.errors import FarmError, InputError
 from farm.driving.oracle.records import Finding
-from farm.driving.scenario.roads.points import unpack_points
-from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.packing import unpack_test
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.engine.recovery.faults import Fault
@@ -17,9 +16,9 @@ def drive_all(
 ) -> tuple[list[Finding], Fault | None]:
     """Test packed roads in order, up to the first fault."""
     findings = []
-    for points, setup in roads:
+    for packed, setup in roads:
         try:
-            findings.append(runner.test(Road.from_points(unpack_points(points), setup.lane_width_m), setup))
+            findings.append(runner.test(*runner.prepare(unpack_test(packed), setup)))
         except (Exception, SystemExit) as error:
             is_agents = setup.agent and isinstance(error, InputError)
             return findings, _agent_fault(error) if is_agents else fault_of(error)

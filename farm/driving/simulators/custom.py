@@ -41,8 +41,7 @@ class CustomSpec(SimulatorSpec):
 
     def check_setup(self, setup: Setup) -> None:
         """A bare class is taken to honour `friction` and `look` only if its `abilities` list them."""
-        if (setup.friction, setup.look) != (Setup().friction, Setup().look):
-            self._check_keys_of(setup, self.abilities())
+        self.check_conditions(setup)
 
     def resources(self) -> dict[str, float]:
         return {name: amount for name, amount in (("CPU", self.cpus), ("GPU", self.gpus)) if amount}

@@ -18,6 +18,7 @@ from farm.engine.campaign.section import Deadline, Section
 MAX_INSTANCES = 10_000
 
 Ability = Literal["camera", "friction", "looks", "repeatable"]
+_NEEDS = {"friction": "friction"} | dict.fromkeys(("look", "light", "visibility_m", "worn_markings"), "looks")
 
 
 class SimulatorSpec(Section):
@@ -89,7 +90,7 @@ class SimulatorSpec(Section):
 
     def check_setup(self, setup: Setup) -> None:
         """Raise `InputError` for a setup that this simulator can't drive."""
-        self._check_keys_of(setup, self.abilities())
+        self.check_conditions(setup)
         # An author's agent is not loaded until it drives.
         if setup.agent and "camera" not in self.abilities() and setup.agent_options.python != SANDBOX:
             from farm.driving.agents.agent import camera_of
@@ -152,13 +153,17 @@ class SimulatorSpec(Section):
             values[name] = hashlib.sha256(Path(path).read_bytes()).hexdigest()
         return {"kind": self.label} | values
 
-    def _check_keys_of(self, setup: Setup, abilities: Collection[str]) -> None:
-        for key, ability in (("friction", "friction"), ("look", "looks")):
-            if (value := getattr(setup, key)) != Setup.model_fields[key].default and ability not in abilities:
+    def check_conditions(self, setup: Setup) -> None:
+        """Raise `InputError` for a condition that would have no effect here."""
+        unusual = [key for key in _NEEDS if getattr(setup, key) != Setup.model_fields[key].default]
+        for key in unusual:
+            if _NEEDS[key] not in self.abilities():
                 raise InputError(
-                    f"The simulator {self.label} can't honour {key}: {value}. "
+                    f"The simulator {self.label} can't honour {key}: {getattr(setup, key)}. "
                     "Leave the key out, or use the simulator builtin or metadrive."
                 )
+        if (setup.noise_m or setup.delay_s) and not setup.agent:
+            raise InputError("noise_m and delay_s are in what an agent senses; name one, such as agent: idm.")
 
     def _paths(self, options: set[str]) -> dict[str, str]:
         return {name: path for name, path in self if name in options and path and isinstance(path, str)}

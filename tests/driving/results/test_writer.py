@@ -37,7 +37,7 @@ def record(number):
     box = rng.random((9, 4, 2)) if number % 2 else None
     obe = Obe("left", points, *rng.random(8)) if number % 3 == 0 else None
     trace = pack(Trace(*rng.random((5, 9)), box=box))
-    finding = Finding("fail" if obe else "pass", "", 0.5, 1.0, 9.0, trace, obe and "lane_departure", obe)
+    finding = Finding("fail" if obe else "pass", "", 0.5, 1.0, 9.0, trace, obe and "lane_departure", obe=obe)
     return Record(number, points, finding, 39.0)
 
 

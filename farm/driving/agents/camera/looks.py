@@ -1,8 +1,8 @@
-"""The colours and the visibility of each value of a setup's `look`."""
+"""The colours and the visibility under a setup's `look`, `light` and `visibility_m`."""
 
 from typing import NamedTuple
 
-from farm.driving.scenario.setup import Look
+from farm.driving.scenario.setup import Look, Setup
 
 Colour = tuple[float, float, float]
 
@@ -30,3 +30,17 @@ PALETTES: dict[Look, Palette] = {
         (178, 182, 188), (196, 198, 200), (84, 106, 72), (86, 86, 90), (214, 214, 212), (204, 176, 80), 14
     ),
 }
+
+
+def palette_of(setup: Setup) -> Palette:
+    """The look's palette in the setup's light. Fog of a given visibility takes the sky's place."""
+    palette = PALETTES[setup.look]
+    if setup.visibility_m:
+        # Meteorologists' visibility is where 5% of the contrast is left.
+        haze = PALETTES["fog"].haze if setup.look == "day" else palette.haze
+        palette = palette._replace(sky=haze, haze=haze, visibility_m=setup.visibility_m / 3)
+    light = setup.light
+    dimmed = {
+        name: (light * r, light * g, light * b) for name, (r, g, b) in list(palette._asdict().items())[:-1]
+    }
+    return palette._replace(**dimmed)  # type: ignore[arg-type]

@@ -1,22 +1,26 @@
-"""Draws a road, its lines, the verge and the sky, as a level pinhole camera on the car sees them."""
+"""Draws a road, its lines and users, the verge and the sky, as a level camera on the car sees them."""
 
 import math
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from farm.driving.agents.camera.looks import PALETTES
-from farm.driving.agents.interface import Camera
+from farm.driving.agents.camera.looks import palette_of
+from farm.driving.agents.camera.road_users import Eye, with_road_users
+from farm.driving.agents.interface import Camera, RoadUser
+from farm.driving.scenario.layout import Line, middle_of
 from farm.driving.scenario.roads.points import Points, Values
 from farm.driving.scenario.roads.road import Road
-from farm.driving.scenario.setup import Look
+from farm.driving.scenario.setup import Setup
 
 _CELL_M = 0.5
 # How far beyond the road's edge the index reaches, for lines that are blurred by distance.
 _MARGIN_M = 1.5
 _LINE_WIDTH_M = 0.15
+_DASH_M, _DASH_EVERY_M, _WORN_PATCH_M = 3, 9, 6
+_WINDOW_M = 100
 _SKY, _HAZE, _VERGE, _ASPHALT, _EDGE_LINE, _CENTRE_LINE = range(6)
 
 
@@ -27,35 +31,67 @@ class Renderer:
     exact distance, however long the road is.
     """
 
-    def __init__(self, road: Road, look: Look = "day") -> None:
-        palette = PALETTES[look]
+    def __init__(self, road: Road, setup: Setup) -> None:
+        palette = palette_of(setup)
         self._colours, self._visibility_m = np.array(palette[:-1], float), float(palette.visibility_m)
-        self._half_width_m = road.lane_width_m
-        reach_m = road.lane_width_m + _MARGIN_M
-        self._origin = road.spine.min(axis=0) - reach_m - _CELL_M
-        spine = road.spine - self._origin
-        self._spine, self._reach_m = spine, reach_m
+        self._road, self._light = road, setup.light
+        self._others: Sequence[RoadUser] = ()
+        self._indexed_at: int | None = None
+        self._middle, width_m = road.spine, road.lane_width_m
+        # The paved width to the left and right, the median's half, a lane's width, and the paint that is
+        # gone.
+        self._layout = width_m, width_m, 0.0, width_m, float(setup.worn_markings)
+        if scenario := road.scenario:
+            self._middle = _middle_with_run_up(scenario.road)
+            left_m, right_m = (
+                scenario.median_m / 2 + lanes * width_m for lanes in (scenario.oncoming, scenario.lanes)
+            )
+            self._layout = left_m, right_m, scenario.median_m / 2, *self._layout[3:]
+
+    def show(self, others: Sequence[RoadUser]) -> None:
+        """Say where the other road users are, for the next pictures."""
+        self._others = others
+
+    def _index_around(self, x: float, y: float) -> None:
+        """Index the road for the first picture, and a scenario's long road again as the car moves on."""
+        spine, window = self._middle, 0
+        if self._road.scenario:
+            window = int(np.hypot(*(spine - (x, y)).T).argmin()) // _WINDOW_M
+            spine = spine[max(0, window * _WINDOW_M - 20) : (window + 4) * _WINDOW_M]
+        if window == self._indexed_at:
+            return
+        reach_m = max(self._layout[:2]) + _MARGIN_M
+        self._indexed_at, self._origin = window, spine.min(axis=0) - reach_m - _CELL_M
+        spine = spine - self._origin
         steps = np.diff(spine, axis=0)
         normals = steps[:, ::-1] * (-1, 1) / np.hypot(*steps.T).clip(1e-9)[:, None]
-        self._lines = np.column_stack([normals, (normals * spine[:-1]).sum(axis=1)])
-
-    @cached_property
-    def _nearest(self) -> NDArray[np.int32]:
-        """Made for the first picture, which most drives never ask for."""
-        return _index(self._spine, self._reach_m)
+        metres = max(0, window * _WINDOW_M - 20) + np.arange(len(steps))
+        self._lines = np.column_stack([normals, (normals * spine[:-1]).sum(axis=1), metres])
+        self._nearest = _index(spine, reach_m)
 
     def frame(self, camera: Camera, x: float, y: float, heading_rad: float) -> NDArray[np.uint8]:
         """The RGB picture, (height, width, 3), from a car at this pose."""
+        self._index_around(x, y)
         cos, sin = math.cos(heading_rad), math.sin(heading_rad)
         eye_x = x + camera.ahead_m * cos - camera.left_m * sin - self._origin[0]
         eye_y = y + camera.ahead_m * sin + camera.left_m * cos - self._origin[1]
         focal = camera.height / 2 / math.tan(math.radians(camera.fov_y_deg) / 2)
         view = (float(eye_x), float(eye_y), max(float(camera.up_m), 0.01), cos, sin, focal)
         picture = np.empty((camera.height, camera.width, 3), np.uint8)
-        _draw(
-            picture, view, self._nearest, self._lines, self._half_width_m, self._colours, self._visibility_m
+        _draw(picture, view, self._nearest, self._lines, self._layout, self._colours, self._visibility_m)
+        if not self._others:
+            return picture
+        eye = complex(eye_x + self._origin[0], eye_y + self._origin[1])
+        haze = self._colours[_HAZE], self._visibility_m
+        return with_road_users(
+            picture, self._others, Eye(eye, heading_rad, view[2], focal), self._light, *haze
         )
-        return picture
+
+
+def _middle_with_run_up(road: Line) -> Points:
+    frame = middle_of(road)
+    before = np.arange(-_WINDOW_M, 0)[:, None]
+    return np.concatenate([frame[0, :2] + before * frame[0, 3:], frame[:, :2]])
 
 
 @njit(cache=True)
@@ -87,11 +123,12 @@ def _draw(
     view: tuple[float, float, float, float, float, float],
     nearest: NDArray[np.int32],
     lines: Values,
-    half_width_m: float,
+    layout: tuple[float, float, float, float, float],
     colours: Values,
     visibility_m: float,
 ) -> None:
     eye_x, eye_y, up_m, cos, sin, focal = view
+    left_m, paved_right_m, median_m, lane_m, worn = layout
     height, width, _ = picture.shape
     for row in range(height):
         below = row + 0.5 - height / 2
@@ -115,23 +152,37 @@ def _draw(
             if segment == 0:
                 continue
             nx, ny = lines[segment - 1, 0], lines[segment - 1, 1]
-            offset_m = abs(nx * x + ny * y - lines[segment - 1, 2])
+            offset_m, metre = nx * x + ny * y - lines[segment - 1, 2], lines[segment - 1, 3]
+            half_width_m, offset_m = left_m if offset_m > 0 else paved_right_m, abs(offset_m)
             sideways, forward = nx * sin - ny * cos, nx * cos + ny * sin
             blur_m = abs(sideways) * across_m + abs(forward * depth_m + sideways * right_m) * per_row
-            if _LINE_WIDTH_M / 2 + blur_m / 2 < offset_m < half_width_m - _LINE_WIDTH_M - blur_m / 2:
+            # From the nearest line that runs between lanes, or along the median.
+            lane = min(
+                max(round((offset_m - median_m) / lane_m), 0), round((half_width_m - median_m) / lane_m) - 1
+            )
+            from_line_m = abs(offset_m - median_m - max(lane, 0) * lane_m)
+            if (
+                _LINE_WIDTH_M / 2 + blur_m / 2 < from_line_m
+                and offset_m < half_width_m - _LINE_WIDTH_M - blur_m / 2
+            ):
                 picture[row, column, 0], picture[row, column, 1], picture[row, column, 2] = asphalt
                 continue
             if offset_m > half_width_m + blur_m / 2:
                 continue
             paved = _share_within(half_width_m, offset_m, blur_m)
             inner = _share_within(half_width_m - _LINE_WIDTH_M, offset_m, blur_m)
-            centre = _share_within(_LINE_WIDTH_M / 2, offset_m, blur_m)
+            centre, line_colour = _share_within(_LINE_WIDTH_M / 2, from_line_m, blur_m), _CENTRE_LINE
+            if lane > 0:
+                centre, line_colour = centre * (metre % _DASH_EVERY_M < _DASH_M), _EDGE_LINE
+            # Steps of the golden ratio spread the worn patches evenly, in no pattern.
+            if (metre // _WORN_PATCH_M * 0.618034) % 1 < worn:
+                inner, centre = paved, 0.0
             for channel in range(3):
                 picture[row, column, channel] = (
                     (1 - paved) * seen[_VERGE, channel]
                     + (paved - inner) * seen[_EDGE_LINE, channel]
                     + (inner - centre) * seen[_ASPHALT, channel]
-                    + centre * seen[_CENTRE_LINE, channel]
+                    + centre * seen[line_colour, channel]
                     + 0.5
                 )
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from farm.core.errors import InputError
 from farm.driving.analysis.measures.runs import StoredRun, polylines
-from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.packing import Test
 from farm.engine.results.layout import ROBUSTNESS, run_name
 
 ROBUST_FROM = 0.5
 
 
-def store_robustness(run: StoredRun, shares: Iterable[tuple[Points, float | None]]) -> None:
+def store_robustness(run: StoredRun, shares: Iterable[tuple[Test, float | None]]) -> None:
     """Add roads' shares to those that the run has. They go by road, as a redone run has other roads."""
     known = _stored(run) | {_key(road): share for road, share in shares}
     run.folder.write_bytes(_file(run), json.dumps(known).encode())
@@ -23,7 +23,8 @@ def store_robustness(run: StoredRun, shares: Iterable[tuple[Points, float | None
 def robust_failures(run: StoredRun) -> float:
     """How many of a run's distinct failures still fail on at least half of their perturbed roads."""
     rows = np.setdiff1d(np.flatnonzero(run.column("outcome") == "fail"), run.obe_positions[~run.is_original])
-    keys = [_key(road) for road in polylines(run.test_rows["road_points"].take(rows)) if len(road)]
+    roads = polylines(run.test_rows["road_points"].take(rows))
+    keys = [_key(run.scenario(row) or road) for row, road in zip(rows, roads, strict=True) if len(road)]
     known = _stored(run)
     if not known.keys() >= set(keys):
         raise InputError(
@@ -46,5 +47,5 @@ def _file(run: StoredRun) -> str:
     return f"{ROBUSTNESS}/{run_name(run.key)}.json"
 
 
-def _key(road: Points) -> str:
+def _key(road: Test) -> str:
     return hashlib.sha256(road.tobytes()).hexdigest()[:20]

@@ -17,7 +17,9 @@ from farm.driving.oracle.records import Obe
 from farm.driving.oracle.trace import Trace, unpack
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.tables import packed_traces
+from farm.driving.scenario.packing import unpack_test
 from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.script import Scenario
 from farm.driving.scenario.setup import Setup
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results import layout
@@ -66,6 +68,13 @@ class StoredRun:
     def column(self, name: str) -> NDArray[Any]:
         """A column of `tests`. A missing number is NaN."""
         return self.test_rows[name].to_numpy()
+
+    def scenario(self, row: int) -> Scenario | None:
+        """None for a bare road, and for parameters that made no scenario."""
+        text = self.test_rows["scenario"][row].as_py()
+        with suppress(InputError):
+            return test if text and isinstance(test := unpack_test(text.encode()), Scenario) else None
+        return None
 
     def count(self, outcome: str) -> int:
         """How many tests had an outcome."""

@@ -1,7 +1,7 @@
 """Has the same roads driven by each agent, and the disagreements again."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,8 @@ from farm.driving.formats.road_files.conditions import conditions_in
 from farm.driving.formats.road_files.entry import RoadEntry
 from farm.driving.oracle.records import Finding
 from farm.driving.results.folder import ResultsFolder
-from farm.driving.scenario.roads.points import Points
-from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.packing import Test
+from farm.driving.scenario.rules import broken_rule
 from farm.driving.scenario.setup import Setup
 
 FOUND_FILE = "found.jsonl"
@@ -99,6 +99,10 @@ def compare(
     baseline, *others = agents
     setup = agents[baseline].setup
     roads, invalid = _sorted_out(entries, setup)
+    if search and any(entry.scenario for entry in entries):
+        raise InputError(
+            "--search breeds bare roads. For scenarios, run the generator boundary with each agent."
+        )
     asked = {
         "baseline": baseline,
         "roads": digest(road.tobytes() for road in roads.values()),
@@ -113,12 +117,12 @@ def compare(
             named = {f"search-{count}": road for count, road in enumerate(new, len(searched) + 1)}
             searched += _drive(workspace, f"search-{number}", named, redrives)
     pairs = [Pair(baseline, agent, given, searched) for agent in others]
-    if found := {road.id: road.points for pair in pairs for road in pair.found}:
+    if found := {road.id: road.test for pair in pairs for road in pair.found}:
         workspace.write_roads(FOUND_FILE, found.items(), conditions_in(setup))
     return Comparison(workspace, pairs, invalid)
 
 
-def _sorted_out(entries: Sequence[RoadEntry], setup: Setup) -> tuple[dict[str, Points], dict[str, str]]:
+def _sorted_out(entries: Sequence[RoadEntry], setup: Setup) -> tuple[dict[str, Test], dict[str, str]]:
     """The valid roads and the others' reasons, by id. An id that comes again gets `#2` and so on."""
     roads, invalid, uses = {}, {}, Counter[str]()
     for entry in entries:
@@ -126,11 +130,10 @@ def _sorted_out(entries: Sequence[RoadEntry], setup: Setup) -> tuple[dict[str, P
         while road_id in roads or road_id in invalid:
             uses[entry.id] += 1
             road_id = f"{entry.id}#{uses[entry.id] + 1}"
-        _, reason, road = validate(entry.points, setup.map_size, setup.lane_width_m)
-        if road is None:
+        if (reason := entry.refusal or broken_rule(entry.test, setup)) or entry.test is None:
             invalid[road_id] = reason
         else:
-            roads[road_id] = road.points
+            roads[road_id] = entry.test
     if not roads:
         reasons = "".join(
             f" {road_id}: {reason.rstrip('.')}." for road_id, reason in list(invalid.items())[:1]
@@ -139,13 +142,13 @@ def _sorted_out(entries: Sequence[RoadEntry], setup: Setup) -> tuple[dict[str, P
     return roads, invalid
 
 
-def _drive(workspace: Workspace, name: str, roads: dict[str, Points], redrives: int) -> list[DrivenRoad]:
+def _drive(workspace: Workspace, name: str, roads: Mapping[str, Test], redrives: int) -> list[DrivenRoad]:
     agents = list(workspace.conditions)
     driven = [DrivenRoad(*road, {agent: [] for agent in agents}) for road in roads.items()]
     _add_drives(driven, workspace.replay(name, list(roads.values()), agents))
     disputed = [road for road in driven if {"pass", "fail"} <= set(map(road.outcome, agents))]
     if disputed and redrives:
-        points = [road.points for road in disputed]
+        points = [road.test for road in disputed]
         _add_drives(disputed, workspace.replay(f"{name}-again".lstrip("-"), points, agents, redrives))
     return driven
 

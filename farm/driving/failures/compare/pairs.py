@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from farm.core.wording import count_of
 from farm.driving.oracle.records import Finding
-from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.packing import Test
+from farm.driving.scenario.roads.points import Points, unpack_points
 
 SIGNIFICANT = 0.05
 # A baseline that passes no more than this share of the roads leaves nothing to regress from.
@@ -21,8 +22,13 @@ class DrivenRoad:
     """A road with each agent's drives of it. There are several where a disagreement was driven again."""
 
     id: str
-    points: Points
+    test: Test
     drives: Mapping[str, list[Finding]]
+
+    @property
+    def points(self) -> Points:
+        """Those of its road."""
+        return unpack_points(self.test.tobytes())
 
     def outcome(self, agent: str) -> str:
         """That of the agent's first drive."""

@@ -13,8 +13,10 @@ from farm.driving.failures.verify.verdicts import FailedTest, by_setup, digest_o
 from farm.driving.failures.workspace import REPLAY, CarryOut, Conditions, Workspace, replay_of
 from farm.driving.formats.road_files.conditions import conditions_in
 from farm.driving.oracle.records import TestRecord
+from farm.driving.scenario.packing import as_fields, unpack_test
 from farm.driving.scenario.roads.points import unpack_points
 from farm.driving.scenario.roads.road import Road
+from farm.driving.scenario.script import Scenario
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.layout import own_folder, safe_name
 from farm.engine.results.manifest import new_manifest
@@ -26,10 +28,10 @@ ROADS_FILE = "minimized.jsonl"
 _TOOL = """from pathlib import Path
 
 
-def search(run, confirmations, most):
+def search(run, confirmations, most, family):
     from farm.driving.failures.minimize import generator
 
-    generator.search(run, Path(__file__).with_name("failures.json"), confirmations, most)
+    generator.search(run, Path(__file__).with_name("failures.json"), confirmations, most, family)
 """
 
 
@@ -43,9 +45,10 @@ class Shrunk(NamedTuple):
     def as_json(self, conditions: Conditions) -> dict[str, Any]:
         """The line of `--json`."""
         points = unpack_points(self.record.road_points) if self.record else self.failure.road
+        test = unpack_test(self.record.road_points) if self.record else self.failure.test
         return self.failure.run.key._asdict() | {
             "index": self.failure.index,
-            "road_points": points.tolist(),
+            **as_fields(test),
             "length_m": Road.from_points(points).length_m,
             "original_length_m": Road.from_points(self.failure.road).length_m,
             "drives": self.drives,
@@ -82,11 +85,16 @@ def _shrink(
     workspace: Workspace, name: str, setup: str, failures: list[FailedTest], most: int
 ) -> list[Shrunk]:
     """One run shrinks all of a setup's failures side by side. One that repeats another is shrunk once."""
-    tasks = [json.dumps([failure.road.tolist(), _symptom(failure)]) for failure in failures]
+    tasks = [json.dumps(_task(failure)) for failure in failures]
     different = list(dict.fromkeys(tasks))
     workspace.write(f"tools/{name}/failures.json", f"[{', '.join(different)}]".encode())
     file = workspace.write(f"tools/{name}/shrink.py", _TOOL.encode()).resolve()
-    params = {"confirmations": 1 if workspace.conditions[setup].is_repeatable else 2, "most": most}
+    family = workspace.conditions[setup].setup.model_dump(include={"scenario", "parameters"})
+    params = {
+        "confirmations": 1 if workspace.conditions[setup].is_repeatable else 2,
+        "most": most,
+        "family": family,
+    }
     tools = {"shrink": {"generator": f"{file}:search", "params": params}}
     folder = workspace.run(name, workspace.campaign(tools, [setup], most * len(different)))
     (key,) = folder.runs()
@@ -98,6 +106,15 @@ def _shrink(
         Shrunk(failure, records.get(answer_to[task]["test"]), answer_to[task]["drives"])
         for failure, task in zip(failures, tasks, strict=True)
     ]
+
+
+def _task(failure: FailedTest) -> list[Any]:
+    """The test, and how a smaller one has to fail."""
+    if isinstance(failure.test, Scenario):
+        row = failure.run.column("index").searchsorted(failure.index)
+        way = [failure.run.test_rows[name][row].as_py() for name in ("failure", "avoidable")]
+        return [as_fields(failure.test)["scenario"], way]
+    return [failure.road.tolist(), _symptom(failure)]
 
 
 def _symptom(failure: FailedTest) -> Symptom | None:

@@ -10,7 +10,7 @@ from farm.driving.failures.rescore.rejudging import rejudged
 from farm.driving.failures.workspace import CarryOut, Conditions, Workspace
 from farm.driving.oracle.records import Finding, TestRecord
 from farm.driving.results.folder import ResultsFolder
-from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.packing import unpack_test
 from farm.engine.campaign.identity import differences
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.layout import safe_name
@@ -42,7 +42,7 @@ def rescore(folder: ResultsFolder, tolerance: float, out: str, carry_out: CarryO
     workspace = Workspace(Path(out), "rescore", conditions, asked, carry_out)
     driven: dict[tuple[str, bytes], Finding] = {}
     for count, (name, roads) in enumerate(undecided.items(), 1):
-        again = workspace.replay(f"{count}-{safe_name(name)}", list(map(unpack_points, roads)), [name])
+        again = workspace.replay(f"{count}-{safe_name(name)}", list(map(unpack_test, roads)), [name])
         driven |= {(name, record.road_points): record.finding for record in again.records(again.runs()[0])}
 
     def records(key: RunKey) -> Iterator[TestRecord]:

@@ -5,7 +5,7 @@ import numpy as np
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.records import REASONS, Finding, TestRecord
 from farm.driving.oracle.trace import pack, unpack
-from farm.driving.scenario.roads.points import unpack_points
+from farm.driving.scenario.roads.points import is_scenario, unpack_points
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.setup import Setup
 
@@ -23,6 +23,8 @@ def rejudged(record: TestRecord, old: Setup, tolerance: float) -> Finding | None
         return None if finding.failure == "lane_departure" and not exceeds else finding
     if not exceeds:
         return finding
+    if is_scenario(record.road_points):
+        return None
     trace = unpack(finding.trace) if finding.trace else None
     if trace is None or trace.oob_percentage is None or trace.oob_distance is None:
         return None

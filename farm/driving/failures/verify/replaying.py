@@ -16,7 +16,7 @@ from farm.driving.failures.verify.verdicts import FailedTest, by_setup, differen
 from farm.driving.failures.workspace import CarryOut, Conditions, Workspace
 from farm.driving.results.eras import eras_in
 from farm.driving.results.folder import ResultsFolder
-from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.packing import Test
 from farm.driving.simulators.era import Era, era_of, mismatch
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.identity import differences
@@ -72,14 +72,14 @@ def drive_again(
         if perturb:
             shares = _robustness(workspace, f"{stem}-perturbed", name, different_roads(own), perturb)
             for row, failure in zip(own_rows, own, strict=True):
-                row["robustness"] = shares[failure.road.tobytes()]
+                row["robustness"] = shares[failure.test.tobytes()]
             _leave_for_the_report(own, shares, spec)
         rows += own_rows
     return rows, workspace.write(VERDICTS_FILE, _as_csv(rows))
 
 
 def _robustness(
-    workspace: Workspace, name: str, setup: str, roads: list[Points], count: int
+    workspace: Workspace, name: str, setup: str, roads: list[Test], count: int
 ) -> dict[bytes, float | None]:
     """By road, the share of its copies that fail, among those with a verdict. None if there are none."""
     copies = {road.tobytes(): perturbed(road, workspace.conditions[setup].setup, count) for road in roads}
@@ -104,7 +104,7 @@ def _leave_for_the_report(
         return
     try:
         for run, own in groupby(failures, lambda failure: failure.run):
-            store_robustness(run, ((one.road, shares[one.road.tobytes()]) for one in own))
+            store_robustness(run, ((one.test, shares[one.test.tobytes()]) for one in own))
     except OSError as error:
         _log.warning("%s: the robustness can't be kept here for the report (%s).", folder.store, error)
 

@@ -12,7 +12,9 @@ from farm.driving.analysis.measures.runs import StoredRun, matching, polylines, 
 from farm.driving.failures.workspace import digest
 from farm.driving.oracle.records import Obe
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.scenario.packing import Test
 from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.script import Scenario
 
 SAME_PLACE_M = 10.0
 
@@ -25,6 +27,12 @@ class FailedTest:
     index: int
     road: Points
     obe: Obe | None
+    scenario: Scenario | None = None
+
+    @property
+    def test(self) -> Test:
+        """What to drive again."""
+        return self.scenario or self.road
 
 
 def failures_of(runs: Sequence[StoredRun], distinct: bool = False) -> list[FailedTest]:
@@ -38,7 +46,7 @@ def failures_of(runs: Sequence[StoredRun], distinct: bool = False) -> list[Faile
         roads = polylines(run.test_rows["road_points"].take(rows))
         indices = run.column("index")[rows].tolist()
         failures += [
-            FailedTest(run, index, road, obes.get(row))
+            FailedTest(run, index, road, obes.get(row), run.scenario(row))
             for index, road, row in zip(indices, roads, rows.tolist(), strict=True)
         ]
     return failures
@@ -71,12 +79,12 @@ def by_setup(failures: Sequence[FailedTest]) -> dict[str, list[FailedTest]]:
 def digest_of(failures: Sequence[FailedTest]) -> str:
     """Equal for the same tests of the same campaign, wherever its folder lies."""
     names = (f"{one.run.folder.manifest.get('id')} {one.run.key} {one.index}".encode() for one in failures)
-    return digest([*names, *(failure.road.tobytes() for failure in failures)])
+    return digest([*names, *(failure.test.tobytes() for failure in failures)])
 
 
-def different_roads(failures: Sequence[FailedTest]) -> list[Points]:
-    """A road that failed several times is driven only once a round."""
-    return list({failure.road.tobytes(): failure.road for failure in failures}.values())
+def different_roads(failures: Sequence[FailedTest]) -> list[Test]:
+    """A test that failed several times is driven only once a round."""
+    return list({failure.test.tobytes(): failure.test for failure in failures}.values())
 
 
 def verdicts(failures: Sequence[FailedTest], rounds: Sequence[StoredRun]) -> list[dict[str, Any]]:
@@ -85,7 +93,7 @@ def verdicts(failures: Sequence[FailedTest], rounds: Sequence[StoredRun]) -> lis
     replays = [(run.column("outcome"), _obes_by_row(run)) for run in rounds]
     rows = []
     for failure in failures:
-        row = row_of[failure.road.tobytes()]
+        row = row_of[failure.test.tobytes()]
         outcomes = [str(column[row]) if row < len(column) else "missing" for column, _ in replays]
         rows.append(
             failure.run.key._asdict()

@@ -19,13 +19,14 @@ from farm.driving.formats.experiments.findings import (
     OWN_FINDING_FIELDS,
     OWN_KEY,
     OWN_RECORD_FIELDS,
+    OWN_SCENARIO_FIELDS,
 )
 from farm.driving.formats.experiments.side_files import DETAILS_FILE, ExportedRun
 from farm.driving.formats.road_files.conditions import RUN_FILE
 from farm.driving.oracle.features import whole_test_features
 from farm.driving.oracle.records import Obe, TestRecord
 from farm.driving.oracle.trace import unpack
-from farm.driving.scenario.roads.points import Points, unpack_points
+from farm.driving.scenario.roads.points import Points, is_scenario, unpack_points
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.roads.sparseness import farthest_distances
 from farm.driving.scenario.setup import Setup
@@ -85,6 +86,9 @@ def _test(record: TestRecord, setup: Setup) -> dict[str, Any]:
         test |= {"test_outcome": finding.outcome.upper(), "description": finding.reason}
         test["features"] = whole_test_features(road, trace) if road else {}
     own = {name: getattr(finding, name) for name in OWN_FINDING_FIELDS}
+    if is_scenario(record.road_points):
+        test["scenario"] = json.loads(record.road_points)
+        own |= {name: getattr(finding, name) for name in OWN_SCENARIO_FIELDS}
     own |= {name: getattr(record, name) for name in OWN_RECORD_FIELDS}
     own["obe"] = obe and obe._asdict() | {"segment": unpack_points(obe.segment)}
     return test | {OWN_KEY: own | {"trace": beyond_records(trace) if trace else None}}

@@ -12,7 +12,7 @@ from farm.driving.oracle.trace import COLUMNS, Samples, Trace
 _SAME_NAME = [name for name in RECORD_FIELDS if name in COLUMNS]
 _VELOCITY = ("vel_x", "vel_y", "vel_z")
 # Records have these only implicitly, or not at all.
-_BEYOND_RECORDS = ("heading_rad", "speed_mps", "box")
+_BEYOND_RECORDS = ("heading_rad", "speed_mps", "box", "others")
 
 
 def trace_of_records(records: list[dict[str, Any]], exact: dict[str, Any] | None = None) -> Trace:

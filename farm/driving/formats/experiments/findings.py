@@ -10,7 +10,7 @@ from farm.core.errors import InputError
 from farm.driving.formats.experiments.drives import trace_of_positions, trace_of_records
 from farm.driving.formats.road_files.entry import RoadEntry, Row
 from farm.driving.formats.road_files.pipeline import records_of
-from farm.driving.formats.road_files.values import finite, points_of
+from farm.driving.formats.road_files.values import finite, points_of, truth
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.lane import Lane
 from farm.driving.oracle.records import REASONS, FailureKind, Finding, Obe, Outcome, TestRecord
@@ -28,6 +28,7 @@ OWN_FINDING_FIELDS = (
     "node",
     "simulator_version",
 )
+OWN_SCENARIO_FIELDS = ("avoidable", "min_gap_m", "min_ttc_s", "impact_kmh")
 OWN_RECORD_FIELDS = ("charged_s", "generation_s", "queue_wait_s", "attempts")
 
 # `oob_details.json` has the features of an `Obe` under these names.
@@ -57,7 +58,7 @@ _UNPLACED_OBE = Obe(cast(Any, None), b"", *[math.nan] * 8)
 
 def record_of(row: Row, entry: RoadEntry, setup: Setup) -> TestRecord:
     """The test, not yet numbered, and charged as the farm would have charged it."""
-    points = b"" if entry.points is None else entry.points.tobytes()
+    points = b"" if entry.test is None else entry.test.tobytes()
     outcome = cast(Outcome, entry.outcome or "error")
     reason = _text(entry.extra.get("reason")) or ("" if entry.outcome else "The file records no outcome")
     failure = _failure_of(reason, entry, setup) if outcome == "fail" else None
@@ -76,7 +77,7 @@ def record_of(row: Row, entry: RoadEntry, setup: Setup) -> TestRecord:
     duration_s = max(entry.duration_s or 0.0, 0.0)
     min_oob_distance = finite(entry.extra.get("min_oob_distance"))
     packed = pack(trace) if trace else None
-    finding = Finding(outcome, reason, entry.max_oob, min_oob_distance, duration_s, packed, failure, obe)
+    finding = Finding(outcome, reason, entry.max_oob, min_oob_distance, duration_s, packed, failure, obe=obe)
     charged_s = setup.invalid_charge_s if outcome == "invalid" else setup.test_charge_s + duration_s
     return TestRecord(0, points, finding, charged_s, generation_s=math.nan)
 
@@ -118,6 +119,8 @@ def _own_record(row: Row, points: bytes, verdict: Finding) -> TestRecord:
     own = row.fields[OWN_KEY]
     try:
         values: dict[str, Any] = {name: _restored(name, own[name]) for name in OWN_FINDING_FIELDS}
+        values |= {name: finite(own.get(name)) for name in OWN_SCENARIO_FIELDS}
+        values["avoidable"] = truth(own.get("avoidable"))
         if own["trace"]:
             values["trace"] = pack(trace_of_records(records_of(row.fields), own["trace"]))
         if obe := own["obe"]:

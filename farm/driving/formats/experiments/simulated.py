@@ -17,7 +17,7 @@ from farm.driving.formats.road_files.entry import RoadEntry
 from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.oracle.records import Finding
 from farm.driving.oracle.trace import Trace
-from farm.driving.scenario.roads.validity import validate
+from farm.driving.scenario.rules import broken_rule
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
 from farm.driving.simulators.registry import check_simulator
@@ -37,6 +37,7 @@ _COLUMNS = (
     "oob_distance",
     "oob_percentage",
 )
+_FIGURES = ("duration_s", "max_oob", "min_oob_distance", "avoidable", "min_gap_m", "min_ttc_s", "impact_kmh")
 _DRIVES_PER_GROUP = 500
 
 
@@ -60,14 +61,16 @@ def simulate_entry(
 
     Only the built-in simulator's own driver has a risk.
     """
-    _, reason, road = validate(entry.points, setup.map_size, setup.lane_width_m)
+    reason = entry.refusal or broken_rule(entry.test, setup)
     finding, trace, risk = Finding("invalid", reason), None, math.nan
-    if road is not None:
+    if entry.test is not None and not reason:
+        road, setup = runner.prepare(entry.test, setup)
         simulator = runner.start()
         try:
-            finding, trace = judge_and_cut(road, setup, simulator.drive(road, setup))
+            finding, trace = judge_and_cut(road, setup, runner.drive(road, setup))
+            if finding.failure == "collision":
+                finding = finding._replace(avoidable=runner.is_avoidable(road, setup))
         except SimulatorFault as fault:
-            runner.close()
             finding = Finding("error", str(fault).partition("\n")[0])
         if isinstance(simulator, BuiltinSimulator) and not setup.agent:
             risk = float(simulator.risk(road, setup))
@@ -77,11 +80,12 @@ def simulate_entry(
         "reason": finding.reason,
         "failure": finding.failure,
         "risk": risk if math.isfinite(risk) else None,
-        **{name: getattr(finding, name) for name in ("duration_s", "max_oob", "min_oob_distance")},
+        **{name: getattr(finding, name) for name in _FIGURES},
         **conditions_in(setup),
         "simulator": label,
     }
-    return line, trace
+    parameters = entry.scenario.parameters if entry.scenario else {}
+    return line | {name: value for name, value in parameters.items() if name not in line}, trace
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,8 @@ CONDITIONS = {
     "friction": "--friction",
     "look": "--look",
 }
+# Recorded only where they are set.
+_SENSING = ("light", "visibility_m", "worn_markings", "noise_m", "delay_s")
 
 
 def setups_of(entries: Sequence[RoadEntry], flags: Setup) -> list[Setup]:
@@ -50,14 +53,26 @@ def shared_setup(entries: Sequence[RoadEntry], flags: Setup) -> Setup:
             if value != known:
                 raise InputError(
                     f"The roads record different conditions: {name} is {known} for {other.id}, and {value} "
-                    f"for {entry.id}. Choose one with {CONDITIONS[name]}, or give these roads apart."
+                    f"for {entry.id}. Give these roads apart"
+                    + (f", or choose one with {CONDITIONS[name]}." if name in CONDITIONS else ".")
                 )
     return flags.replacing(**{name: value for name, (value, _) in first.items()})
 
 
 def conditions_in(setup: Setup) -> dict[str, Any]:
     """What a file of roads records of a setup."""
-    return {name: getattr(setup, name) for name in CONDITIONS}
+    unusual = [name for name in _SENSING if getattr(setup, name) != Setup.model_fields[name].default]
+    return {name: getattr(setup, name) for name in (*CONDITIONS, *unusual)}
+
+
+def under_flags(entry: RoadEntry, flags: Setup) -> RoadEntry:
+    """The entry with the flags in place of its scenario's own conditions."""
+    if not entry.scenario or not (overridden := entry.scenario.conditions.keys() & flags.model_fields_set):
+        return entry
+    given = {name: getattr(flags, name) for name in overridden}
+    parameters = {name: given.get(name, value) for name, value in entry.scenario.parameters.items()}
+    changed = entry.scenario.replacing(conditions=entry.scenario.conditions | given, parameters=parameters)
+    return replace(entry, scenario=changed)
 
 
 def recorded_beside(folder: Path) -> dict[str, Any]:
@@ -103,7 +118,7 @@ def _recorded(entries: Sequence[RoadEntry], flags: Setup) -> list[dict[str, Any]
                 )
             return []
 
-    names = [name for name in CONDITIONS if name not in flags.model_fields_set]
+    names = [name for name in (*CONDITIONS, *_SENSING) if name not in flags.model_fields_set]
     return [
         dict(pair for name in names if name in entry.extra for pair in checked(name, entry.extra[name]))
         for entry in entries

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from farm.core.errors import InputError
-from farm.driving.formats.road_files.values import finite, points_of, truth
-from farm.driving.scenario.roads.points import Points
+from farm.driving.formats.road_files.values import finite, parse_list, points_of, truth
+from farm.driving.scenario.packing import Test, unpack_test
+from farm.driving.scenario.roads.points import Points, unpack_points
+from farm.driving.scenario.script import Scenario
+from farm.engine.campaign.checking import checked
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +23,7 @@ _OUTCOMES = {
     "error": "error",
 }
 _NO_OUTCOME = {"", "none", "null", "nan", "na", "n/a", "-", "not_executed", "not executed", "undefined"}
-_OWN_FIELDS = {"id", "road_points", "outcome", "duration_s", "max_oob"}
+_OWN_FIELDS = {"id", "road_points", "outcome", "duration_s", "max_oob", "scenario", "parameters"}
 
 
 class NoRoads(InputError):
@@ -34,6 +37,7 @@ class RoadEntry:
     `points` is an (n, 2) array, or None where the file has something else in their place.
     `outcome` is `pass`, `fail`, `invalid`, `error`, or None if the file records none. `extra` has the
     other single values, such as `group`, `reason` and `speed_limit_kmh`, under lower-case names.
+    `scenario` is there if the test is more than a bare road.
     """
 
     id: str
@@ -42,6 +46,23 @@ class RoadEntry:
     duration_s: float | None = None
     max_oob: float | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+    scenario: Scenario | None = None
+    # Why its parameters make no scenario.
+    refusal: str = ""
+
+    @classmethod
+    def of_packed(cls, name: str, packed: bytes) -> "RoadEntry":
+        """The entry of a test as it travels."""
+        try:
+            test = unpack_test(packed)
+        except InputError as error:
+            return cls(name, None, refusal=str(error))
+        return cls(name, unpack_points(packed), scenario=test if isinstance(test, Scenario) else None)
+
+    @property
+    def test(self) -> Test | None:
+        """What `run.execute` takes."""
+        return self.scenario or self.points
 
 
 class Row(NamedTuple):
@@ -64,7 +85,21 @@ def entry_of(row: Row, default_id: str) -> RoadEntry:
         finite(fields["max_oob"]) if "max_oob" in fields else finite(fields.get("max_oob_percentage")) or None
     )
     points, duration_s = points_of(fields["road_points"]), finite(fields.get("duration_s"))
-    return RoadEntry(_id(fields) or default_id, points, _outcome(row), duration_s, max_oob, extra)
+    scenario, refusal = _scenario(row)
+    return RoadEntry(
+        _id(fields) or default_id, points, _outcome(row), duration_s, max_oob, extra, scenario, refusal
+    )
+
+
+def _scenario(row: Row) -> tuple[Scenario | None, str]:
+    """Other tools' files may have a column of that name too, which holds no object."""
+    given = row.fields.get("scenario")
+    if isinstance(given, str) and given.startswith("{"):
+        given = parse_list(given)
+    if isinstance(given, dict) and "invalid" in given:
+        return None, str(given["invalid"])
+    is_ours = isinstance(given, Scenario) or (isinstance(given, dict) and "road" in given)
+    return checked(Scenario, given, row.place) if is_ours else None, ""
 
 
 def _id(fields: dict[str, Any]) -> str:

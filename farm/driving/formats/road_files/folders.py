@@ -7,7 +7,7 @@ from pathlib import Path
 from farm.core.errors import InputError
 from farm.driving.formats.road_files.entry import RoadEntry
 
-SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".xodr"}
+SUFFIXES = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".xodr", ".xosc"}
 SIMULATION_FILE = "simulation.full.json"
 
 # What the old pipeline and `farm export` keep beside their tests.
@@ -45,6 +45,8 @@ def files_under(folder: Path, also: tuple[str, ...] = ()) -> list[Path]:
                 Path(parent, name) for name in files if name in also or _may_hold_roads(Path(parent, name))
             ]
         visited.add(real)
+    if any(path.suffix.lower() == ".xosc" for path in found):  # Then those are the scenarios' roads.
+        found = [path for path in found if path.suffix.lower() != ".xodr"]
     return sorted(found, key=lambda path: (path.name.lower() == SIMULATION_FILE, natural_order(path)))
 
 

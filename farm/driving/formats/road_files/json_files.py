@@ -89,6 +89,8 @@ def _fields(item: Any) -> dict[str, Any] | None:
     if not isinstance(item, dict):
         return None
     fields = named(item)
+    if isinstance(fields.get("road"), list) and fields.keys() & {"car", "others", "conditions", "lanes"}:
+        return {"road_points": fields["road"], "scenario": item}
     if (key := _fields_key(fields)) is None:
         return None
     # The regression competitions keep the result under meta_data.test_info.

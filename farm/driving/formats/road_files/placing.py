@@ -19,7 +19,9 @@ def place(entries: Sequence[RoadEntry], setups: Iterable[Setup]) -> list[RoadEnt
     places = {
         entry: fit_into_map(entry.points, *room)
         for entry, room in zip(entries, rooms, strict=False)
-        if entry.points is not None and validate(entry.points, *room).reason == OUTSIDE_MAP
+        if entry.points is not None
+        and not entry.scenario
+        and validate(entry.points, *room).reason == OUTSIDE_MAP
     }
     moved = {entry: replace(entry, points=points) for entry, points in places.items() if points is not None}
     too_large = f" {len(places) - len(moved)} fit in no direction; try a larger --map-size." * (

@@ -59,7 +59,11 @@ def _rows_by_format(path: str) -> Iterator[Row]:
         from farm.driving.formats.road_files.parquet_files import results_rows
 
         return results_rows(path)
-    data, suffix = read_bytes(path), Path(path).suffix.lower()
+    if (suffix := Path(path).suffix.lower()) == ".xosc":
+        from farm.driving.formats.road_files.openscenario.reader import openscenario_rows
+
+        return openscenario_rows(path)
+    data = read_bytes(path)
     if data.startswith(b"PAR1") or suffix == ".parquet":
         from farm.driving.formats.road_files.parquet_files import parquet_rows
 

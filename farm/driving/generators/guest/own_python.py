@@ -59,6 +59,7 @@ class Guest:
 def _offer_the_api() -> None:
     """Make the part of `import farm` that a generator uses work here."""
     arrays.pack_points, arrays.unpack_points = pack_points, partial(ask, "unpack_points")
+    arrays.Validity = Validity
     arrays.unpack = lambda packed: Trace(**ask("unpack_trace", packed))
     arrays.validate = lambda points, map_size, _: Validity(
         **ask("validate", plain_points(points), map_size, True)

@@ -6,6 +6,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from farm.driving.results.folder import ResultsFolder
+from farm.driving.results.parameters import with_parameters
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +68,10 @@ class Results:
         return StoredTest(*pick(read_runs(self._folder), tool, setup, repetition, index))
 
     def _frame(self, name: str) -> "pd.DataFrame":
-        return self._with_tool_columns(self._folder.with_setup_columns(self._folder.table(name)).to_pandas())
+        table = self._folder.table(name)
+        if name == "tests":
+            table = with_parameters(table, None, self._folder.campaign)
+        return self._with_tool_columns(self._folder.with_setup_columns(table).to_pandas())
 
     def _with_tool_columns(self, table: "pd.DataFrame") -> "pd.DataFrame":
         """A grid leaves its keys in its tools' names. One that is already a column becomes `param_KEY`."""

@@ -10,12 +10,13 @@ from farm.driving.report.show import file_of_test
 
 
 class StoredTest:
-    """A test's `outcome`, `reason`, `road_points` and `trace`. The trace is None if none was kept."""
+    """A test's `outcome`, `reason`, `road_points`, `scenario` and `trace`. The last two may be None."""
 
     def __init__(self, run: StoredRun, position: int) -> None:
         self._run, self._position = run, position
         drive = read_drive(run, position)
         self.index, self.road_points, self.trace = drive.index, drive.points, drive.trace
+        self.scenario = run.scenario(position)
         self.outcome, self.reason = run.column("outcome")[position], run.column("reason")[position]
 
     def __repr__(self) -> str:

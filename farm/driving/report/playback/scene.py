@@ -90,7 +90,7 @@ class Scene:
         camera = replace(
             self.camera, width=max(1, round(width * scale)), height=max(1, round(height * scale))
         )
-        renderer, trace = Renderer(self.road, self.run.setup.look), self.trace
+        renderer, trace = Renderer(self.road, self.run.setup), self.trace
         poses = np.column_stack([trace.x, trace.y, trace.heading_rad])[moments]
         return [Image.fromarray(renderer.frame(camera, *pose)) for pose in poses.tolist()]
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 Points = NDArray[np.float64]
@@ -44,6 +45,13 @@ def pack_points(given: Any) -> bytes | None:
     return None if points is None else points.tobytes()
 
 
+def is_scenario(packed: bytes) -> bool:
+    """Whether a packed test is a scenario's JSON, whose length is odd, and not a bare road."""
+    return len(packed) % 2 == 1
+
+
 def unpack_points(packed: bytes) -> Points:
-    """The inverse of `pack_points`."""
+    """The inverse of `pack_points`. Of a packed scenario, the points of its road."""
+    if is_scenario(packed):
+        return np.array(orjson.loads(packed).get("road", ()), dtype=np.float64).reshape(-1, 2)
     return np.frombuffer(packed, dtype=np.float64).reshape(-1, 2).copy()

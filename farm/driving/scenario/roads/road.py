@@ -3,13 +3,16 @@
 import math
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numba import njit
 
 from farm.core.errors import InputError
 from farm.driving.scenario.roads.points import Points, Values, as_points
 from farm.driving.scenario.roads.spline import chord_positions, lay_edges, sample_spine
+
+if TYPE_CHECKING:
+    from farm.driving.scenario.script import Scenario
 
 # A spine has a sample per metre. No 500 points on the largest map span more than this.
 MAX_LENGTH_M = 1_000_000.0
@@ -30,6 +33,8 @@ class Road:
     right_edge: Points
     lane_centre: Points
     length_m: float
+    # For the simulator and the oracle. An agent's road has none, since it must not read the script.
+    scenario: "Scenario | None" = None
 
     @classmethod
     def from_points(cls, points: Any, lane_width_m: float = 4.0) -> "Road":

@@ -27,7 +27,7 @@ from farm.driving.simulators.builtin.vehicle import (
     WHEEL_LOCK_DEG,
     Car,
     advance,
-    car_at_rest,
+    car_at,
     reported_position,
 )
 
@@ -50,7 +50,7 @@ def drive(
     p: Parameters,
 ) -> Samples:
     """A trace's first eight columns, a row per observation. It ends at the goal, or with the car stuck."""
-    car = car_at_rest(*start)
+    car = car_at(*start)
     plan = lay_plan(nodes, *_nose(car), lane_width_m, p)
     plan_speeds(plan, 0, len(plan), aggression, p)
     room = _room_m(lane_width_m, aggression, p)

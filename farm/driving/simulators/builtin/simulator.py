@@ -49,11 +49,16 @@ class BuiltinSimulator:
     def drive(self, road: Road, setup: "Setup") -> Trace:
         """Twelve observations a second from the start to the goal; with an agent, to the verdict."""
         profile = _profile_of(self)
+        if road.scenario:
+            from farm.driving.simulators.builtin.scenario_drive import drive_scenario, is_compiled
+
+            if is_compiled(road.scenario, setup):
+                return drive_scenario(road.scenario, setup, _parameters(profile, setup))
         if setup.agent:
             from farm.driving.simulators.builtin.agent_drive import AgentCar
             from farm.driving.simulators.stepping import drive_in_steps
 
-            return drive_in_steps(AgentCar(road, _parameters(profile, setup), setup.look), road, setup)
+            return drive_in_steps(AgentCar(road, _parameters(profile, setup), setup), road, setup)
         return Trace(*_course(road, setup, profile).drive(_parameters(profile, setup)))
 
     def risk(self, road: Road, setup: "Setup", *, any_heading: bool = False) -> float:

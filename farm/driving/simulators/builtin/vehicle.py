@@ -33,12 +33,12 @@ class Car(NamedTuple):
 
 
 @register_jitable
-def car_at_rest(x: float, y: float, heading_rad: float) -> Car:
+def car_at(x: float, y: float, heading_rad: float, speed_mps: float = 0.0) -> Car:
     """The car whose reported position is (x, y)."""
     cos, sin = math.cos(heading_rad), math.sin(heading_rad)
     axle_x = x - AXLE_BEHIND_M * cos - AXLE_LEFT_M * sin
     axle_y = y - AXLE_BEHIND_M * sin + AXLE_LEFT_M * cos
-    return Car(axle_x, axle_y, heading_rad, 0.0, 0.0, 0.0)
+    return Car(axle_x, axle_y, heading_rad, speed_mps, 0.0, 0.0)
 
 
 @register_jitable

@@ -1,6 +1,7 @@
 """The simulator that drives each road on MetaDrive."""
 
 import cmath
+import math
 import os
 import sys
 from collections import deque
@@ -78,13 +79,18 @@ class MetadriveCar:
 
     def __init__(self, call: Callable[..., Any], road: Road, setup: Setup) -> None:
         self._call = call
-        self._renderer = Renderer(road, setup.look)
+        self._renderer = Renderer(road, setup)
+        self.show, self._friction = self._renderer.show, setup.friction
         self._corners = (_CORNERS * call("car_size_m")) @ (1, 1j)
         self._steps, self._most_steps = 0, patience_s(road) / STEP_S
         self._now: Sample = call("reset", road.start_pose, setup.friction)
         self._coming: deque[Sample] = deque()
         if not setup.agent:
             call("engage_driver", road.lane_centre, road.lane_width_m, setup.speed_limit_kmh)
+
+    def place(self, x: float, y: float, heading_rad: float, speed_mps: float) -> None:
+        self._now = self._call("reset", (x, y, heading_rad), self._friction, speed_mps)
+        self._most_steps = math.inf
 
     def observe(self) -> dict[str, Any]:
         now = self._now

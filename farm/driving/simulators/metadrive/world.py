@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 from typing import Any, NamedTuple
 
 from farm.core.errors import InputError
@@ -35,8 +36,8 @@ class World:
         self._environment.reset(seed=0)
         self.car_size_m = self._environment.agent.LENGTH, self._environment.agent.WIDTH
 
-    def reset(self, pose: tuple[float, float, float], friction: float) -> Sample:
-        """Put a new car at rest at x, y and a heading."""
+    def reset(self, pose: tuple[float, float, float], friction: float, speed_mps: float = 0.0) -> Sample:
+        """Put a new car at x, y and a heading."""
         self._environment.config["agent_configs"]["default_agent"].update(
             {
                 "spawn_position_heading": (pose[:2], pose[2]),
@@ -46,6 +47,8 @@ class World:
         )
         self._environment.reset(seed=0)
         self._car = self._environment.agent
+        if speed_mps:
+            self._car.set_velocity((math.cos(pose[2]), math.sin(pose[2])), speed_mps)
         return self._sample(0.0, 0.0)
 
     def engage_driver(self, lane_centre: Any, lane_width_m: float, speed_limit_kmh: float | None) -> None:

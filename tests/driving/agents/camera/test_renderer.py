@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from farm import Camera, Road
+from farm import Camera, Road, Setup
 from farm.driving.agents.camera.looks import PALETTES
 from farm.driving.agents.camera.renderer import Renderer
 
@@ -42,7 +42,7 @@ def test_lines_and_verge_lie_where_the_cameras_geometry_puts_them(heading_rad, c
     end = cmath.rect(80, heading_rad)
     road = Road.from_points([(100, 100), (100 + end.real, 100 + end.imag)])
 
-    frame = Renderer(road).frame(camera, *road.start_pose)
+    frame = Renderer(road, Setup()).frame(camera, *road.start_pose)
 
     across = {-2.6: "verge", -1.925: "edge_line", 0: "asphalt", 2: "centre_line", 4: "asphalt", 6.6: "verge"}
     assert {left_m: ground_at(frame, camera, 8, left_m) for left_m in across} == across
@@ -51,7 +51,7 @@ def test_lines_and_verge_lie_where_the_cameras_geometry_puts_them(heading_rad, c
 
 
 def test_road_ends_where_its_spine_does():
-    frame = Renderer(STRAIGHT).frame(Camera(), 22, 114, math.pi / 2)
+    frame = Renderer(STRAIGHT, Setup()).frame(Camera(), 22, 114, math.pi / 2)
 
     assert [ground_at(frame, Camera(), ahead_m, 0) for ahead_m in (5, 7)] == ["asphalt", "verge"]
 
@@ -61,13 +61,15 @@ def test_way_back_of_a_hairpin_is_drawn_too():
     camera = Camera(up_m=20)
     x, y = road.spine[-45]
 
-    frame = Renderer(road).frame(camera, x - 40, y, 0)
+    frame = Renderer(road, Setup()).frame(camera, x - 40, y, 0)
 
     assert [ground_at(frame, camera, ahead_m, 0) for ahead_m in (33, 38, 47)] == ["verge", "asphalt", "verge"]
 
 
 def test_dusk_is_dark_and_fog_hides_the_distance():
-    day, dusk, fog = (Renderer(STRAIGHT, look).frame(Camera(), *STRAIGHT.start_pose) for look in PALETTES)
+    day, dusk, fog = (
+        Renderer(STRAIGHT, Setup(look=look)).frame(Camera(), *STRAIGHT.start_pose) for look in PALETTES
+    )
 
     assert dusk.mean() < 0.6 * day.mean()
     assert np.ptp(fog[82], axis=0).max() < 0.2 * np.ptp(day[82], axis=0).max()
@@ -75,6 +77,6 @@ def test_dusk_is_dark_and_fog_hides_the_distance():
 
 @pytest.mark.parametrize("x", [-1e9, 1e9, math.nan])
 def test_car_far_from_the_road_sees_only_verge(x):
-    frame = Renderer(STRAIGHT).frame(Camera(width=5, height=3), x, 0, 0)
+    frame = Renderer(STRAIGHT, Setup()).frame(Camera(width=5, height=3), x, 0, 0)
 
     assert frame[-1] == pytest.approx(np.tile(DAY.verge, (5, 1)), abs=3)

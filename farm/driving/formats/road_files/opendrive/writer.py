@@ -17,8 +17,18 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
 
 
-def opendrive(road: Road, name: str, speed_limit_kmh: float | None, notes: dict[str, Any]) -> bytes:
-    """One road with a lane each way. `notes` are the header's user data, named as in SensoDat."""
+def opendrive(
+    road: Road,
+    name: str,
+    speed_limit_kmh: float | None,
+    notes: dict[str, Any],
+    lanes: tuple[int, int] = (1, 1),
+    median_m: float = 0.0,
+) -> bytes:
+    """One road, with `lanes` on its left and right.
+
+    `notes` are the header's user data, named as in SensoDat.
+    """
     root = Element("OpenDRIVE")
     header = _add(root, "header", revMajor=1, revMinor=6, name=name, vendor="SDC Farm")
     user_data = _add(header, "userData", code="sdc-farm:test")
@@ -29,15 +39,18 @@ def opendrive(road: Road, name: str, speed_limit_kmh: float | None, notes: dict[
     _add(_add(element, "type", s=0, type="rural"), "speed", max=speed_limit_kmh or "no limit", unit="km/h")
     element.set("length", repr(_add_plan_view(element, road)))
     section = _add(_add(element, "lanes"), "laneSection", s=0)
-    for side, lane_id in (("left", 1), ("center", 0), ("right", -1)):
-        lane = _add(
-            _add(section, side), "lane", id=lane_id, type="driving" if lane_id else "none", level="false"
-        )
-        if lane_id:
-            _add(lane, "link")
-            _add(lane, "width", sOffset=0, a=road.lane_width_m, b=0, c=0, d=0)
-        colour = "white" if lane_id else "yellow"
-        _add(lane, "roadMark", sOffset=0, type="solid", weight="standard", color=colour, width=0.12)
+    inner = [("median", median_m / 2)] * (median_m > 0)
+    left, right = ([*inner, *[("driving", road.lane_width_m)] * count] for count in lanes)
+    for side, sign, strips in (("left", 1, left), ("center", 0, [("none", 0.0)]), ("right", -1, right)):
+        parent = _add(section, side) if strips else section
+        for number, (kind, width_m) in sorted(enumerate(strips, 1), key=lambda strip: -sign * strip[0]):
+            lane = _add(parent, "lane", id=sign * number, type=kind, level="false")
+            if sign:
+                _add(lane, "link")
+                _add(lane, "width", sOffset=0, a=width_m, b=0, c=0, d=0)
+            mark = "broken" if kind == "driving" and number < len(strips) else "solid"
+            colour = "white" if sign else "yellow"
+            _add(lane, "roadMark", sOffset=0, type=mark, weight="standard", color=colour, width=0.12)
     # The schema allows no user data beside a piece's shape, so the road carries the mark.
     if len(element.findall("planView/geometry")) == len(road.points):
         _add(element, "userData", code=OVERSHOOT)

@@ -1,0 +1,122 @@
+"""A setup's space with the files that it names: its family, and its tables of parameters."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from farm.core.errors import InputError, suggest
+from farm.core.text import read_text
+from farm.core.user_code.loading import load_object
+from farm.core.user_code.reference import split_reference
+from farm.driving.formats.road_files.csv_files import named_rows
+from farm.driving.formats.road_files.entry import RoadEntry, log
+from farm.driving.formats.road_files.values import field_name
+from farm.driving.scenario.distributions import Distribution, distribution_of, rows_file
+from farm.driving.scenario.families import FAMILIES, Family
+from farm.driving.scenario.script import setup_for
+from farm.driving.scenario.setup import CONDITIONS, Setup
+from farm.driving.scenario.space import Space
+
+MAX_ROWS = 200_000
+_MAX_TABLE_BYTES = 50 * 2**20
+
+
+def family_of(reference: str) -> Family:
+    """A built-in family, a function in a user's file, or an OpenSCENARIO file. Raises `InputError`."""
+    if reference in FAMILIES:
+        return FAMILIES[reference]
+    if reference.lower().endswith(".xosc"):
+        from farm.driving.formats.road_files.openscenario.reader import family_in
+
+        return family_in(reference)
+    if not (parts := split_reference(reference)):
+        hint = suggest(reference, FAMILIES)
+        raise InputError(f"Unknown scenario '{reference}'. {hint} Your own is FILE.py:OBJECT or FILE.xosc.")
+    if not callable(function := load_object(reference)):
+        raise InputError(f"{reference}: a family is a function that returns a farm.Scenario.")
+    return Family.of(parts[1], function)
+
+
+def space_of(setup: Setup) -> Space | None:
+    """None for a setup without a `scenario`. Raises `InputError`."""
+    if setup.scenario is None:
+        return None
+    family = family_of(setup.scenario)
+    given: dict[str, Any] = {}
+    for name, entry in (setup.parameters or family.ranges).items():
+        if file := rows_file(name, entry):
+            rows = [values for _, _, values in _table(file, family)]
+            own = [column for column in rows[0] if field_name(column) == field_name(name)]
+            given |= {
+                column: Distribution.among("rows", [row[column] for row in rows]) for column in own or rows[0]
+            }
+        elif setup.parameters or name not in setup.model_fields_set:
+            given[name] = distribution_of(entry) or entry
+    if len({len(entry.values) for entry in given.values() if getattr(entry, "kind", "") == "rows"}) > 1:
+        raise InputError("Rows are drawn whole, so they must all come from one file.")
+    return Space(family, setup, given)
+
+
+def driven_under(setup: Setup) -> list[Setup]:
+    """The setups that a simulator gets in the middle and at the ends of a space. Raises `InputError`."""
+    space = space_of(setup)
+    assert space is not None
+    setups, causes = [], []
+    for values in space.at([[share] * space.dimensions for share in (0.5, 0, 1)], evenly=True):
+        conditions = {name: value for name, value in space.completed(values).items() if name in CONDITIONS}
+        setup.under(conditions)
+        try:
+            setups.append(setup_for(space.scenario(values), setup))
+        except InputError as error:  # Other values may do.
+            causes.append(error)
+    if not setups:
+        raise causes[0]
+    return setups
+
+
+def tests_in_tables(paths: list[str], setup: Setup) -> list[RoadEntry]:
+    """A test for each row of tables whose columns are parameters of the setup's family."""
+    family = family_of(setup.scenario or "")
+    space, entries = Space(family, setup, {}), []
+    for path in paths:
+        for count, (_, given_id, values) in enumerate(_table(path, family), 1):
+            name, packed = given_id or f"{Path(path).stem}:{count}", space.pack(values)
+            entries.append(RoadEntry.of_packed(name, packed))
+    return entries
+
+
+def _table(path: str, family: Family) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
+    """Each row's place, id and parameters."""
+    known = {field_name(name): name for name in (*CONDITIONS, *family.defaults)}
+    table = named_rows(read_text(path, _MAX_TABLE_BYTES), path, lambda names: bool(known.keys() & set(names)))
+    if table is None:
+        raise InputError(f"{path}: No column is a parameter of {family.name}: {', '.join(family.defaults)}.")
+    names, rows = table
+    if twice := [known[name] for name in known if names.count(name) > 1]:
+        raise InputError(f"{path}: There is more than one column for '{twice[0]}'.")
+    if ignored := [name for name in names if name and name not in (*known, "id")]:
+        _say_once(
+            f"{path}: Ignoring these columns, no parameters of {family.name}: {', '.join(ignored):.200}."
+        )
+    count = 0
+    for count, (place, fields) in enumerate(rows, 1):
+        if count > MAX_ROWS:
+            raise InputError(f"{path}: The table is over the limit of {MAX_ROWS:,} rows.")
+        values = {known[name]: fields.get(name) for name in names if name in known}
+        for name, value in values.items():
+            default = family.defaults.get(
+                name, Setup.model_fields[name].default if name in CONDITIONS else None
+            )
+            if default is not None and (
+                value is None or (isinstance(value, str) and isinstance(default, int | float))
+            ):
+                raise InputError(
+                    f"{place}: {name} is {'empty' if value is None else f'{value!r:.40}, not a number'}."
+                )
+        yield place, fields.get("id"), values
+    if not count:
+        raise InputError(f"{path}: The table has no rows.")
+
+
+_say_once: Callable[[str], None] = lru_cache(log.warning)
