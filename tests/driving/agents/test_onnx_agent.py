@@ -82,3 +82,16 @@ def test_file_that_is_no_model_is_refused(tmp_path):
 
     with pytest.raises(InputError, match="can't be read as an ONNX model"):
         check_agent(Setup(agent=str(tmp_path / "mine.onnx")))
+
+
+def test_model_with_two_outputs_steers_by_the_first_and_speeds_up_by_the_second(tmp_path):
+    graph = """<ir_version: 8, opset_import: ["" : 17]>
+        extremes (float[1, 3, 4, 8] picture) => (float steering, float throttle) {
+            steering = ReduceMean<keepdims = 0>(picture)
+            throttle = ReduceMax<keepdims = 0>(picture)
+        }"""
+    onnx.save(onnx.parser.parse_model(graph), tmp_path / "mine.onnx")
+
+    controls = Agent(ROAD, Setup(agent=str(tmp_path / "mine.onnx"))).act(0, 0, 0, 0, 0, FRAME)
+
+    assert controls == pytest.approx((0.2, 0.8, 0), abs=0.006)

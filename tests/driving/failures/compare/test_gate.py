@@ -108,6 +108,16 @@ def test_an_agent_that_draws_random_numbers_does_not_regress_against_itself(rehe
     assert first == second and line["regressed"] == line["fixed"] == line["flaky"] == []
 
 
+def test_minimize_drives_the_failure_of_a_users_agent_twice(rehearsals, gate):
+    gate(rehearsals.campaign("suite", speed_limit_kmh=30, budget="1 tests"), "good", "wrong", status=3)
+
+    json_lines("minimize", "out", "--all", "--max-drives", 6, "--out", "shrunk")
+
+    (drives,) = Path("shrunk").glob("*/**/manifest.json")
+    first, second = farm.Results(drives.parent).tests.sort_values("index").road_points[:2]
+    assert np.array_equal(np.stack(first), np.stack(second))
+
+
 def test_each_test_has_its_own_seed_and_the_callers_generators_are_left_alone(write):
     agent = "def act(state):\n    raise ValueError(f'seed {state.seed}')"
     setup = farm.Setup(agent=f"{write({'seeded.py': agent})}/seeded.py:act")
