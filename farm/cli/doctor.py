@@ -1,7 +1,9 @@
-"""`farm doctor`: whether this machine, or every node of a cluster, can run BeamNG.tech or MetaDrive."""
+"""`farm doctor`: whether this machine, or every node of a cluster, can run its simulator and a sandbox."""
 
 import json
+import socket
 import textwrap
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -18,12 +20,14 @@ def doctor(
     drive: Annotated[bool, typer.Option("--drive", help="Also drive an easy and a hard road.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object per finding.")] = False,
 ) -> None:
-    """Check that BeamNG.tech or MetaDrive is installed and starts. Exits with 1 if a check fails."""
+    """Check that BeamNG.tech or MetaDrive starts, and try a sandbox. Exits with 1 if a check fails."""
     from farm.core.errors import FarmError
+    from farm.core.sandbox.cgroups import claim_delegated
     from farm.driving.campaign.loading import load_campaign, simulator_from_flag
-    from farm.driving.simulators.doctor import Checkup
+    from farm.driving.simulators.doctor import Checkup, examine_sandbox
     from farm_actors.driving.doctor import on_cluster
 
+    claim_delegated()
     loaded = load_campaign(campaign) if campaign else None
     given = simulator_from_flag(simulator) if simulator else None
     uses = (
@@ -33,7 +37,12 @@ def doctor(
     )
     checkup = Checkup.of(uses or ([(given, None)] if given else []), home, drive)
     failed, heading = 0, None
-    for node, found in on_cluster(address, checkup) if address else checkup.on_this_machine():
+    findings = (
+        on_cluster(address, checkup)
+        if address
+        else chain(checkup.on_this_machine(), [(socket.gethostname(), examine_sandbox())])
+    )
+    for node, found in findings:
         failed += found.status == "fail"
         if as_json:
             print(json.dumps({"node": node, **found._asdict()}), flush=True)

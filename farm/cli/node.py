@@ -34,12 +34,14 @@ def node(
 ) -> None:
     """Run one Ray node of a lab's cluster in the foreground, with token authentication on."""
     from farm.core import logs
+    from farm.core.sandbox.cgroups import claim_delegated
     from farm.driving.simulators.beamng.spec import RESOURCE
     from farm.operations.service.token import default_path, find_token
     from farm_actors.cluster import network
     from farm_actors.cluster.start import allotted_cpus
     from farm_actors.launch.node import NodeKeeper
 
+    claim_delegated()
     if not (token := find_token(token_file)):
         raise InputError(
             f"A cluster needs a token. Write the same long random word into {default_path()} on every "

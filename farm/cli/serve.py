@@ -31,7 +31,7 @@ def serve(
     max_budget: Annotated[str | None, Option(help="The most that a job's runs may have together.")] = None,
     max_share: Annotated[float, Option(min=0, max=1, help="The most of the pool that a job may use.")] = 1.0,
     max_upload: Annotated[
-        int, Option(min=1, max=512, metavar="MB", help="The most that a job may bring.")
+        int, Option(min=1, max=512, metavar="MB", help="The most that a job may bring, once unpacked.")
     ] = 512,
     sandbox: Annotated[
         bool, Option(help="With --no-sandbox, authors' code runs with all the farm's rights.")
@@ -45,6 +45,7 @@ def serve(
 ) -> None:
     """Keep one farm alive for everyone's jobs, with a web portal. `farm token` lets people in."""
     from farm.core import logs
+    from farm.core.sandbox.cgroups import claim_delegated
     from farm.driving.campaign.flags import simulator_from_flags
     from farm.driving.campaign.pools import require_own_instances
     from farm.driving.simulators.builtin.spec import BuiltinSpec
@@ -59,6 +60,7 @@ def serve(
     from farm_actors.launch.one_off import Options
     from farm_actors.launch.standing import serve_until_stopped
 
+    claim_delegated()
     logs.configure(as_json=log_format is flag.LogFormat.json, verbose=True)
     specs = [simulator_from_flags(BuiltinSpec(), given, instances) for given in simulator or ["builtin"]]
     require_own_instances(specs)

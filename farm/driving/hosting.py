@@ -12,6 +12,7 @@ from farm.driving.agents.files import agent_files
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.pools import pools_of
 from farm.driving.campaign.sandboxing import require_sandboxable, with_sandboxed_agents
+from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.hosting import EntryScores, Hosting
 
@@ -37,6 +38,9 @@ class DrivingHosting(Hosting[Campaign]):
         setups = {name: setup.replacing(simulator=own.get(name)) for name, setup in campaign.setups.items()}
         simulator = _offered({**named["simulator"]}, offered)
         return campaign.model_copy(update={"simulator": simulator, "setups": setups})
+
+    def authors_part(self, campaign: Campaign) -> Campaign:
+        return campaign.with_simulators(lambda _: BuiltinSpec())
 
     def pools_of(self, campaign: Campaign, offered: Sequence[Any]) -> dict[str, int]:
         return pools_of(campaign, offered)

@@ -64,15 +64,34 @@ def bundle(folder: str | Path, skip: Iterable[str | Path] = ()) -> bytes:
     return buffer.getvalue()
 
 
-def unbundle(data: bytes, target: str | Path) -> None:
+class Room:
+    """What some bundles may unpack to, together."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._limits = f"{max_bytes / 2**20:g} MB and {MAX_FILES:,} files"
+        self.bytes, self._files = max_bytes, MAX_FILES
+
+    def take(self, members: list[zipfile.ZipInfo]) -> None:
+        """Raise `InputError` unless a bundle's members fit, with the folders that they lie in."""
+        # Reading stops at a member's stated size, so the statement can be trusted.
+        self.bytes -= sum(member.file_size for member in members)
+        entries: set[PurePosixPath] = set()
+        for path in (PurePosixPath(member.filename) for member in members):
+            while path.name and path not in entries and len(entries) <= self._files:
+                entries.add(path)
+                path = path.parent
+        self._files -= max(len(entries), len(members))
+        if self.bytes < 0 or self._files < 0:
+            raise InputError(f"Unpacked, the upload holds more than {self._limits}, which is the limit.")
+
+
+def unbundle(data: bytes, target: str | Path, room: Room | None = None) -> None:
     """Unpack a bundle into `target`. Nothing is written if a path escapes or a limit is passed."""
     top = Path(target).resolve()
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
-            # Reading stops at a member's stated size, so the statement can be trusted.
-            if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_BYTES:
-                raise InputError(f"The tool's bundle holds more than {_limits()}.")
+            (room or Room(MAX_BYTES)).take(members)
             paths = [_place(member.filename, top) for member in members]
             top.mkdir(parents=True, exist_ok=True)
             for member, path in zip(members, paths, strict=True):

@@ -35,6 +35,10 @@ class Hosting(Generic[TrackCampaign]):
         """The campaign on those of the farm's simulators that fit `simulators_named`."""
         return campaign
 
+    def authors_part(self, campaign: TrackCampaign) -> TrackCampaign:
+        """The campaign without what `on_simulators` gave it, which is the operator's."""
+        return campaign
+
     def pools_of(self, campaign: TrackCampaign, offered: Sequence[OfferedSimulator]) -> dict[str, int]:
         """For each setup that needs a simulator, its place in `offered`. Raises `InputError` if none fits."""
         return {}

@@ -127,6 +127,7 @@ class StageInput(NamedTuple):
     earlier: Sequence[StageRecord]
     scratch: Path
     sandboxed: bool
+    job: str = ""
 
 
 class Needs(NamedTuple):

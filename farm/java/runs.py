@@ -71,6 +71,7 @@ def run_stage(
     rows: Rows,
     scratch: Path,
     sandboxed: bool = False,
+    job: str = "",
 ) -> Rows:
     """Carry out a stage after those that gave `rows`."""
     cell, tool, jdk = campaign.cell(key.setup), campaign.tools[key.tool], toolkit.require(pins.java)
@@ -80,22 +81,22 @@ def run_stage(
     folder = Path(tempfile.mkdtemp(dir=scratch))
     if stage == "generation":
         target = find_target(cell.class_name, own or extra, jdk)
-        sandbox = _sandbox(tool, target, jdk, subject.sources) if sandboxed else None
+        sandbox = _sandbox(tool, target, jdk, subject.sources, job) if sandboxed else None
         setup, seed = campaign.setups[cell.setup], campaign.seed_of(key)
         task = Task(target, subject.sources, setup, jdk, seed, folder, sandbox)
         return labelled(generate(tool, task), campaign, key)
     target = find_target(cell.class_name, [*extra, *own], jdk)
-    sandbox = _sandbox(tool, target, jdk, folder) if sandboxed else None
+    sandbox = _sandbox(tool, target, jdk, folder, job) if sandboxed else None
     for_tests = classpath_for_tests(tool, rows, jdk, folder)
     bench = Bench(target, jdk, for_tests, campaign.assessment, folder, sandbox)
     return labelled(STAGES[stage](bench, rows), campaign, key)
 
 
-def _sandbox(tool: JavaTool, target: Target, jdk: Jdk, folder: str | Path | None) -> Sandbox:
+def _sandbox(tool: JavaTool, target: Target, jdk: Jdk, folder: str | Path | None, job: str) -> Sandbox:
     """It shows the tool, the class and one more folder. Nothing that a tool has said is added to that."""
     paths = [*toolkit.beside_tests(jdk), *target.classpath, target.variant("original").parent]
     paths += [evosuite_jar(tool, jdk)] if tool.builtin == "evosuite" else map(Path, tool.paths().values())
-    return Sandbox([*paths, Path(folder)] if folder and Path(folder).exists() else paths)
+    return Sandbox([*paths, Path(folder)] if folder and Path(folder).exists() else paths, job=job)
 
 
 def _digests(classpath: list[Path]) -> list[tuple[str, str]]:

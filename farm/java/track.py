@@ -85,7 +85,9 @@ class JavaTrack(StagedTrack[JavaCampaign]):
 
     def run_stage(self, stage: str, campaign: JavaCampaign, given: StageInput) -> Rows:
         rows = {name: own for record in given.earlier for name, own in record.rows.items() if own}
-        return runs.run_stage(stage, campaign, given.shared, given.key, rows, given.scratch, given.sandboxed)
+        return runs.run_stage(
+            stage, campaign, given.shared, given.key, rows, given.scratch, given.sandboxed, given.job
+        )
 
     def page(self, folder: JavaFolder, test: str | None = None) -> "Page":
         from farm.java.results.report import build_page

@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 from urllib.request import urlopen
 
+import psutil
 import pytest
 
 from farm import Results
@@ -57,6 +58,11 @@ def standing(store):
         yield JobLauncher(store, SETTINGS, supervisor), page
 
 
+def sandboxes_of(job):
+    commands = (" ".join(one.info["cmdline"] or ()) for one in psutil.process_iter(["cmdline"]))
+    return [command for command in commands if "bwrap" in command and str(job.path) in command]
+
+
 @pytest.mark.usefixtures("ray_cluster")
 def test_jobs_fail_alone_and_a_stop_is_no_cancellation(tmp_path, write):
     store = JobStore(Database(tmp_path / "state"))
@@ -104,9 +110,11 @@ def test_an_authors_jobs_are_sandboxed_even_if_queued_by_a_farm_without(tmp_path
             for one in (tool, tool | {"python": sys.executable})
         )
         with standing(store) as (launcher, _):
+            wait_until(lambda: launcher.tend() or sandboxes_of(fit))
             wait_until(
                 lambda: launcher.tend() or {job["status"] for job in store.records()} <= {"done", "failed"}
             )
+            wait_until(lambda: not sandboxes_of(fit), timeout=20)
             launcher.stop_all()
 
     assert "not `python`" in unfit.record()["error"]

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from farm.core.errors import FarmError, InputError
+from farm.core.sandbox.limits import Limits
 from farm.driving.agents.agent import Agent, close_processes
 from farm.driving.agents.interface import Camera
 from farm.driving.campaign.paths import needed_by
@@ -133,6 +134,19 @@ def test_memory_is_a_limit_for_all_of_a_tools_processes(kept_by):
     """
     with pytest.raises(FarmError, match="memory limit of 200 MB"):
         kept_by(source, memory="200MB")
+
+
+def test_a_tools_folders_share_one_disk_and_what_it_had_written_is_kept(kept_by, monkeypatch, tmp_path):
+    monkeypatch.setattr("farm.driving.generators.sandboxed.LIMITS", Limits(disk_bytes=8_000_000))
+    source = """
+        def search(run):
+            for folder in (run.dir, ".", "/tmp", "/dev/shm"):
+                open(f"{folder}/large", "wb").write(bytes(3_000_000))
+    """
+    with pytest.raises(FarmError, match="disk limit of 8 MB"):
+        kept_by(source)
+
+    assert (tmp_path / "kept" / "large").stat().st_size == 3_000_000
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from farm.core.errors import InputError
+from farm.core.sandbox.limits import Limits
 from farm.java.assessment.bench import Bench
 from farm.java.assessment.compiling import compile_suite
 from farm.java.assessment.one_suite import assess
@@ -11,7 +12,6 @@ from farm.java.assessment.stages import figures_of, mutate, rows_of
 from farm.java.campaign import Assessing
 from farm.java.jvm.confinement import Confined
 from farm.java.jvm.maven import resolve
-from farm.java.jvm.surroundings import Limits
 from farm.java.target import find_target
 from tests.java.samples import CLASS, SUM, junit
 from tests.support.farms import farm_here

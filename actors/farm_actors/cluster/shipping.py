@@ -1,18 +1,23 @@
 """Carries a user's files to other nodes through Ray's object store. Nothing assumes a shared disk."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 import ray
 
+from farm.core import kept_folders
 from farm.engine.bundle import bundle, unbundle
 from farm.engine.campaign.paths import Convert, moved
 from farm_actors.cluster import nodes
 from farm_actors.cluster.start import is_local
+
+_MAX_KEPT_BYTES = 5 * 2**30
 
 
 class ShippedFile(NamedTuple):
@@ -35,11 +40,11 @@ class ShippedFiles(NamedTuple):
         wanted = set(paths)
         return ShippedFiles(self.origin, tuple(entry for entry in self.entries if entry.path in wanted))
 
-    def unpack(self) -> Convert:
+    def unpack(self, while_open: ExitStack) -> Convert:
         """Put the files on this node, and return the way from their old paths to their new ones."""
         if nodes.own_id() == self.origin:
             return moved({})
-        return moved({entry.path: str(_unpacked(entry)) for entry in self.entries})
+        return moved({entry.path: str(_unpacked(entry, while_open)) for entry in self.entries})
 
 
 def ship(paths: Iterable[str]) -> ShippedFiles:
@@ -53,10 +58,12 @@ def _packed(path: str) -> ShippedFile:
     return ShippedFile(path, is_folder, hashlib.sha256(path.encode() + data).hexdigest()[:24], ray.put(data))
 
 
-def _unpacked(entry: ShippedFile) -> Path:
+def _unpacked(entry: ShippedFile, while_open: ExitStack) -> Path:
     place = nodes.session_folder() / "entries" / entry.digest
     name = Path(entry.path).name or "root"
-    if not place.exists():
+    try:
+        os.utime(place)
+    except FileNotFoundError:
         place.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=place.parent))
         if entry.is_folder:
@@ -67,4 +74,6 @@ def _unpacked(entry: ShippedFile) -> Path:
             draft.rename(place)
         except OSError:
             shutil.rmtree(draft)  # Another worker on this node was quicker.
+        kept_folders.trim(place.parent, _MAX_KEPT_BYTES)
+    while_open.enter_context(kept_folders.in_use(place))
     return place / name

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
 from farm.driving.simulators.beamng.spec import RESOURCE, BeamngSpec
-from farm.driving.simulators.doctor import Checkup
+from farm.driving.simulators.doctor import Checkup, examine_sandbox
 from farm_actors.cluster.start import connect
 
 _ADVERTISE = """Start its Ray with --resources='{"beamng": 1}'."""
@@ -36,7 +36,7 @@ def _examine_node(checkup: Checkup, drive_beamng: bool) -> list[Diagnosis]:
     from farm_actors.cluster import nodes
 
     found = _examine_beamng(checkup.beamng, drive_beamng) if checkup.is_about_beamng else []
-    return [*found, *checkup.of_metadrive(nodes.own().name)]
+    return [*found, *checkup.of_metadrive(nodes.own().name), examine_sandbox()]
 
 
 def _examine_beamng(spec: BeamngSpec | None, drive: bool) -> list[Diagnosis]:

@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 import traceback
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from importlib.resources import files
 from itertools import dropwhile
 from multiprocessing.connection import Client, Connection
@@ -78,6 +78,7 @@ class _Attempt:
         self._stopwatch = Stopwatch()
         self._thread = threading.get_ident()
         self._over = threading.Event()
+        self._held = ExitStack()
 
     def carry_out(self) -> Ending:
         request = self._request
@@ -99,6 +100,7 @@ class _Attempt:
     def close(self) -> None:
         """Drop the actors' handles, even if the tool keeps `run`: Ray never ends a worker that has one."""
         self._link.hang_up()
+        self._held.close()
         if self._socket:
             self._socket.close()
         del self._request
@@ -111,9 +113,9 @@ class _Attempt:
         )
         before, tempfile.tempdir = tempfile.tempdir, str(self._scratch)
         try:
-            tool = convert_tool(request.tool, request.files.unpack())
+            tool = convert_tool(request.tool, request.files.unpack(self._held))
             if request.sandboxed:
-                launch_in_sandbox(tool, run, needed_by(tool))
+                launch_in_sandbox(tool, run, needed_by(tool), request.attempt_id.job)
             else:
                 launch(tool, run)
         except BudgetExhausted:

@@ -126,6 +126,8 @@ class SchedulerActor:
         await self._close_runs_of(job)
         self._policy.shares.jobs.pop(job, None)
         self._agents.pop(job, None)
+        for connection in self._connections.values():
+            connection.forget(job)
         await self._outbox.drain(snapshot=True)
 
     async def job_view(self, job: str) -> JobView:

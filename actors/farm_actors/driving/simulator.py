@@ -2,7 +2,8 @@
 
 import os
 import pickle
-from contextlib import suppress
+from collections import defaultdict
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from multiprocessing.connection import Client
 from pathlib import Path
@@ -11,7 +12,7 @@ import ray
 
 from farm.core.user_code.reference import split_reference
 from farm.driving.campaign.paths import convert_setup
-from farm.driving.scenario.setup import Setup
+from farm.driving.scenario.setup import SANDBOX, Setup
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.paths import Convert, moved
@@ -32,7 +33,9 @@ class SimulatorActor:
 
         restore_user_home()
         warm_up()
-        spec = spec.with_shipped_paths(files.unpack())
+        # The files and processes to keep: the simulator's own, and by job its agents'.
+        self._own, self._held = ExitStack(), defaultdict[str, ExitStack](ExitStack)
+        spec = spec.with_shipped_paths(files.unpack(self._own))
         if reference := split_reference(spec.kind):
             os.chdir(Path(reference[0]).parent)
         self._node = nodes.own().name
@@ -58,7 +61,13 @@ class SimulatorActor:
 
     def receive(self, job: str, files: ShippedFiles) -> None:
         """Take the files of a job's driving agents."""
-        self._agents[job] = files.unpack()
+        self._agents[job] = files.unpack(self._held[job])
+
+    def forget(self, job: str) -> None:
+        """End a job's sandboxed agents, and let go of its files."""
+        self._held.pop(job, ExitStack()).close()
+        self._agents.pop(job, None)
+        self._setup.cache_clear()
 
     def drive(self, lease: bytes) -> bytes:
         """Answer a list of (job, setup as JSON, packed points) with findings and a fault."""
@@ -82,7 +91,12 @@ class SimulatorActor:
         self._runner.close()
 
     def _read_setup(self, job: str, setup: str) -> Setup:
-        return convert_setup(Setup.model_validate_json(setup), self._agents.get(job, moved({})))
+        from farm.driving.agents.agent import close_processes
+
+        read = convert_setup(Setup.model_validate_json(setup), self._agents.get(job, moved({})))
+        if read.agent_options.python == SANDBOX:
+            self._held[job].callback(close_processes, read.agent)
+        return read
 
 
 remote_simulator = ray.remote(SimulatorActor)

@@ -36,12 +36,19 @@ class SimulatorConnection:
         self._is_local = False
         self._socket: local_sockets.LocalSocket | None = None
         self._has_agents_of: set[str] = set()
+        self._ended_jobs: set[str] = set()
         self._wake = asyncio.Event()
         self._task = asyncio.create_task(self._serve(first_ping))
 
     def wake(self) -> None:
         """Call when the policy has changed this simulator's state."""
         self._wake.set()
+
+    def forget(self, job: str) -> None:
+        """Have the actor drop a job's agents, as soon as it is not driving."""
+        if job in self._has_agents_of:
+            self._ended_jobs.add(job)
+            self._wake.set()
 
     def dismiss(self) -> None:
         """Stop using the actor; whatever it still answers is dropped."""
@@ -53,7 +60,11 @@ class SimulatorConnection:
             # Its owner's ping has to get through before the socket takes the actor's one thread.
             member.node = member.node or await first_ping
             while member.state != "lost":
-                if member.lease:
+                if self._ended_jobs:
+                    self._hang_up()
+                    self._has_agents_of.discard(job := self._ended_jobs.pop())
+                    self._actor.forget.remote(job)
+                elif member.lease:
                     await self._drive(member.lease)
                 elif member.state == "starting":
                     await self._start()
@@ -87,11 +98,13 @@ class SimulatorConnection:
         self._changed()
 
     async def _drive(self, lease: Lease) -> None:
-        roads = [(job, _as_json(setup), road) for job, setup, road in lease.roads()]
-        for job in {job for job, _, _ in roads if job in self._agents} - self._has_agents_of:
-            self._hang_up()
-            self._actor.receive.remote(job, self._agents[job])
+        leased = list(lease.roads())
+        roads = [(job, _as_json(setup), road) for job, setup, road in leased]
+        for job in {job for job, setup, _ in leased if setup.agent} - self._has_agents_of:
             self._has_agents_of.add(job)
+            if job in self._agents:
+                self._hang_up()
+                self._actor.receive.remote(job, self._agents[job])
         async with asyncio.timeout(self._spec.test_timeout):
             reply = await self._ask(pickle.dumps(roads))
         self._policy.complete(lease, *pickle.loads(reply))

@@ -3,6 +3,7 @@
 import tempfile
 import time
 import traceback
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ray.exceptions import RayActorError
 
 from farm.core.errors import FarmError
 from farm.engine.campaign.base import BaseCampaign
+from farm.engine.campaign.paths import Convert
 from farm.engine.recovery.attempts import Attempt, Ended, Ending
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.stages import StageRecord
@@ -31,21 +33,25 @@ def run_stages(attempt: Attempt, work: Work, files: ShippedFiles, metrics: Actor
     restore_user_home()
     node = nodes.own().name
     try:
-        return Ended(attempt.id, _carry_on(attempt, work, files, metrics, node), node, worker_is_free=True)
+        with ExitStack() as stack:
+            ending = _carry_on(attempt, work, files.unpack(stack), metrics, node)
+        return Ended(attempt.id, ending, node, worker_is_free=True)
     except RayActorError:
         return Ended(attempt.id, "abandoned", node)
 
 
-def _carry_on(attempt: Attempt, work: Work, files: ShippedFiles, metrics: ActorHandle, node: str) -> Ending:
+def _carry_on(attempt: Attempt, work: Work, moved: Convert, metrics: ActorHandle, node: str) -> Ending:
     track, campaign, shared, sandboxed = work
-    campaign, key = campaign.with_paths(files.unpack()), attempt.id.key
+    campaign, key = campaign.with_paths(moved), attempt.id.key
     done = metrics.stored_stages.remote(attempt.id).future().result() if attempt.stored.steps else []
     nodes.session_folder().mkdir(parents=True, exist_ok=True)
     for stage in track.stage_names(campaign)[len(done) :]:
         started = time.monotonic()
         with tempfile.TemporaryDirectory(dir=nodes.session_folder(), ignore_cleanup_errors=True) as scratch:
             try:
-                given = StageInput(key, campaign.seed_of(key), shared, done, Path(scratch), sandboxed)
+                given = StageInput(
+                    key, campaign.seed_of(key), shared, done, Path(scratch), sandboxed, attempt.id.job
+                )
                 rows = track.run_stage(stage, campaign, given)
             except Exception as error:
                 cause = str(error) if isinstance(error, FarmError) else traceback.format_exc().strip()

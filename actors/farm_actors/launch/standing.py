@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
+from farm.core.sandbox import trial
 from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.results.lock import FolderLock
 from farm.engine.results.store import Store
@@ -16,6 +17,7 @@ from farm.operations.service.database import Database
 from farm.operations.service.intake import FarmSettings
 from farm.operations.service.jobs import JobStore
 from farm_actors.cluster.signals import stop_on_signal
+from farm_actors.cluster.start import is_local
 from farm_actors.launch.one_off import Options, warm_cluster
 
 _log = logging.getLogger("farm")
@@ -48,6 +50,8 @@ def serve_until_stopped(
                     state,
                 )
                 _log.info("Live page: %s (metrics at %smetrics)", supervisor.page_url, supervisor.page_url)
+                if settings.sandbox and is_local() and not trial.has_cgroup():
+                    _log.warning("%s %s", trial.WITHOUT_CGROUP, trial.FOR_A_CGROUP)
                 while not stop.wait(0.25):
                     launcher.tend()
                 launcher.stop_all()

@@ -15,8 +15,13 @@ from uv import find_uv_bin
 from farm.core.errors import InputError
 from farm.core.interpreters.finding import find_python
 from farm.core.processes.tree import ProcessTree
+from farm.core.sandbox.limits import Limits
 from farm.core.sandbox.tree import Sandbox, SandboxedTree
 
+DOWNLOADS = "downloads"
+"""Where in an environment a sandboxed install keeps its downloads, since `/tmp` is in memory there."""
+
+_LIMITS = Limits(disk_bytes=16 * 2**30, cores=2)
 _TIMEOUT_S = 1800
 _NETWORK_FILES = ("hosts", "nsswitch.conf", "pki/ca-trust", "resolv.conf", "ssl/certs", "uv")
 _NETWORK_VARIABLES = ("UV_", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY")
@@ -81,7 +86,8 @@ def _uv(lines: list[str], options: list[str], sandboxed: bool, writable: Path | 
         tree.wait()
     deadline.cancel()
     if tree.returncode != 0:
-        raise InputError(f"pip: the packages could not be installed.\n{said[-1000:].strip()}")
+        cause = said[-1000:].strip() if tree.returncode else f"uv {tree.ending or 'took too long'}."
+        raise InputError(f"pip: the packages could not be installed.\n{cause}")
     return said
 
 
@@ -106,10 +112,12 @@ def _sandbox(variables: dict[str, str], writable: Path | None) -> Sandbox:
         name: value for name, value in os.environ.items() if name.upper().startswith(_NETWORK_VARIABLES)
     }
     variables.pop("UV_CACHE_DIR", None)
+    # uv would start threads for each of the machine's cores.
+    own = dict.fromkeys(("UV_CONCURRENT_INSTALLS", "RAYON_NUM_THREADS"), "4")
+    own |= {"UV_CACHE_DIR": str(writable / DOWNLOADS)} if writable else {}
     words = [word.removeprefix("file://") for value in variables.values() for word in re.split("[ ,]", value)]
     paths = [Path(find_uv_bin()), *(Path("/etc", name) for name in _NETWORK_FILES)]
     paths += [Path(word) for word in words if word.startswith("/")]
     readable = [path for path in paths if path.exists() and not any(map(path.parents.__contains__, paths))]
-    return Sandbox(
-        list(dict.fromkeys(readable)), {writable: writable} if writable else {}, variables, network=True
-    )
+    folders = {writable: writable} if writable else {}
+    return Sandbox(list(dict.fromkeys(readable)), folders, variables | own, _LIMITS, network=True)

@@ -8,17 +8,20 @@ import site
 import sys
 import sysconfig
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from farm.core import kept_folders
 from farm.core.errors import InputError
 from farm.core.interpreters.finding import find_python
-from farm.core.interpreters.installer import install, resolve
+from farm.core.interpreters.installer import DOWNLOADS, install, resolve
 from farm.core.text import read_text
 
 _MAX_INCLUDE_DEPTH = 8
+_MAX_SANDBOXED_BYTES = 20 * 2**30
 # A name, with extras, versions and a marker. It leaves no room for an option, a path or an address.
 _PLAIN = re.compile(
     r"(?!.* -)[a-z0-9][\w.-]* *(\[[\w., -]*\])? *([<>=!~][\w.*+!<>=~, ]*)?(;[\w.*<>=!~()'\" -]*)?",
@@ -62,11 +65,15 @@ def python_with(lines: list[str], sandboxed: bool = False) -> Path:
     folder = user_cache_path("sdc-farm") / ("sandboxed" if sandboxed else "environments") / digest
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
+        with suppress(FileNotFoundError):
+            os.utime(folder)
         complete = folder / "complete"
         if not complete.exists() or complete.stat().st_mtime < _last_change(lines):
             shutil.rmtree(folder, ignore_errors=True)
             _install(folder, lines, sandboxed)
             complete.touch()
+            if sandboxed:
+                kept_folders.trim(folder.parent, _MAX_SANDBOXED_BYTES)
     return find_python(folder)
 
 
@@ -90,7 +97,12 @@ def _install(folder: Path, lines: list[str], sandboxed: bool) -> None:
     venv.create(folder, symlinks=os.name == "posix")
     libraries = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
     (libraries / "farm.pth").write_text(_link_to_farm(), encoding="utf-8")
-    install(folder, lines, resolve(lines, sandboxed), sandboxed)
+    try:
+        install(folder, lines, resolve(lines, sandboxed), sandboxed)
+    except InputError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    shutil.rmtree(folder / DOWNLOADS, ignore_errors=True)
 
 
 def _lines(path: Path, depth: int, within: Path | None) -> list[str]:

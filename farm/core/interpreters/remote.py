@@ -94,11 +94,17 @@ class RemoteObject:
                     except (InputError, TypeError) as refusal:
                         message = None, str(refusal)
                 case "error", (str(kind), str(text), str(traceback)):
+                    self.require_within_limits(text)
                     if kind in _OWN_ERRORS:
                         raise _OWN_ERRORS[kind](text)
                     raise RemoteError(self._label, kind, text, traceback)
                 case _:
                     raise self._fault("sent the farm something that is no answer")
+
+    def require_within_limits(self, error: str) -> None:
+        """Raise `SimulatorFault` if a sandbox has met a limit. `error` is what its code has reported."""
+        if isinstance(self.process, SandboxedTree) and self.process.limit_met(error):
+            raise self._fault(self.process.ending + f", after this:\n{error.rstrip()}" * bool(error))
 
     def finish(self, seconds: float) -> None:
         """Tell the Python to exit as a script does at its end, and wait for that this long."""

@@ -1,44 +1,48 @@
 """Starts a command in a sandbox, and ends it at its limits."""
 
-import shutil
+import math
+import os
 import subprocess
-import sys
-import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import psutil
-
-from farm.core.errors import FarmError
+from farm.core import kept_folders
 from farm.core.processes.tree import ProcessTree, Stream
 from farm.core.sandbox import view
-
-DEFAULT_MEMORY_BYTES = 2 * 2**30
-MAX_PROCESSES = 256
+from farm.core.sandbox.disk import Disk, program
+from farm.core.sandbox.limits import Guard, Limit, Limits
+from farm.core.sandbox.system_calls import compiled_filter
 
 _LOOK_S = 0.05
-_CENSUS_S = 0.5
-_ISOLATION = "--unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session"
+_ISOLATION = "--unshare-all --unshare-user --cap-drop ALL --die-with-parent --new-session --seccomp 9"
+# Its arguments are the filter, the cgroups to join, `--` and the command.
+_JOINING = 'until [ "$1" = -- ]; do echo $$ >"$1" || exit; shift; done; shift; exec "$@" 9<"$0"'
 
 
 @dataclass(frozen=True)
 class Sandbox:
-    """What a command gets beyond `view`. `writable` maps a folder's place inside to its place outside."""
+    """What a command gets beyond `view`. `writable` maps a folder's place inside to its place outside.
+
+    `/tmp` lies on `disk`, or else on a new one; put writable folders there too, if they can be. Sandboxes of
+    the same `job` have one share of the CPUs between them.
+    """
 
     readable: Sequence[Path] = ()
     writable: Mapping[Path, Path] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
-    memory_bytes: int = DEFAULT_MEMORY_BYTES
+    limits: Limits = field(default_factory=Limits)
     network: bool = False
     cwd: Path = Path("/tmp")
+    disk: Disk | None = None
+    job: str = ""
 
 
 class SandboxedTree(ProcessTree):
-    """A `ProcessTree` in a sandbox, with a `/tmp` of its own. It is killed if it outgrows its memory.
+    """A `ProcessTree` in a sandbox. It is killed when it meets its limit of memory, processes or disk.
 
     Give it pipes, not shared files: a process can open any file that it holds anew, and read it.
     """
@@ -52,87 +56,76 @@ class SandboxedTree(ProcessTree):
         stdout: Stream = subprocess.DEVNULL,
         stderr: Stream = subprocess.DEVNULL,
     ) -> None:
-        bubblewrap = shutil.which("bwrap")
-        if not bubblewrap:
-            raise FarmError("This machine has no sandbox: bubblewrap, the program `bwrap`, is not installed.")
-        self._memory_limit, self._breach = sandbox.memory_bytes, ""
-        self._temporary = Path(tempfile.mkdtemp(prefix="farm-sandbox-"))
-        super().__init__(
-            [bubblewrap, *_arguments(sandbox, self._temporary), "--", *command],
-            env=view.variables() | dict(sandbox.variables),
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            scratch=self._temporary,
-        )
+        self._limits, self._looking = sandbox.limits, threading.Lock()
+        self._met: Limit | None = None
+        self._guard: Guard | None = None
+        self._held = ExitStack()
+        with ExitStack() as stack:
+            if not (disk := sandbox.disk):
+                disk = Disk(min(self._limits.disk_bytes, 2 * self._limits.memory_bytes))
+                stack.callback(disk.close)
+            for folder in filter(Path.is_dir, sandbox.readable):
+                stack.enter_context(kept_folders.in_use(folder))
+            outside = [path for path in sandbox.writable.values() if not path.is_relative_to(disk.path)]
+            guard = Guard(self._limits, sandbox.job, disk, outside)
+            stack.callback(guard.close)
+            # Numeric libraries would start a thread for each of the machine's cores.
+            threads = {"OMP_NUM_THREADS": str(math.ceil(self._limits.cores))}
+            super().__init__(
+                [*_prefix(sandbox, disk, guard), *command],
+                env=view.variables() | threads | dict(sandbox.variables),
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+            )
+            self._guard, self._held = guard, stack.pop_all()
         threading.Thread(target=self._watch, daemon=True).start()
+
+    def limit_met(self, error: str = "") -> Limit | None:
+        """The limit for which the tree is killed, if any. Give the `error` that its code has reported."""
+        return self._look(in_full=True, error=error)
 
     @property
     def ending(self) -> str:
-        """As for `ProcessTree`, or the limit that it passed."""
-        return self._breach or super().ending
+        """As for `ProcessTree`, or the limit that it met."""
+        met = self.limit_met()
+        return f"was stopped at its {self._limits.named(met)}" if met else super().ending
 
     def close(self, seconds: float | None = None) -> None:
         super().close(seconds)
-        with suppress(RecursionError):
-            shutil.rmtree(self._temporary, ignore_errors=True)
+        self.limit_met()
+        with self._looking:
+            self._guard = None
+            self._held.close()
 
     def _watch(self) -> None:
-        """Memory is measured, because a limit on address space would stop NumPy and Numba from loading."""
-        processes: list[psutil.Process] = []
-        next_census = 0.0
-        while not self._breach:
+        while self.is_running() and not self._look(in_full=False):
             time.sleep(_LOOK_S)
-            if not self.is_running():
-                return
-            if time.monotonic() >= next_census:  # It reads every process of the machine.
+
+    def _look(self, in_full: bool, error: str = "") -> Limit | None:
+        with self._looking:
+            if self._guard and not self._met:
                 # The first is the inner keeper, which is the farm's.
-                processes, next_census = self.processes()[1:], time.monotonic() + _CENSUS_S
-            if len(processes) > MAX_PROCESSES:
-                self._breach = f"was stopped for having over {MAX_PROCESSES} processes"
-            elif all(sum(map(measure, processes)) > self._memory_limit for measure in (_resident, _own)):
-                self._breach = f"was stopped at its memory limit of {self._memory_limit / 1e6:,.0f} MB"
-        self.kill()
+                self._met = self._guard.look(lambda: self.processes()[1:], in_full)
+                self._met = self._met or self._guard.limit_behind(error)
+        if self._met:
+            self.kill()
+        return self._met
 
 
-def why_no_sandbox() -> str | None:
-    """Why this machine can't run Python in a sandbox, or None if it can."""
-    command = [sys.executable, "-I", "-S", "-c", ""]
-    try:
-        with SandboxedTree(command, Sandbox(), stderr=subprocess.PIPE) as tree:
-            assert tree.stderr
-            with tree.stderr as stream:
-                said = stream.read().decode(errors="replace").strip()
-            tree.wait()
-    except FarmError as error:
-        return str(error)
-    if tree.returncode == 0:
-        return None
-    return f"This machine has no sandbox, which needs bubblewrap 0.8 and user namespaces: {said}."
-
-
-def _arguments(sandbox: Sandbox, temporary: Path) -> list[str | Path]:
-    words: list[str | Path] = [*_ISOLATION.split(), *(["--share-net"] if sandbox.network else [])]
-    words += ["--proc", "/proc", "--dev", "/dev"]
-    # These are on disk, and the rest is read-only, because files in memory would escape its limit.
+def _prefix(sandbox: Sandbox, disk: Disk, guard: Guard) -> list[str | Path]:
+    """The words that put a command into its cgroup, onto its disk, under bubblewrap and under its limits."""
+    (disk.path / "filter").write_bytes(compiled_filter())
+    words: list[str | Path] = ["/bin/sh", "-c", _JOINING, disk.path / "filter", *guard.entrances, "--"]
+    words += [*disk.entering, program("bwrap"), *_ISOLATION.split(), *["--share-net"] * sandbox.network]
+    words += ["--uid", str(os.getuid()), "--gid", str(os.getgid()), "--proc", "/proc", "--dev", "/dev"]
     for name, inside in (("tmp", "/tmp"), ("shm", "/dev/shm")):
-        (temporary / name).mkdir()
-        words += ["--bind", temporary / name, inside]
+        (disk.path / name).mkdir()
+        words += ["--bind", disk.as_entered(disk.path / name), inside]
     for path in (*view.shared_paths(), *sandbox.readable):
         words += ["--ro-bind", path, path]
     for place, outside in sandbox.writable.items():
-        words += ["--bind", outside, place]
-    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", sandbox.cwd]
-
-
-def _resident(process: psutil.Process) -> int:
-    with suppress(psutil.Error):
-        return int(process.memory_info().rss)
-    return 0
-
-
-def _own(process: psutil.Process) -> int:
-    """With shared pages divided among their users, as after a fork. Slower to read than `_resident`."""
-    with suppress(psutil.Error):
-        return int(process.memory_full_info().pss)
-    return _resident(process)
+        words += ["--bind", disk.as_entered(outside), place]
+    # Both are in memory, and have no size.
+    words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", sandbox.cwd]
+    return [*words, "--", "prlimit", *guard.resource_limits(), "--"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 _PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _SETTINGS = ("/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime")
-_INHERITED = ("LANG", "LC_ALL", "LD_LIBRARY_PATH", "OMP_NUM_THREADS", "TZ")
+_INHERITED = ("LANG", "LC_ALL", "LD_LIBRARY_PATH", "TZ")
 
 
 def farm_packages() -> list[Path]:

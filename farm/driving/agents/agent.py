@@ -99,7 +99,8 @@ def check_agent(setup: Setup, runs_here: bool = True) -> None:
 def _call_in_sandbox(name: str, setup: Setup) -> Callable[..., Any]:
     try:
         python, environment = sandboxed_python(setup.agent_options.requirements())
-        return _process(name, str(python), Sandbox([*environment, *map(Path, shipped_with(setup))])).call
+        sandbox = Sandbox([*environment, *map(Path, shipped_with(setup))], job=name)
+        return _process(name, str(python), sandbox).call
     except (FarmError, TypeError, ValueError, RecursionError) as error:
         raise InputError(f"The agent {name} can't start in its sandbox. {error}") from None
 
@@ -120,10 +121,10 @@ def _process(name: str, python: str, sandbox: Sandbox | None = None) -> RemoteOb
 
 
 @atexit.register
-def close_processes() -> None:
-    """End the Pythons of all agents."""
-    while _processes:
-        _processes.popitem()[1].close()
+def close_processes(agent: str | None = None) -> None:
+    """End the Pythons of one agent, or of all."""
+    for key in [key for key in _processes if agent in (None, key[0])]:
+        _processes.pop(key).close()
 
 
 def _checked(name: str, read: Callable[[Any], Any], call: Callable[..., Any], *arguments: Any) -> Any:

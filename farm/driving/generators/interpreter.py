@@ -39,6 +39,7 @@ def serve(
     own: Offers = {name: getattr(asked, name) for name in vars(_Requests) if not name.startswith("_")}
     try:
         ending = remote.call("run", setup, run.seed, offers={**offers, **own})
+        remote.require_within_limits(str(ending[-1] or "") if isinstance(ending, list) and ending else "")
     except SimulatorFault as fault:
         raise FarmError(f"{fault} Its output is in the log.") from None
     remote.finish(_EXIT_GRACE_S)

@@ -1,18 +1,18 @@
 """Runs an author's tool in a sandbox, and keeps the files that it leaves in `run.dir`."""
 
-import shutil
 import sys
-import tempfile
 import threading
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
 from farm.core.interpreters.packages import sandboxed_python
 from farm.core.interpreters.remote import RemoteObject
+from farm.core.sandbox.disk import Disk
+from farm.core.sandbox.limits import Limits
 from farm.core.sandbox.outputs import copy_plain_files
-from farm.core.sandbox.tree import DEFAULT_MEMORY_BYTES, Sandbox
+from farm.core.sandbox.tree import Sandbox
 from farm.core.sandbox.view import farm_packages
 from farm.driving.campaign.tool import Tool
 from farm.driving.generators.in_sandbox import SandboxedTool
@@ -21,22 +21,24 @@ from farm.driving.generators.run import Run
 from farm.driving.generators.working_copy import keeping
 from farm.engine.bundle import copy_folder
 
+LIMITS = Limits()
+
 _RUN_DIR = Path("/run/dir")
 _COMPILED = Path(__file__).parents[1] / "scenario" / "roads" / "__pycache__"
 _MAX_REQUEST_BYTES = 32 * 2**20
 _START_UP_S = 600.0
 
 
-def launch_in_sandbox(tool: Tool, run: Run, files: Iterable[str]) -> None:
+def launch_in_sandbox(tool: Tool, run: Run, files: Iterable[str], job: str = "") -> None:
     """As `launch`, but the tool sees only `files`, and whatever it raises arrives as a `FarmError`."""
     python, environment = sandboxed_python(tool.requirements())
+    limits = LIMITS._replace(memory_bytes=tool.memory or LIMITS.memory_bytes, cores=max(1, tool.cpus))
     with ExitStack() as stack:
-        scratch = Path(tempfile.mkdtemp(prefix="farm-tool-"))
-        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        disk = stack.enter_context(closing(Disk(limits.disk_bytes)))
         paths = list(map(Path, files))
-        writable = _private_folders(filter(Path.is_dir, paths), scratch)
+        writable = _private_folders(filter(Path.is_dir, paths), disk.path)
         readable = [*environment, *filter(Path.is_file, paths)]
-        sandbox = Sandbox(readable, writable, memory_bytes=tool.memory or DEFAULT_MEMORY_BYTES)
+        sandbox = Sandbox(readable, writable, limits=limits, disk=disk, job=job)
         remote = RemoteObject(
             python,
             f"{SandboxedTool.__module__}:SandboxedTool",

@@ -1,10 +1,11 @@
-"""Which simulators `farm doctor` checks."""
+"""What `farm doctor` checks: simulators, and the sandbox."""
 
 import socket
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from farm.core.sandbox import trial
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.beamng.doctor.diagnosis import Diagnosis
 from farm.driving.simulators.beamng.doctor.node import DEFAULTS, examine, has_home
@@ -58,3 +59,12 @@ class Checkup(NamedTuple):
             advice = "To check BeamNG.tech, give --home or set BNG_HOME."
             yield node, Diagnosis("simulator", "ok", detail, advice)
         yield from ((node, found) for found in self.of_metadrive(node))
+
+
+def examine_sandbox() -> Diagnosis:
+    """Try one on this machine. Only authors' jobs need it, so its lack is no failure."""
+    if cause := trial.why_no_sandbox():
+        return Diagnosis("sandbox", "warn", f"{cause} So authors' jobs can't run here.", trial.remedy(cause))
+    if not trial.has_cgroup():
+        return Diagnosis("sandbox", "warn", f"It works. {trial.WITHOUT_CGROUP}", trial.FOR_A_CGROUP)
+    return Diagnosis("sandbox", "ok", "It works, and cgroups hold its memory, processes and CPU.")

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from farm.core.errors import FarmError
+from farm.core.sandbox.limits import Limits
 from farm.core.sandbox.tree import Sandbox
 from farm.java.assessment.project import Project
 from farm.java.campaign import Assessing
 from farm.java.jvm import toolkit
 from farm.java.jvm.confinement import Confined, Stopped
 from farm.java.jvm.jdk import Jdk
-from farm.java.jvm.surroundings import Limits
 from farm.java.target import Target
 
 _LIMITS = Limits(memory_bytes=3 * 2**29, disk_bytes=2**29)

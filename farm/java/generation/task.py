@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from farm.core.sandbox.limits import Limits
 from farm.core.sandbox.tree import Sandbox
 from farm.java.campaign import JavaSetup
 from farm.java.jvm.jdk import Jdk
-from farm.java.jvm.surroundings import Limits
 from farm.java.target import Target
 
 

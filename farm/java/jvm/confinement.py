@@ -12,9 +12,11 @@ from typing import Literal, Self
 
 import psutil
 
-from farm.core.sandbox.tree import Sandbox
+from farm.core.sandbox.disk import bytes_in
+from farm.core.sandbox.limits import Limit, Limits
+from farm.core.sandbox.tree import Sandbox, SandboxedTree
 from farm.java.jvm.jdk import Jdk
-from farm.java.jvm.surroundings import OWN_FOLDERS, Limits, start
+from farm.java.jvm.surroundings import OWN_FOLDERS, start
 
 Reason = Literal["exited", "timeout", "out_of_memory", "out_of_disk"]
 
@@ -22,7 +24,7 @@ _POLL_S = 0.1
 _CENSUS_S = 0.5
 _MAX_LINE_BYTES = 2**20
 _LOG_BYTES = 20_000
-_BLOCK_BYTES = 4096
+_REASONS: dict[Limit | None, Reason] = {"memory": "out_of_memory", "disk": "out_of_disk"}
 _WANTS_A_CORE = (psutil.STATUS_RUNNING, psutil.STATUS_STOPPED, psutil.STATUS_DISK_SLEEP)
 
 
@@ -52,7 +54,7 @@ class Confined:
         self._folder, self._limits = folder, limits
         for name in OWN_FOLDERS:
             (folder / name).mkdir(parents=True, exist_ok=True)
-        self._disk_at_start = _disk_bytes(folder)
+        self._disk_at_start = bytes_in(folder)
         self._lines: queue.Queue[str | None] = queue.Queue(1000)
         self._log, self._closed = b"", False
         self._own_s = self._cpu_s = 0.0
@@ -116,14 +118,15 @@ class Confined:
                 continue
             if line is None:
                 self._tree.wait(5)
-                raise self._stop("exited", self._tree.ending or "closed its output")
+                met = self._tree.limit_met() if isinstance(self._tree, SandboxedTree) else None
+                raise self._stop(_REASONS.get(met, "exited"), self._tree.ending or "closed its output")
             if self._own_s > own_deadline + 1:  # It never pauses in its output.
                 raise self._stop("timeout")
             return line
 
     def is_over_disk(self) -> bool:
         """Whether the tree has written more than it may."""
-        return _disk_bytes(self._folder) - self._disk_at_start > self._limits.disk_bytes
+        return bytes_in(self._folder) - self._disk_at_start > self._limits.disk_bytes
 
     def close(self) -> None:
         """End the whole tree."""
@@ -184,12 +187,3 @@ def _wants_a_core(process: psutil.Process) -> bool:
         return any(psutil.Process(thread.id).status() in _WANTS_A_CORE for thread in process.threads())
     except psutil.Error:  # A thread has just ended, or else the whole process.
         return process.is_running()
-
-
-def _disk_bytes(folder: Path) -> int:
-    total = 0
-    for parent, folders, files in os.walk(folder):
-        for name in (*folders, *files):
-            with suppress(OSError):
-                total += max(_BLOCK_BYTES, Path(parent, name).lstat().st_size)
-    return total

@@ -5,24 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from subprocess import PIPE
-from typing import NamedTuple
 
 from farm.core.processes.tree import ProcessTree
 from farm.core.sandbox import view
+from farm.core.sandbox.limits import Limits
 from farm.core.sandbox.tree import Sandbox, SandboxedTree
 from farm.java.jvm.jdk import Jdk
 
 OWN_FOLDERS = ("work", "home", "tmp")
 
+# An author chooses `disk`, and unlike memory and cores it is reserved nowhere.
+_MOST_DISK_BYTES = 8 * 2**30
 _PRIVATE_VARIABLES = ("RAY_", "FARM_", "AWS_", "CLASSPATH", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS")
-
-
-class Limits(NamedTuple):
-    """What a process tree may take. JVMs size their threads by `cores`, which isn't enforced."""
-
-    memory_bytes: int
-    disk_bytes: int
-    cores: int = 1
 
 
 def start(
@@ -41,8 +35,7 @@ def start(
         # Each is mounted by itself, so that none can be swapped for a link that the farm would follow.
         writable={**sandbox.writable, **{folder / name: folder / name for name in OWN_FOLDERS}},
         variables=_variables(folder, jdk, limits, os.get_exec_path(view.variables())),
-        # Only a backstop: `Confined` holds the limit itself, and names it as the cause.
-        memory_bytes=2 * limits.memory_bytes,
+        limits=limits._replace(disk_bytes=min(limits.disk_bytes, _MOST_DISK_BYTES)),
         cwd=folder / "work",
     )
     return SandboxedTree(command, whole, stdin=PIPE, stdout=PIPE, stderr=PIPE)
@@ -51,7 +44,7 @@ def start(
 def _variables(folder: Path, jdk: Jdk, limits: Limits, programs: list[str]) -> dict[str, str]:
     """The private folders, and defaults for every JVM below."""
     for_jvms = (
-        f"-XX:+IgnoreUnrecognizedVMOptions -XX:ActiveProcessorCount={limits.cores} "
+        f"-XX:+IgnoreUnrecognizedVMOptions -XX:ActiveProcessorCount={limits.cores:g} "
         f"-XX:MaxRAM={limits.memory_bytes} -XX:MaxRAMPercentage=70.0 "
         f'"-Djava.io.tmpdir={folder / "tmp"}" "-Duser.home={folder / "home"}"'
     )

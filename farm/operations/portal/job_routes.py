@@ -57,7 +57,8 @@ def upload(
 ) -> dict[str, str]:
     """Queue a generator that is one Python file or a zipped folder."""
     changes = {"budget": budget, "repetitions": repetitions}
-    return submit(farm, caller, submission_of(body, filename, entry, setup, changes), competition)
+    job = submission_of(body, filename, entry, setup, changes, farm.settings.max_upload_bytes)
+    return submit(farm, caller, job, competition)
 
 
 @router.get("/job")

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from farm.core.errors import InputError, suggest
-from farm.engine.bundle import unbundle
+from farm.engine.bundle import Room, unbundle
 from farm.engine.campaign.base import DEFAULT_TRACK, BaseCampaign
 from farm.engine.campaign.checking import changed
 from farm.engine.campaign.paths import file_name
@@ -35,14 +35,14 @@ def preset_on(name: str, simulators: Sequence[OfferedSimulator]) -> BaseCampaign
 
 
 def submission_of(
-    content: bytes, filename: str, entry: str, preset: str | None, changes: dict[str, Any]
+    content: bytes, filename: str, entry: str, preset: str | None, changes: dict[str, Any], max_bytes: int
 ) -> bytes:
     """The job that runs one file's or zip's generator under a preset's setups, with changes to each."""
     given = Path(re.sub(r"[^\w.-]", "_", file_name(filename))[-100:])
     with TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve() / "upload"
         if given.suffix.lower() == ".zip":
-            unbundle(content, folder)
+            unbundle(content, folder, Room(max_bytes))
         elif given.suffix.lower() == ".py":
             folder.mkdir()
             (folder / given).write_bytes(content)

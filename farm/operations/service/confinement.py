@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError
-from farm.core.sandbox.tree import why_no_sandbox
+from farm.core.sandbox.trial import why_no_sandbox
 from farm.core.sandbox.view import is_shared
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.section import normal_key
@@ -34,7 +34,7 @@ def require_safe_to_load(values: dict[str, Any]) -> None:
 
 def require_own_files(campaign: BaseCampaign, files: Path) -> None:
     """Raise `InputError` if a campaign names a file that it didn't bring, or a server."""
-    campaign.with_paths(lambda path: _inside(path, files))
+    hosting_of(campaign).authors_part(campaign).with_paths(lambda path: _inside(path, files))
     for path in campaign.needed_files():
         _inside(path, files)
     for address in campaign.addresses():

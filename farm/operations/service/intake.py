@@ -80,9 +80,8 @@ class Intake:
         settings = self._settings
         if settings.sandboxes(owner.role):
             confinement.require_sandbox(self._store.database.folder, settings.results)
-            campaign = submission.unpack(data, files, settings.simulators, confinement.require_safe_to_load)
-        else:
-            campaign = submission.unpack(data, files, settings.simulators)
+        check = confinement.require_safe_to_load if settings.sandboxes(owner.role) else None
+        campaign = submission.unpack(data, files, settings.simulators, check, settings.max_upload_bytes)
         if not owner.is_operator:
             confinement.require_own_files(campaign, files)
         if settings.sandboxes(owner.role):

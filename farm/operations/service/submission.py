@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError
-from farm.engine.bundle import bundle, unbundle
+from farm.engine.bundle import Room, bundle, unbundle
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.paths import moved
 from farm.engine.hosting import OfferedSimulator
@@ -48,12 +48,13 @@ def unpack(
     folder: Path,
     simulators: Sequence[OfferedSimulator],
     check: Callable[[dict[str, Any]], None] | None = None,
+    max_bytes: int = MAX_BYTES,
 ) -> BaseCampaign:
     """Put the files in a folder, and return the campaign on the farm's simulators.
 
     `check` may refuse its values before they are loaded, which on some tracks reads the files that it names.
     """
-    unbundle(data, folder)
+    unbundle(data, folder, room := Room(max_bytes))
     try:
         index = json.loads((folder / _INDEX).read_bytes())
         values, folders = dict(index["campaign"]), set(index["folders"])
@@ -63,7 +64,8 @@ def unpack(
         if file.relative_to(folder).as_posix() in folders and file.is_file():
             zipped = file.read_bytes()
             file.unlink()
-            unbundle(zipped, file)
+            room.bytes += len(zipped)
+            unbundle(zipped, file, room)
     if check:
         check(values)
     campaign = campaign_from(values, "The campaign", folder)

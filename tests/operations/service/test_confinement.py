@@ -3,18 +3,20 @@
 import io
 import json
 import zipfile
+from contextlib import nullcontext
 
 import pytest
 
 from farm.core.errors import InputError
 from farm.core.interpreters.packages import require_plain
-from farm.driving.campaign.loading import load_campaign
+from farm.driving.campaign.loading import load_campaign, simulator_from_flag
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.operations.service.database import Database
 from farm.operations.service.intake import FarmSettings, Intake
 from farm.operations.service.jobs import JobStore
 from farm.operations.service.people import Person
 from farm.operations.service.submission import pack
+from tests.support.farms import SLOW_SIMULATOR
 
 ANN = Person("ann", "author")
 
@@ -115,3 +117,30 @@ def test_without_a_sandbox_only_operators_are_served(intake, tmp_path, monkeypat
     with pytest.raises(InputError, match=r"has no sandbox.*--no-sandbox"):
         intake.accept(job, ANN)
     assert intake.accept(job, Person("ops", "operator")).record()["status"] == "queued"
+
+
+def test_an_authors_job_runs_on_the_operators_own_simulator_but_cannot_use_its_file(tmp_path, write, program):
+    program("bwrap")
+    file = write({"slow.py": SLOW_SIMULATOR + "def search(run): pass"}) / "slow.py"
+    offered = simulator_from_flag(f"{file}:Slow")
+    intake = Intake(JobStore(Database(tmp_path / "state")), FarmSettings([offered]))
+
+    job = intake.accept(job_of({"tools": {"t": "0/m.py:search"}}), ANN)
+
+    assert job.plan().campaign.simulator.kind == offered.kind
+    with pytest.raises(InputError, match="only the files that it brings"):
+        intake.accept(job_of({"tools": {"t": f"{file}:search"}}), ANN)
+
+
+@pytest.mark.parametrize(("each", "fits"), [(300_000, True), (400_000, False)])
+def test_the_upload_limit_holds_for_all_that_a_job_unpacks_to(tmp_path, write, each, fits):
+    files = {"m.py": "def search(run): pass", "table": "0" * each}
+    job = pack(load_campaign({"tools": {name: f"{write(files, name)}/m.py:search" for name in "abc"}}))
+    store = JobStore(Database(tmp_path / "state"))
+    intake = Intake(store, FarmSettings([BuiltinSpec()], max_upload_bytes=2**20))
+
+    with nullcontext() if fits else pytest.raises(InputError, match="more than 1 MB"):
+        intake.accept(job)
+
+    assert len(job) < 20_000
+    assert len(list((tmp_path / "state").rglob("table"))) == 3 * fits

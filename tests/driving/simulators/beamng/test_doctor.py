@@ -52,6 +52,7 @@ def test_sound_installation_passes_every_check(install, monkeypatch):
 
     found = findings("--drive")
 
+    assert found.pop("sandbox")
     assert set(found) == {
         *("beamngpy", "binary", "user folder", "ports", "level", "version", "licence", "gpu", "launch"),
         *("easy road", "speed limit", "road graph", "hard road", "road shape", "camera"),
