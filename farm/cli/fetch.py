@@ -29,7 +29,7 @@ def fetch(
     require_empty(Store(out))
     if wait:
         state = client.wait_for(job)
-    client.download(job, out)
+    client.download(out, "/job/results", job=job)
     print_summary(str(out))
     if state["status"] == "failed":
         raise FarmError(f"The job failed, so these results are incomplete. {state['error']}")

@@ -34,7 +34,8 @@ def job_line(job: dict[str, Any]) -> str:
     words = [job["id"], job["campaign"], "paused" if paused else job["status"]]
     if "tests" in job:
         found = f", {sum(job['tests'].values())} tests, {job['obes']} OBEs"
-        words.append(f"{job['progress']:.0%}{found if job.get('track', 'driving') == 'driving' else ''}")
+        has_tests = job.get("track", "driving") == "driving" and not job.get("hidden")
+        words.append(f"{job['progress']:.0%}{found * has_tests}")
     return printable("  ".join([*words, job["error"] or ""]).strip())
 
 

@@ -33,6 +33,14 @@ def gist(message: str) -> str:
     return (f"{lines[0]} {lines[-1]}" if is_exception else lines[0])[:400]
 
 
+def crash_site(error: str) -> str:
+    """An error's last line, with the file and line of its traceback's last frame outside any library."""
+    frames = re.findall(r'(?m)^ *File "([^"\n]+)", line (\d+)', error.replace("\\", "/"))
+    own = [frame for frame in frames if not re.search(r"(?i)/(site-packages|lib/python)", frame[0])]
+    place = f" ({own[-1][0].rpartition('/')[2]}, line {own[-1][1]})" if own else ""
+    return error.strip().rpartition("\n")[2] + place
+
+
 def one_line(name: str) -> str:
     """A name or id that can't break its line or steer the terminal."""
     return name if name.isprintable() else repr(name)

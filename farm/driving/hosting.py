@@ -8,13 +8,17 @@ from typing import Any
 from farm.core.errors import InputError
 from farm.core.user_code.reference import split_reference
 from farm.core.user_code.sources import Sources
+from farm.core.wording import count_of
 from farm.driving.agents.files import agent_files
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.pools import pools_of
 from farm.driving.campaign.sandboxing import require_sandboxable, with_sandboxed_agents
+from farm.driving.campaign.setup_entry import SetupEntry
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.spec import SimulatorSpec
-from farm.engine.hosting import EntryScores, Hosting
+from farm.engine.campaign.paths import file_name
+from farm.engine.hosting import Board, Hosting, UploadForm
+from farm.engine.uploaded import find_file, python_project
 
 _SHOWN = {"budget", "repetitions", "speed_limit_kmh", "oob_tolerance"}
 
@@ -23,7 +27,7 @@ class DrivingHosting(Hosting[Campaign]):
     """Whatever a request holds, only the operator's own simulators are ever run."""
 
     has_sandbox = True
-    measures = ("coverage", "distinct_obes", "obes", "sparseness")
+    form = UploadForm("A Python file, or a zipped folder", "Function or class", "search")
 
     def simulators_named(self, campaign: Campaign) -> dict[str, Any]:
         is_given = "simulator" in campaign.model_fields_set
@@ -57,21 +61,44 @@ class DrivingHosting(Hosting[Campaign]):
     def for_checks(self, campaign: Campaign) -> Campaign:
         return with_sandboxed_agents(campaign)
 
+    def uploaded_tool(self, folder: Path, entry: str) -> dict[str, str]:
+        file, _, name = entry.rpartition(":")
+        advice = "Name the generator as FILE.py:OBJECT, with one of its Python files."
+        script = find_file(folder, file, lambda path: path.suffix.lower() == ".py", advice)
+        return {"generator": f"{script}:{name}"} | python_project(folder, script)
+
     def describe_setups(self, campaign: Campaign) -> list[dict[str, Any]]:
         return [
-            {"name": name, "simulator": campaign.simulator_of(name).label}
+            {"name": name, "simulator": (label := campaign.simulator_of(name).label)}
             | setup.model_dump(mode="json", include=_SHOWN)
+            | {"about": _about(setup, label)}
             for name, setup in campaign.setups.items()
         ]
 
-    def entry_scores(self, location: str, tool: str) -> EntryScores:
+    def boards(self, location: str) -> dict[str, Board]:
         from farm.driving.analysis.measures.summary import Summary
 
-        return {
-            standings.contest.setup_name: {"scored_runs": len(standings.scored[tool])}
-            | {key: None if math.isnan(mean := standings.mean(tool, key)) else mean for key in self.measures}
-            for standings in Summary.of([location]).standings
-        }
+        boards = {}
+        for standings in Summary.of([location]).standings:
+            keys, measures = standings.scoring.main_keys, standings.scoring.measures
+            tools = {
+                tool: {"rank": rank, "scored_runs": len(standings.scored[tool])}
+                | {key: None if math.isnan(mean := standings.mean(tool, key)) else mean for key in keys}
+                for tool, rank in standings.ranks.items()
+            }
+            titles = {key: measures[key].title for key in keys}
+            boards[standings.contest.setup_name] = Board(
+                titles, tools, standings.verdict.sentence, measures[keys[0]].higher_is_better
+            )
+        return boards
+
+
+def _about(setup: SetupEntry, simulator: str) -> str:
+    runs = f"{count_of(setup.repetitions, 'run')} of {setup.budget} on {simulator}"
+    if setup.scenario:
+        return ", ".join([runs, f"scenario {file_name(setup.scenario)}", *setup.parameters])
+    limit = f"{setup.speed_limit_kmh:g} km/h" if setup.speed_limit_kmh else "no speed limit"
+    return f"{runs}, {limit}, tolerance {setup.oob_tolerance:g}"
 
 
 def _offered(named: dict[str, Any], simulators: Sequence[SimulatorSpec]) -> SimulatorSpec:

@@ -2,12 +2,31 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol
 
-from farm.engine.results.folder import TrackCampaign
+from farm.core.errors import InputError
+from farm.core.wording import count_of, crash_site
+from farm.engine.results.folder import BaseFolder, TrackCampaign
 
-EntryScores = dict[str, dict[str, float | None]]
-"""For each setup, an entry's mean of each measure, and its number of `scored_runs`."""
+
+class Board(NamedTuple):
+    """One ranking of a campaign's tools. `titles` names its measures by key, the one that ranks first.
+
+    `tools` has each one's `rank`, its `scored_runs` and its value of every measure, None where undefined.
+    """
+
+    titles: dict[str, str]
+    tools: dict[str, dict[str, Any]]
+    verdict: str
+    higher_is_better: bool = True
+
+
+class UploadForm(NamedTuple):
+    """What an author is asked for: the upload, and if the track needs it, the part of that to start."""
+
+    file: str
+    entry: str | None = None
+    default_entry: str = ""
 
 
 class OfferedSimulator(Protocol):
@@ -22,8 +41,8 @@ class Hosting(Generic[TrackCampaign]):
 
     # Whether the track can run an author's code in a sandbox.
     has_sandbox: ClassVar[bool] = False
-    # What a competition's leaderboard shows of an entry. The first one ranks.
-    measures: ClassVar[tuple[str, ...]] = ()
+    # Without it, the track takes no uploads and has no competitions.
+    form: ClassVar[UploadForm | None] = None
 
     def simulators_named(self, campaign: TrackCampaign) -> dict[str, Any]:
         """What a submission says of its simulators, which are the farm's and don't travel with it."""
@@ -51,10 +70,28 @@ class Hosting(Generic[TrackCampaign]):
         """An author's campaign, such that checking it runs none of its code."""
         return campaign
 
-    def describe_setups(self, campaign: TrackCampaign) -> list[dict[str, Any]]:
-        """What an author needs to know of each setup."""
-        return [{"name": name, "budget": str(campaign.budget_of(name))} for name in campaign.setups]
+    def uploaded_tool(self, folder: Path, entry: str) -> Any:
+        """The value under `tools:` for a folder that was uploaded through the `form`."""
+        raise InputError("This track takes no uploads.")
 
-    def entry_scores(self, location: str, tool: str) -> EntryScores:
-        """A finished entry's `measures`."""
+    def describe_setups(self, campaign: TrackCampaign) -> list[dict[str, Any]]:
+        """What an author needs to know of each setup, with all of it in words as `about`."""
+        return [
+            {"name": name, "about": count_of(setup.repetitions, "run")}
+            for name, setup in campaign.setups.items()
+        ]
+
+    def as_phases(self, rules: TrackCampaign, final: TrackCampaign) -> tuple[TrackCampaign, TrackCampaign]:
+        """A competition's two campaigns, such that no entry can change them or learn the final."""
+        return rules, final
+
+    def boards(self, location: str) -> dict[str, Board]:
+        """A finished campaign's rankings, by name, as its report has them."""
         return {}
+
+    def why_worthless(self, folder: BaseFolder[Any]) -> str | None:
+        """Why a finished campaign shows nothing of its tools, if that is so."""
+        endings = list(folder.endings().values())
+        if not endings or any(ending.status == "done" for ending in endings):
+            return None
+        return f"Every run crashed or timed out. {crash_site(endings[0].error or '')}".strip()

@@ -118,7 +118,7 @@ class Track(ABC, Generic[TrackCampaign]):
 class StageInput(NamedTuple):
     """What a stage works with. `shared` is what the track prepared, and `scratch` an empty folder.
 
-    If it is `sandboxed`, the job is an author's, and its code must run in a sandbox.
+    If it is `sandboxed`, the tool is an author's, and must run in a sandbox. `log` takes what it printed.
     """
 
     key: RunKey
@@ -128,6 +128,7 @@ class StageInput(NamedTuple):
     scratch: Path
     sandboxed: bool
     job: str = ""
+    log: Callable[[str], None] = print
 
 
 class Needs(NamedTuple):

@@ -22,11 +22,6 @@ from farm.java.generation.runtool import tool_files
 from farm.java.jvm.jdk import find_jdk
 from farm.java.results.folder import STAGE_NAMES, JavaFolder, jars_folder, source_file
 
-
-class _JavaHosting(Hosting[JavaCampaign]):
-    has_sandbox = True
-
-
 if TYPE_CHECKING:
     from farm.engine.report.page import Page
 
@@ -38,7 +33,9 @@ class JavaTrack(StagedTrack[JavaCampaign]):
 
     @property
     def hosting(self) -> Hosting[JavaCampaign]:
-        return _JavaHosting()
+        from farm.java.hosting import JavaHosting
+
+        return JavaHosting()
 
     def check(self, campaign: JavaCampaign) -> dict[str, str]:
         return runs.versions(campaign)
@@ -85,9 +82,12 @@ class JavaTrack(StagedTrack[JavaCampaign]):
 
     def run_stage(self, stage: str, campaign: JavaCampaign, given: StageInput) -> Rows:
         rows = {name: own for record in given.earlier for name, own in record.rows.items() if own}
-        return runs.run_stage(
+        new = runs.run_stage(
             stage, campaign, given.shared, given.key, rows, given.scratch, given.sandboxed, given.job
         )
+        for row in new.get("generation", ()):
+            given.log(f"{row['log']}\n{row['detail'] or ''}")
+        return new
 
     def page(self, folder: JavaFolder, test: str | None = None) -> "Page":
         from farm.java.results.report import build_page

@@ -1,13 +1,16 @@
 """Test selection and prioritisation as a track of the engine."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from farm.engine.campaign.checking import errors_at
 from farm.engine.campaign.runs import RunKey
+from farm.engine.hosting import Hosting
 from farm.engine.results.stages import Rows
 from farm.engine.track import Needs, StagedTrack, StageInput, TextTable
 from farm.regression.evaluation.campaign import RegressionCampaign
-from farm.regression.evaluation.entrants import Entrant
+from farm.regression.evaluation.programs import started
 from farm.regression.evaluation.results import LABELS_FILE, EvaluationFolder, labels_file, row_of
 from farm.regression.evaluation.trial import Evaluation
 from farm.regression.extra import require_extra
@@ -21,10 +24,20 @@ class RegressionTrack(StagedTrack[RegressionCampaign]):
 
     folder_type = EvaluationFolder
 
+    @property
+    def hosting(self) -> Hosting[RegressionCampaign]:
+        from farm.regression.hosting import RegressionHosting
+
+        return RegressionHosting()
+
     def check(self, campaign: RegressionCampaign) -> dict[str, str]:
         require_extra()
         campaign.evaluation(campaign.cases, "")
-        return dict.fromkeys(campaign.tools, campaign.cases_digest())
+        digests = dict.fromkeys(campaign.tools, campaign.cases_digest())
+        for name, tool in campaign.programs.items():
+            with errors_at(f"tools.{name}"):
+                digests[name] = hashlib.sha256(digests[name].encode() + tool.source()).hexdigest()
+        return digests
 
     def stage_names(self, campaign: RegressionCampaign) -> Sequence[str]:
         return ["trial"]
@@ -34,11 +47,11 @@ class RegressionTrack(StagedTrack[RegressionCampaign]):
         return campaign.evaluation(campaign.cases, campaign.simulator_label)
 
     def files_for_stages(self, campaign: RegressionCampaign) -> list[str]:
-        return []
+        return campaign.program_files()
 
     def needs(self, campaign: RegressionCampaign, key: RunKey) -> Needs:
         """A server keeps one set of labels, so its runs follow each other, from where its address holds."""
-        entrant = Entrant(key.tool, campaign.tools[key.tool])
+        entrant = campaign.entrant(key.tool)
         # It gets a CPU too, so that on a laptop it isn't timed while built-in tools have every core.
         return (
             Needs({"CPU": 1}, entrant.target, beside_driver=True) if entrant.is_remote else Needs({"CPU": 1})
@@ -46,8 +59,9 @@ class RegressionTrack(StagedTrack[RegressionCampaign]):
 
     def run_stage(self, stage: str, campaign: RegressionCampaign, given: StageInput) -> Rows:
         evaluation: Evaluation = given.shared
-        entrant = Entrant(given.key.tool, campaign.tools[given.key.tool])
-        calls = evaluation.trial(entrant, evaluation.splits[given.key.repetition - 1])
+        program, split = campaign.programs.get(given.key.tool), evaluation.splits[given.key.repetition - 1]
+        server = started(program, evaluation.timeout_s, given) if program else None
+        calls = evaluation.trial(campaign.entrant(given.key.tool), split, server)
         return {"calls": [row_of(call, evaluation.simulator) for call in calls]}
 
     def page(self, folder: EvaluationFolder, test: str | None = None) -> "Page":

@@ -51,7 +51,7 @@ class DrivingExecutor:
         campaign = cast(Campaign, job.plan.campaign)
         self._campaign = with_sandboxed_agents(campaign) if job.sandbox_agents else campaign
         tools = {name: tool for name, tool in campaign.tools.items() if name not in job.plan.finished_tools}
-        self._sandboxed = {name for name, tool in tools.items() if job.sandbox_tools and needs_sandbox(tool)}
+        self._sandboxed = {name for name in job.sandbox_tools & tools.keys() if needs_sandbox(tools[name])}
         self._placements = {
             name: placement_of(job.id, name, tool, campaign.simulators(), name in self._sandboxed)
             for name, tool in tools.items()

@@ -18,13 +18,15 @@ from farm_actors.jobs.named_actors import answer_to, options_for
 class SchedulerKeeper:
     """Starts schedulers, and tells each what its predecessor knew: simulators, drains and pauses."""
 
-    def __init__(self, farm_id: str, specs: Sequence[SimulatorSpec], number: int) -> None:
+    def __init__(
+        self, farm_id: str, specs: Sequence[SimulatorSpec], number: int, drained: Sequence[str]
+    ) -> None:
         """Keep the pool of `specs[number]`, which shares the nodes with those that reserve the same."""
         self._farm_id, self._spec, self._number = farm_id, specs[number], number
         needs = self._spec.resources().keys()
         sharing = sum(bool(needs & spec.resources().keys()) for spec in specs) or 1
         self.pool = PoolManager(self._spec, f"sim-{number + 1}." if len(specs) > 1 else "sim-", sharing)
-        self._excluded: dict[str, Exclusion] = {}
+        self._excluded: dict[str, Exclusion] = dict.fromkeys(drained, "drained")
         self._paused: set[str] = set()
 
     def start(self, metrics: ActorHandle) -> None:

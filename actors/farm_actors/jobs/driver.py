@@ -37,9 +37,11 @@ class Job:
     max_share: float = 1.0
     patient: bool = False
     owner: str = ""
-    # Set for an author's job. In a competition the agents are the operator's.
-    sandbox_tools: bool = False
+    # The names of authors' tools. In a competition the agents are the operator's.
+    sandbox_tools: frozenset[str] = frozenset()
     sandbox_agents: bool = False
+    # Takes the lines that the tools print, and their tracebacks.
+    echo: Callable[[list[str]], None] | None = None
 
 
 class MetricsClient:
@@ -92,4 +94,6 @@ class MetricsClient:
         return self.ask(self.actor.close_job.remote(self._job.id, end))
 
     def show_status(self) -> None:
+        if self._job.echo:
+            self._job.echo(self.ask(self.actor.printed.remote(self._job.id)))
         self._show(self.ask(self.actor.status.remote()))

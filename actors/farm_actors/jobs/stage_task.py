@@ -22,8 +22,8 @@ from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.shipping import ShippedFiles
 
-Work = tuple[StagedTrack[Any], BaseCampaign, Any, bool]
-"""The track, the campaign, what the track has prepared for all its runs, and whether they are sandboxed."""
+Work = tuple[StagedTrack[Any], BaseCampaign, Any, frozenset[str]]
+"""The track, the campaign, what the track has prepared for all its runs, and the sandboxed tools."""
 
 
 # The job's driver decides what is tried again, so Ray's own retries are off.
@@ -45,12 +45,23 @@ def _carry_on(attempt: Attempt, work: Work, moved: Convert, metrics: ActorHandle
     campaign, key = campaign.with_paths(moved), attempt.id.key
     done = metrics.stored_stages.remote(attempt.id).future().result() if attempt.stored.steps else []
     nodes.session_folder().mkdir(parents=True, exist_ok=True)
+
+    def log(text: str) -> None:
+        metrics.log.remote(attempt.id, node, "info", [line for line in text.splitlines() if line.strip()])
+
     for stage in track.stage_names(campaign)[len(done) :]:
         started = time.monotonic()
         with tempfile.TemporaryDirectory(dir=nodes.session_folder(), ignore_cleanup_errors=True) as scratch:
             try:
                 given = StageInput(
-                    key, campaign.seed_of(key), shared, done, Path(scratch), sandboxed, attempt.id.job
+                    key,
+                    campaign.seed_of(key),
+                    shared,
+                    done,
+                    Path(scratch),
+                    key.tool in sandboxed,
+                    attempt.id.job,
+                    log,
                 )
                 rows = track.run_stage(stage, campaign, given)
             except Exception as error:

@@ -5,6 +5,7 @@ import pickle
 import threading
 import time
 import traceback
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 # A test waits three ticks at most. With its way here and the writing itself, it is stored within 2 s.
 _TICK_S = 0.5
+_KEPT_LINES = 1000
 
 
 class JobWriter:
@@ -38,6 +40,7 @@ class JobWriter:
         os.environ.update(storage_variables)
         self._monitor = monitor
         self._jobs: dict[str, Any] = {}
+        self._printed: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_KEPT_LINES))
         self._attempts = count(1)
         self._lock = threading.Lock()
         threading.Thread(target=self._keep_flushing, daemon=True).start()
@@ -123,13 +126,20 @@ class JobWriter:
     def end_run(self, attempt_id: AttemptId, node: str, record: RunRecord) -> int | None:
         """Note how a run ended, and return its number of tests. None if the attempt no longer counts."""
         with self._lock:
+            self._echo(attempt_id, lines if len(lines := (record.error or "").splitlines()) > 1 else [])
             return self._jobs[attempt_id.job].end(attempt_id, node, record)
 
     def log(self, attempt_id: AttemptId, node: str, level: str, messages: list[str]) -> None:
         """Add to a run's log."""
         with self._lock, suppress(OSError):
             if recorder := self._jobs.get(attempt_id.job):
+                self._echo(attempt_id, messages if level == "info" else [])
                 recorder.log(attempt_id, node, level, messages)
+
+    @ray.method(concurrency_group="health")
+    def printed(self, job: str) -> list[str]:
+        """The latest lines that a job's tools have printed since the last call, with their tracebacks."""
+        return list(self._printed.pop(job, ()))
 
     def keep_file(self, attempt_id: AttemptId, name: str, data: bytes) -> None:
         """Store a file of a run's `run.dir`."""
@@ -142,6 +152,9 @@ class JobWriter:
         with _only_logged():
             self._record(message, pool)
         return [job for job, recorder in self._jobs.items() if recorder.trouble]
+
+    def _echo(self, attempt_id: AttemptId, lines: list[str]) -> None:
+        self._printed[attempt_id.job].extend([f"{attempt_id.key}| {line}" for line in lines])
 
     def _record(self, message: bytes, pool: int) -> None:
         events, snapshot = pickle.loads(message)

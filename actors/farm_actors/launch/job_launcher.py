@@ -9,11 +9,13 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TextIO
 
 import ray
 
 from farm.core.errors import FarmError, InputError
+from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S
 from farm.engine.planning.resuming import require_same_installation
 from farm.engine.results.store import storage_variables
@@ -21,9 +23,10 @@ from farm.operations.monitoring.submitted import SubmittedJob
 from farm.operations.monitoring.terminal import ProgressDisplay
 from farm.operations.service.admission import RunningJob, next_to_start
 from farm.operations.service.confinement import require_fit_for_sandbox, require_sandbox
+from farm.operations.service.entries import entry_scores
 from farm.operations.service.intake import FarmSettings
-from farm.operations.service.job_log import job_log
-from farm.operations.service.jobs import ENDED, JobStatus, JobStore, Record, StoredJob, recent
+from farm.operations.service.job_log import echo_to, job_log
+from farm.operations.service.jobs import ENDED, JobStatus, JobStore, Record, StoredJob, paged
 from farm_actors.cluster import nodes
 from farm_actors.cluster.ray_internals import free_memory_share
 from farm_actors.cluster.start import allotted_cpus
@@ -35,6 +38,8 @@ from farm_actors.launch.supervisor import Supervisor
 _log = logging.getLogger("farm")
 _STOP_PATIENCE_S = 15.0
 _SAVE_EVERY_S = 10.0
+
+_Ending = tuple[JobStatus, str | None]
 
 
 @dataclass
@@ -50,7 +55,7 @@ class _OpenJob:
     started_at: float = 0.0
     last_seen: dict[str, Any] = field(default_factory=dict)
     # Set by the thread, last of all. A job that was only stopped has none.
-    ending: tuple[JobStatus, str | None] | None = None
+    ending: _Ending | None = None
 
 
 class JobLauncher:
@@ -58,7 +63,7 @@ class JobLauncher:
 
     def __init__(self, store: JobStore, settings: FarmSettings, supervisor: Supervisor) -> None:
         self._store, self._settings, self._supervisor = store, settings, supervisor
-        self.status, self.drain = supervisor.status, supervisor.drain
+        self.status = supervisor.status
         self._reporter = remote_reporter.options(**nodes.on(nodes.own_id())).remote(storage_variables())
         self._cpus = allotted_cpus()
         self._open: dict[str, _OpenJob] = {}
@@ -89,6 +94,12 @@ class JobLauncher:
             if job in self._open:
                 self._open[job].paused = paused
         self._supervisor.pause(job, paused)
+
+    def drain(self, node: str, undo: bool) -> None:
+        """Take a node out of the pool, also past a restart, or take it back."""
+        self._supervisor.drain(node, undo)
+        change = "DELETE FROM drained WHERE node = ?" if undo else "INSERT OR IGNORE INTO drained VALUES (?)"
+        self._store.database.query(change, node)
 
     def tend(self) -> None:
         """End the jobs that are over, and start the next if there is room. Call a few times a second."""
@@ -173,7 +184,7 @@ class JobLauncher:
     def _publish(self) -> None:
         """Tell the live page of the jobs that send it no events."""
         with self._lock:
-            self._supervisor.list_jobs([self._listed(record) for record in recent(self._store.records())])
+            self._supervisor.list_jobs([self._listed(record) for record in paged(self._store.records())[0]])
 
     def _listed(self, record: Record) -> SubmittedJob:
         status = record["status"]
@@ -182,16 +193,19 @@ class JobLauncher:
         known = {
             name: record[name] for name in ("id", "campaign", "track", "submitted_at", "last_seen", "error")
         }
-        private = record["role"] == "author"
-        return SubmittedJob(status=status, private=private, size=record["budget_s"] / TYPICAL_TEST_S, **known)
+        hidden = record["finalists"] is not None
+        size = 1.0 if hidden else record["budget_s"] / TYPICAL_TEST_S
+        return SubmittedJob(
+            status=status, private=record["role"] == "author", hidden=hidden, size=size, **known
+        )
 
     def _carry_out(self, job: _OpenJob) -> None:
-        ending: tuple[JobStatus, str | None] | None = "failed", "Its log can't be written."
+        ending: _Ending | None = "failed", "Its log can't be written."
         with suppress(OSError), job_log(job.stored.log_path) as log:
             try:
-                ending = ("done", None) if self._drive(job, log) else None
+                ending = self._drive(job, log)
             except FarmError as error:
-                ending = "failed", str(error)
+                ending = "failed", job.stored.plainly(str(error))
             except Exception as error:
                 traceback.print_exc(file=log)
                 ending = (
@@ -204,8 +218,8 @@ class JobLauncher:
             )
         job.ending = ending
 
-    def _drive(self, job: _OpenJob, log: TextIO) -> bool:
-        """See the job through, and write its report. False if it was stopped first."""
+    def _drive(self, job: _OpenJob, log: TextIO) -> _Ending | None:
+        """See the job through, and write its report. None if it was stopped first."""
         stored, plan, record = job.stored, job.stored.plan(), job.stored.record()
         try:
             pools = plan.track.hosting.pools_of(plan.campaign, self._settings.simulators)
@@ -215,23 +229,44 @@ class JobLauncher:
         display = ProgressDisplay(stored.id, log)
 
         def show(status: dict[str, Any]) -> None:
-            display.update(status)
+            # The log's last line says that better.
+            problems = [one for one in status["health"]["problems"] if one["name"] != "FarmNoResults"]
+            display.update(status | {"health": {"problems": problems}})
             job.last_seen = next((one for one in status["jobs"] if one["id"] == stored.id), job.last_seen)
 
         farm = self._supervisor
         work = Job(stored.id, farm.id, farm.reach, plan, pools, self._settings.max_share, True, job.owner)
-        is_entry = record["competition"] is not None
-        if self._settings.sandboxes(record["role"]):
-            # It may have been accepted before a restart, by a farm without a sandbox.
-            require_sandbox(self._store.database.folder, self._settings.results)
-            require_fit_for_sandbox(plan.campaign, stored.path / "files", agents_too=not is_entry)
-            work = replace(work, sandbox_tools=True, sandbox_agents=not is_entry)
+        competes, is_final = record["competition"] is not None, record["finalists"] is not None
+        tools = self._sandboxed_tools(record, plan.campaign)
+        work = replace(
+            work, sandbox_tools=tools, sandbox_agents=bool(tools) and not competes, echo=partial(echo_to, log)
+        )
         if run_job(work, job.stop, show) != "done":
-            return False
-        lines, scores = ray.get(self._reporter.finish.remote(plan.campaign.track, plan.location, is_entry))
+            return None
+        lines, boards, cause = ray.get(
+            self._reporter.finish.remote(plan.campaign.track, plan.location, competes)
+        )
         log.write(lines)
-        stored.update(scores=scores)
-        return True
+        cause = stored.plainly(cause) if cause else job.last_seen.get("trouble")
+        if cause and competes:
+            return "failed", cause
+        stored.update(scores=boards if is_final else entry_scores(boards))
+        return "done", cause
+
+    def _sandboxed_tools(self, record: Record, campaign: BaseCampaign) -> frozenset[str]:
+        """The authors' tools. They are checked again, since a farm without a sandbox may have taken them."""
+        finalists = record["finalists"]
+        senders = {job: [name] for name, job in (finalists or {}).items()}
+        sandboxed: list[str] = []
+        for job, names in ({record["id"]: list(campaign.tools)} if finalists is None else senders).items():
+            sender = self._store.find(job)
+            if self._settings.sandboxes(sender.record()["role"]):
+                own = campaign.model_copy(update={"tools": {name: campaign.tools[name] for name in names}})
+                require_fit_for_sandbox(own, sender.path / "files", agents_too=not record["competition"])
+                sandboxed += names
+        if sandboxed:
+            require_sandbox(self._store.database.folder, self._settings.results)
+        return frozenset(sandboxed)
 
 
 def _progress_of(job: _OpenJob) -> dict[str, Any]:

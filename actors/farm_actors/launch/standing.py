@@ -12,8 +12,8 @@ from farm.engine.results.store import Store
 from farm.operations.portal.app import standing_app
 from farm.operations.portal.server import ControlServer
 from farm.operations.portal.standing import StandingFarm
-from farm.operations.service.competitions import score_anew
 from farm.operations.service.database import Database
+from farm.operations.service.entries import score_anew
 from farm.operations.service.intake import FarmSettings
 from farm.operations.service.jobs import JobStore
 from farm_actors.cluster.signals import stop_on_signal
@@ -39,10 +39,14 @@ def serve_until_stopped(
         from farm_actors.launch.supervisor import Listening, Supervisor
 
         listening = Listening(options.metrics_host, options.metrics_port, _EXPIRE_AFTER_S)
-        with Supervisor(cast("Sequence[SimulatorSpec]", settings.simulators), listening) as supervisor:
+        drained = [row["node"] for row in database.query("SELECT node FROM drained")]
+        with Supervisor(
+            cast("Sequence[SimulatorSpec]", settings.simulators), listening, drained
+        ) as supervisor:
             supervisor.patience_s = 2.0
             launcher = JobLauncher(store, settings, supervisor)
-            with server.serving(partial(standing_app, StandingFarm(settings, store, launcher), server.token)):
+            farm = StandingFarm(settings, store, launcher)
+            with server.serving(partial(standing_app, farm, server.token)):
                 _log.info(
                     "Taking jobs at %s on simulator %s; kept in %s",
                     server.url,
@@ -54,5 +58,6 @@ def serve_until_stopped(
                     _log.warning("%s %s", trial.WITHOUT_CGROUP, trial.FOR_A_CGROUP)
                 while not stop.wait(0.25):
                     launcher.tend()
+                    farm.tend()
                 launcher.stop_all()
     lock.release()

@@ -42,13 +42,16 @@ class Listening:
 class Supervisor:
     """A context manager that keeps the metrics actor alive, and a pool with its scheduler for each spec."""
 
-    def __init__(self, specs: Sequence[SimulatorSpec], listening: Listening) -> None:
+    def __init__(
+        self, specs: Sequence[SimulatorSpec], listening: Listening, drained: Sequence[str] = ()
+    ) -> None:
         self.id = f"farm-{uuid.uuid4().hex[:12]}"
         self.patience_s = 10.0
         self.reach = Reach(self._warn)
         self._label = " + ".join(dict.fromkeys(spec.label for spec in specs)) or None
         self._listening = listening
-        self._pools = [SchedulerKeeper(self.id, specs, number) for number in range(len(specs))]
+        self._pools = [SchedulerKeeper(self.id, specs, number, drained) for number in range(len(specs))]
+        self._drained_before = drained
         self._paused: set[str] = set()
         self._submitted: list[SubmittedJob] = []
         self._drive_s = max((spec.typical_test_s for spec in specs), default=0.0)
@@ -66,6 +69,8 @@ class Supervisor:
     def __enter__(self) -> "Supervisor":
         self._start_metrics()
         self._start_schedulers()
+        for node in self._drained_before:
+            self._warn(f"{node} was drained before the restart, and stays so until it is taken back.")
         self._thread.start()
         try:
             self._listen()

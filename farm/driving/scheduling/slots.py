@@ -99,7 +99,8 @@ class Slots:
     def due(self, view: PoolView, alive: Sequence[Node]) -> list[PlannedSlot]:
         """The slots for the caller to fill now. After failed starts a slot waits a while."""
         if not self._is_idle():
-            self._grow([node for node in alive if node.name not in view.excluded])
+            # On a drained node they start no simulator, and show that it is there.
+            self._grow([node for node in alive if view.excluded.get(node.name) != "quarantined"])
         now = self._clock()
         return [slot for slot in self.by_name.values() if not slot.filled and now >= slot.not_before]
 

@@ -10,6 +10,7 @@ from threading import Event
 
 from farm.core.errors import FarmError
 from farm.core.logs import about
+from farm.core.wording import crash_site
 from farm.engine.recovery.attempts import AttemptId, Ended, Ending, Lost
 from farm.engine.recovery.losses import QUICK_S, LossStreak
 from farm.engine.recovery.ports import ActorsLost, JobEnd, RunExecutor, RunStore, Stall, StopOverdue
@@ -149,7 +150,7 @@ class Driver:
             # A late message from this job's former driver took the run over, so the store lacks its end.
             self._runs.put_back(attempt_id.key)
             return
-        cause = (record.error or "").rpartition("\n")[2]
+        cause = crash_site(record.error or "")
         _log.log(
             logging.WARNING if record.error else logging.INFO,
             f"Ended as {record.status} with {steps} {self.unit}s. {cause}".strip(),

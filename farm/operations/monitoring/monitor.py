@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from prometheus_client.core import Metric
@@ -62,6 +63,7 @@ class Monitor:
         self._pool = PoolTally(clock(), expected_drive_s)
         self._submitted: list[SubmittedJob] = []
         self._private: set[str] = set()
+        self._hidden: set[str] = set()
         self._snapshots: dict[int, Snapshot] = {}
         self._throughput = Throughput(clock())
         self._obes: deque[tuple[dict[str, Any], Find]] = deque(maxlen=_KEPT_OBES)
@@ -81,7 +83,8 @@ class Monitor:
     def jobs_listed(self, submitted: list[SubmittedJob]) -> None:
         """Take a standing farm's list of jobs. A job is listed before it is opened."""
         with self._lock:
-            self._private |= {job.id for job in submitted if job.private}
+            self._private |= {job.id for job in submitted if job.private or job.hidden}
+            self._hidden |= {job.id for job in submitted if job.hidden}
             self._submitted = [
                 job._replace(error=job.error and self._told(job.id, job.error)) for job in submitted
             ]
@@ -132,7 +135,7 @@ class Monitor:
                 return
             now = self._clock()
             tally.record(key, test, now)
-            self._throughput.add(now, test.obe is not None)
+            self._throughput.add(now, test.obe is not None and job not in self._hidden)
             if test.outcome != "invalid":
                 self._pool.record(test, now)
             if test.obe and job not in self._private:
@@ -151,6 +154,12 @@ class Monitor:
         """Take the present state of one pool's scheduler."""
         self._snapshots[pool] = snapshot
         snapshot = merged(list(self._snapshots.values()))
+        # A simulator's own words may name the agent or the conditions.
+        outages = [
+            replace(one, cause=_PRIVATE) if one.queued.keys() & self._hidden else one
+            for one in snapshot.outages
+        ]
+        snapshot = replace(snapshot, outages=outages)
         views: dict[str, list[RunView]] = defaultdict(list)
         for view in snapshot.runs:
             views[view.job].append(view)
@@ -200,7 +209,10 @@ class Monitor:
                     [describe_job(job, now, job.id in held) for job in self._jobs.values()], self._submitted
                 ),
                 "nodes": describe_nodes(self._pool, now),
-                "simulators": describe_simulators(self._pool),
+                "simulators": [
+                    one | {"run": None} if one["job"] in self._hidden else one
+                    for one in describe_simulators(self._pool)
+                ],
                 "throughput": self._throughput.describe(now),
                 "errors": [dict(error) for error in self._errors],
             }
@@ -213,7 +225,7 @@ class Monitor:
             jobs, problems = self._jobs.values(), self._problems(now)
             return [
                 *farm_metrics(self._simulator, self._finished()),
-                *tool_metrics(jobs),
+                *tool_metrics(job for job in jobs if job.id not in self._hidden),
                 *problem_metrics(problems, self._jobs),
                 *job_metrics(jobs, now, held_by(problems)),
                 *pool_metrics(self._pool, now),
@@ -239,6 +251,8 @@ class Monitor:
     def _note_error(
         self, message: str, job: str | None, key: RunKey | None, node: str | None, at: float | None = None
     ) -> None:
+        if job in self._hidden:
+            message, key = _PRIVATE, None
         error = {
             "message": self._told(job if key else None, message),
             "job": job,

@@ -9,6 +9,7 @@ class SubmittedJob(NamedTuple):
     """A job as its farm lists it. `last_seen` is its entry in the status when its driver last ended.
 
     A `private` job is an author's: the pages that need no token show neither its roads nor its messages.
+    Of a `hidden` one, a competition's final, they show only how far it is.
     """
 
     id: str
@@ -20,12 +21,15 @@ class SubmittedJob(NamedTuple):
     submitted_at: float
     last_seen: dict[str, Any]
     error: str | None = None
+    hidden: bool = False
 
 
 def with_submitted(live: list[dict[str, Any]], submitted: list[SubmittedJob]) -> list[dict[str, Any]]:
     """The status entries of all jobs, oldest first."""
     by_id = {job["id"]: job for job in live}
-    entries = [_entry(job, by_id.pop(job.id, None)) for job in submitted]
+    entries = [
+        _entry(job, by_id.pop(job.id, None)) | (_concealed(job) if job.hidden else {}) for job in submitted
+    ]
     return [*by_id.values(), *entries]
 
 
@@ -39,6 +43,11 @@ def _entry(job: SubmittedJob, live: dict[str, Any] | None) -> dict[str, Any]:
     # A driver closes its job as cancelled when the farm stops, and as done before the report is written.
     is_over = live["status"] not in ("running", "paused")
     return live | {"status": job.status} if is_over or job.status == "interrupted" else live
+
+
+def _concealed(job: SubmittedJob) -> dict[str, Any]:
+    blank = _untouched(job)
+    return {key: blank[key] for key in ("size", "tests", "obes", "runs", "tools")} | {"hidden": True}
 
 
 def _untouched(job: SubmittedJob) -> dict[str, Any]:

@@ -142,7 +142,8 @@ def _runs(runs: dict[str, int]) -> str:
 
 
 def _job_line(job: Status) -> str:
-    figures = f"{_percent(job)}, {_totals(job, job)} in {duration(job['elapsed_s'])}"
+    totals = "" if job.get("hidden") else f", {_totals(job, job)}"
+    figures = f"{_percent(job)}{totals} in {duration(job['elapsed_s'])}"
     state = job.get("trouble") or ("held up" if job.get("held_up") else job["status"])
     line = f"{job['campaign']}: {state}, {figures}"
     return line if job["time_left_s"] is None else f"{line}, about {duration(job['time_left_s'])} left"

@@ -14,7 +14,7 @@ from starlette.staticfiles import StaticFiles
 
 from farm.core.errors import FarmError, InputError
 from farm.operations.monitoring.server import PAGE_FOLDER
-from farm.operations.portal import job_routes, people_routes, result_routes
+from farm.operations.portal import competition_routes, job_routes, people_routes, result_routes
 from farm.operations.portal.access import OPERATORS_ONLY, Access
 from farm.operations.portal.controls import FarmControls
 from farm.operations.portal.job_routes import Undo
@@ -29,7 +29,7 @@ def standing_app(farm: StandingFarm, token: str) -> FastAPI:
     app = FastAPIOffline(title="SDC Farm", version=version("sdc-farm"), redoc_url=None)
     app.state.farm = farm
     _equip(app, Access(token, farm.people.holder_of, farm.settings.max_upload_bytes), farm.controls)
-    for routes in (job_routes, result_routes, people_routes):
+    for routes in (job_routes, competition_routes, result_routes, people_routes):
         app.include_router(routes.router)
 
     @app.get("/", include_in_schema=False)

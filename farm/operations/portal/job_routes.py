@@ -7,12 +7,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 
 from farm.core.errors import FarmError, InputError
+from farm.engine.track import hosting_of
 from farm.operations.portal.access import TAKES_A_FILE, Caller, Upload
 from farm.operations.portal.standing import Farm, OwnJob, own_job, shown
-from farm.operations.portal.uploads import offered_setups, submission_of
-from farm.operations.service.jobs import ENDED
+from farm.operations.service import uploads
+from farm.operations.service.jobs import ENDED, StoredJob, paged
 
 router = APIRouter(tags=["Jobs"])
+
+_SEARCHED = ("id", "campaign", "owner", "status", "competition", "track")
 
 Undo = Annotated[str | None, Query(description="Any value reverses it.")]
 
@@ -24,23 +27,40 @@ def status(farm: Farm, caller: Caller) -> dict[str, Any]:
 
 
 @router.get("/jobs")
-def jobs(farm: Farm, caller: Caller) -> dict[str, Any]:
-    """Your jobs, or for an operator everybody's: all unfinished ones, and the latest others."""
-    return {"submitted": [shown(record) for record in farm.records_for(caller)]}
+def jobs(
+    farm: Farm,
+    caller: Caller,
+    search: Annotated[str, Query(description="Words of its id, name, owner, status or competition.")] = "",
+    page: Annotated[int, Query(ge=1)] = 1,
+) -> dict[str, Any]:
+    """Your jobs, or an operator's view of all: the unfinished, 50 others a page, and how many are `older`."""
+    found = [
+        record
+        for record in farm.records_for(caller)
+        if (text := " ".join(record[key] or "" for key in _SEARCHED).casefold())
+        and all(word in text for word in search.casefold().split())
+    ]
+    listed, older = paged(found, page)
+    return {"submitted": [shown(record, caller) for record in listed], "older": older}
 
 
 @router.post("/jobs", openapi_extra=TAKES_A_FILE)
 def submit(farm: Farm, caller: Caller, body: Upload, competition: str | None = None) -> dict[str, str]:
     """Queue a job as `farm submit` packs it, perhaps as an entry of a competition."""
-    job = farm.intake.accept(body, caller, farm.competitions.find(competition) if competition else None)
-    farm.controls.take(job)
-    return {"id": job.id}
+    return _queued(farm, farm.intake.accept(body, caller, competition or None))
 
 
 @router.get("/setups")
 def setups(farm: Farm, caller: Caller) -> dict[str, Any]:
-    """The setups that an uploaded generator can run under."""
-    return {"setups": offered_setups(farm.settings.simulators)}
+    """The presets that an uploaded tool can run under, and the `forms` of their uploads."""
+    offered = {
+        name: (one, hosting_of(one))
+        for name, one in uploads.offered_presets(farm.settings.simulators).items()
+    }
+    return {
+        "setups": {name: hosting.describe_setups(one) for name, (one, hosting) in offered.items()},
+        "forms": {name: hosting.form._asdict() for name, (_, hosting) in offered.items() if hosting.form},
+    }
 
 
 @router.post("/jobs/upload", openapi_extra=TAKES_A_FILE)
@@ -49,25 +69,26 @@ def upload(
     caller: Caller,
     body: Upload,
     filename: Annotated[str, Query(description="Such as mine.py or mine.zip.")],
-    entry: Annotated[str, Query(description="The function or class; in a zip, FILE.py:OBJECT.")] = "search",
+    entry: Annotated[
+        str | None, Query(description="What to start, such as search or FILE.py:OBJECT.")
+    ] = None,
     setup: Annotated[str | None, Query(description="One of /setups.")] = None,
     budget: str | None = None,
     repetitions: int | None = None,
     competition: str | None = None,
 ) -> dict[str, str]:
-    """Queue a generator that is one Python file or a zipped folder."""
-    changes = {"budget": budget, "repetitions": repetitions}
-    job = submission_of(body, filename, entry, setup, changes, farm.settings.max_upload_bytes)
-    return submit(farm, caller, job, competition)
+    """Queue a tool that is one file or a zipped folder."""
+    given = uploads.Upload(body, filename, entry, setup, {"budget": budget, "repetitions": repetitions})
+    return _queued(farm, farm.intake.accept(given, caller, competition or None))
 
 
 @router.get("/job")
-def describe(farm: Farm, job: OwnJob) -> dict[str, Any]:
+def describe(farm: Farm, caller: Caller, job: OwnJob) -> dict[str, Any]:
     """One job's state and progress."""
     record, progress = job.record(), dict[str, Any]()
     with suppress(FarmError):
         progress = next((one for one in farm.controls.status()["jobs"] if one["id"] == job.id), {})
-    return (progress or record["last_seen"]) | shown(record)
+    return (progress or record["last_seen"]) | shown(record, caller)
 
 
 @router.get("/job/log")
@@ -102,3 +123,8 @@ def pause(farm: Farm, caller: Caller, job: str = "", undo: Undo = None) -> dict[
     farm.store.find(record["id"]).update(paused_by=caller.role if undo is None else None)
     farm.controls.pause(record["id"], undo is None)
     return {"id": record["id"]}
+
+
+def _queued(farm: Farm, job: StoredJob) -> dict[str, str]:
+    farm.controls.take(job)
+    return {"id": job.id}

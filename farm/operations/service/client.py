@@ -84,9 +84,9 @@ class Client:
             else:
                 return
 
-    def download(self, job: str, out: Path) -> None:
-        """Unpack a job's results into a folder."""
-        with self._open("GET", "/job/results", {"job": job}) as answer, tempfile.TemporaryFile() as file:
+    def download(self, out: Path, path: str, **query: Any) -> None:
+        """Unpack a zipped answer into a folder."""
+        with self._open("GET", path, query) as answer, tempfile.TemporaryFile() as file:
             try:
                 file.writelines(answer.iter_bytes())
                 with zipfile.ZipFile(file) as archive:

@@ -1,20 +1,17 @@
-"""Competitions on a standing farm: fixed setups, and a leaderboard of each author's latest entry."""
+"""Competitions on a standing farm: an open phase with its rules and limits, and a hidden final."""
 
 import json
-import math
+import secrets
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from farm.core.errors import FarmError, InputError, suggest
+from farm.core.errors import InputError, suggest
 from farm.engine.campaign.base import BaseCampaign
-from farm.engine.hosting import EntryScores, OfferedSimulator
-from farm.engine.results.manifest import FORMAT_VERSION
-from farm.engine.statistics import Scores
-from farm.engine.track import Track, find_track, hosting_of
+from farm.engine.campaign.checking import errors_at
+from farm.engine.hosting import OfferedSimulator
+from farm.engine.track import find_track, hosting_of
 from farm.operations.service.database import Database, insert
-from farm.operations.service.jobs import ENDED, JobStore, Record
 from farm.operations.service.people import check_name
 
 # Every entry's tool has this name, so that all get the same seeds.
@@ -22,59 +19,37 @@ ENTRY = "entry"
 
 
 class Competition(NamedTuple):
-    """`rules` is a campaign whose tools don't count."""
+    """`rules` is a campaign whose tools don't count. Those of the `final` are the baselines.
+
+    Times are Unix times. A competition that an earlier release opened has no final.
+    """
 
     name: str
     rules: BaseCampaign
-    is_open: bool
+    opened_at: float
+    closed_at: float | None
+    deadline: float | None
+    max_entries: int | None
+    final: BaseCampaign | None
+    final_error: str | None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it takes entries now."""
+        return not self.closed_at and not (self.deadline and self.deadline <= time.time())
+
+    def require_open(self) -> None:
+        """Raises `InputError` once it is closed."""
+        if not self.is_open:
+            raise InputError(f"The competition {self.name} is closed.")
 
     def entry(self, submitted: BaseCampaign, simulators: Sequence[OfferedSimulator]) -> BaseCampaign:
         """The campaign in which a submitted tool competes."""
-        if not self.is_open:
-            raise InputError(f"The competition {self.name} is closed.")
         if submitted.track != self.rules.track or len(submitted.tools) != 1:
             raise InputError(f"An entry of {self.name} is one tool of track {self.rules.track}.")
         hosting_of(self.rules).pools_of(self.rules, simulators)
-        return self.rules.model_copy(
-            update={"name": self.name, "tools": {ENTRY: next(iter(submitted.tools.values()))}}
-        )
-
-    def leaderboard(self, jobs: Sequence[Record]) -> list[dict[str, Any]]:
-        """For each setup, the means of every owner's latest finished entry. It names no job."""
-        entries = [job for job in jobs if job["competition"] == self.name]
-        latest = {job["owner"]: job for job in entries if job["status"] == "done"}
-        pending = {job["owner"] for job in entries if job["status"] not in ENDED}
-        measures, rows = hosting_of(self.rules).measures, []
-        for setup in self.rules.setups:
-            means = {owner: job["scores"].get(setup, {}) for owner, job in latest.items()}
-            values = {
-                owner: {1: math.nan if (mean := own.get(measures[0])) is None else mean}
-                for owner, own in means.items()
-            }
-            rows += [
-                {"setup": setup, "rank": rank, "owner": owner, "submitted_at": latest[owner]["submitted_at"]}
-                | {"newer_under_way": owner in pending}
-                | {key: means[owner].get(key) for key in (*measures, "scored_runs")}
-                for owner, rank in Scores(values).ranks().items()
-            ]
-        return rows
-
-
-def score_anew(store: JobStore) -> None:
-    """Score the entries that an earlier release scored, so that one leaderboard has one set of rules."""
-    for record in store.records():
-        if record["competition"] and any(
-            own.get("format") != FORMAT_VERSION for own in (record["scores"] or {}).values()
-        ):
-            job = store.find(record["id"])
-            with suppress(FarmError, OSError):
-                job.update(scores=entry_scores(job.plan().track, job.plan().location))
-
-
-def entry_scores(track: Track[Any], location: str) -> EntryScores:
-    """An entry's means under each setup, with the format whose rules gave them."""
-    scores = track.hosting.entry_scores(location, ENTRY)
-    return {setup: own | {"format": FORMAT_VERSION} for setup, own in scores.items()}
+        (tool,) = submitted.tools.values()
+        return self.rules.model_copy(update={"name": submitted.name, "tools": {ENTRY: tool}})
 
 
 class Competitions:
@@ -83,44 +58,93 @@ class Competitions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def open(self, name: str, rules: BaseCampaign) -> None:
-        """Take entries under a campaign's setups, seed and simulator."""
+    def open(
+        self,
+        name: str,
+        rules: BaseCampaign,
+        final: BaseCampaign | None = None,
+        deadline: float | None = None,
+        max_entries: int | None = None,
+    ) -> None:
+        """Take entries under a campaign's setups and seed. Without a `final`, that has another seed."""
         check_name(name)
-        if not hosting_of(rules).measures:
-            raise InputError(f"Track {rules.track} has no competitions.")
-        rules = rules.pinned()
+        _require_ahead(deadline)
+        rules, final = _phases(rules, final or rules)
+        row = {"name": name, "opened_at": time.time(), "deadline": deadline, "max_entries": max_entries}
+        row |= {"rules": rules.model_dump_json(), "final": final.model_dump_json()}
         with self._database.transaction() as connection:
             connection.execute("BEGIN IMMEDIATE")
             if connection.execute("SELECT 1 FROM competitions WHERE name = ?", [name]).fetchone():
                 raise InputError(f"There is a competition called {name} already.")
-            insert(
-                connection,
-                "competitions",
-                {"name": name, "rules": rules.model_dump_json(), "opened_at": time.time()},
-            )
+            insert(connection, "competitions", row)
+
+    def move_deadline(self, name: str, deadline: float) -> None:
+        """Give an open competition another deadline."""
+        self.find(name).require_open()
+        _require_ahead(deadline)
+        self._database.query("UPDATE competitions SET deadline = ? WHERE name = ?", deadline, name)
 
     def close(self, name: str) -> None:
         """Take no more entries. Those under way still count."""
-        self._database.query(
-            "UPDATE competitions SET closed_at = ? WHERE name = ?", time.time(), self.find(name).name
+        closing = (
+            "UPDATE competitions SET closed_at = coalesce(closed_at, ?), final_error = NULL WHERE name = ?"
         )
+        self._database.query(closing, time.time(), self.find(name).name)
+
+    def note_no_final(self, name: str, error: str) -> None:
+        """Keep why a final could not start. It is tried again at the next `close`."""
+        self._database.query("UPDATE competitions SET final_error = ? WHERE name = ?", error, name)
 
     def all(self) -> list[Competition]:
         """The newest first."""
-        return [
-            Competition(row["name"], _rules_of(json.loads(row["rules"])), not row["closed_at"])
-            for row in self._database.query("SELECT * FROM competitions ORDER BY opened_at DESC")
-        ]
+        return self._where("1")
+
+    def awaiting_final(self) -> list[Competition]:
+        """Those that are closed, and whose final has no job yet."""
+        return self._where(
+            "final NOT NULL AND final_error IS NULL AND (closed_at NOT NULL OR deadline <= ?) "
+            "AND name NOT IN (SELECT competition FROM jobs WHERE finalists NOT NULL)",
+            time.time(),
+        )
 
     def find(self, name: str) -> Competition:
         """Raises `InputError` for an unknown name."""
-        known = {competition.name: competition for competition in self.all()}
-        if name not in known:
-            raise InputError(
-                f"The farm has no competition {name!r:.80}. {suggest(name, known) if known else ''}".strip()
-            )
-        return known[name]
+        for competition in self._where("name = ?", name):
+            return competition
+        known = [row["name"] for row in self._database.query("SELECT name FROM competitions")]
+        raise InputError(
+            f"The farm has no competition {name!r:.80}. {suggest(name, known) if known else ''}".strip()
+        )
+
+    def _where(self, condition: str, *values: Any) -> list[Competition]:
+        rows = self._database.query(
+            f"SELECT * FROM competitions WHERE {condition} ORDER BY opened_at DESC", *values
+        )
+        for row in rows:
+            row.update(rules=_loaded(row["rules"]), final=row["final"] and _loaded(row["final"]))
+        return [Competition(**row) for row in rows]
 
 
-def _rules_of(values: dict[str, Any]) -> BaseCampaign:
+def _require_ahead(deadline: float | None) -> None:
+    if deadline is not None and deadline <= time.time():
+        raise InputError("The deadline has already passed.")
+
+
+def _phases(rules: BaseCampaign, final: BaseCampaign) -> tuple[BaseCampaign, BaseCampaign]:
+    """Both campaigns, checked now rather than at the deadline."""
+    if not hosting_of(rules).form:
+        raise InputError(f"Track {rules.track} has no competitions.")
+    if final.track != rules.track:
+        raise InputError(f"The final is of track {final.track}, and the open phase of track {rules.track}.")
+    if final.seed in (rules.seed, type(final).model_fields["seed"].default):  # Authors know these.
+        final = final.replacing(seed=secrets.randbits(62))
+    rules, final = hosting_of(rules).as_phases(rules, final)
+    for phase, campaign in (("The open phase", rules), ("The final", final)):
+        with errors_at(phase):
+            find_track(campaign.track).check(campaign)
+    return rules.pinned(), final.pinned()
+
+
+def _loaded(text: str) -> BaseCampaign:
+    values = json.loads(text)
     return find_track(values.get("track")).campaign_model.model_validate(values)

@@ -29,7 +29,7 @@ def require_safe_to_load(values: dict[str, Any]) -> None:
         if key == "track":
             _require_sandboxed_track(find_track(value).name)
         if (key == "benchmarks_list" and value) or (key == "subjects" and isinstance(value, str)):
-            raise InputError(f"{key}: an author's job names its subjects itself, as `farm submit` does.")
+            raise InputError(f"{key}: an author's job names its subjects itself.")
 
 
 def require_own_files(campaign: BaseCampaign, files: Path) -> None:

@@ -27,7 +27,13 @@ CREATE TABLE IF NOT EXISTS plans (job TEXT PRIMARY KEY, location TEXT NOT NULL, 
 CREATE TABLE IF NOT EXISTS competitions (
     name TEXT PRIMARY KEY, rules TEXT NOT NULL, opened_at REAL NOT NULL, closed_at REAL
 );
+CREATE TABLE IF NOT EXISTS drained (node TEXT PRIMARY KEY);
 """
+# What format 3 has beyond format 2. They are null in older rows.
+_LATER_COLUMNS = {
+    "jobs": {"chosen_at": "REAL", "finalists": "TEXT"},
+    "competitions": {"deadline": "REAL", "max_entries": "INTEGER", "final": "TEXT", "final_error": "TEXT"},
+}
 
 
 class Database:
@@ -41,8 +47,13 @@ class Database:
         with self.transaction() as connection:
             if (found := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
                 raise InputError(f"{self._path}: its format {found} is of a later release. Upgrade sdc-farm.")
+            connection.executescript(f"{_TABLES}BEGIN IMMEDIATE;")
+            for table, columns in _LATER_COLUMNS.items():
+                present = {column["name"] for column in connection.execute(f"PRAGMA table_info({table})")}
+                for name in (name for name in columns if name not in present):
+                    connection.execute(f"ALTER TABLE {table} ADD COLUMN {name} {columns[name]}")
             if found < FORMAT_VERSION:
-                connection.executescript(f"{_TABLES}PRAGMA user_version = {FORMAT_VERSION};")
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

@@ -5,7 +5,8 @@ import secrets
 import shutil
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,9 +18,11 @@ from farm.engine.hosting import OfferedSimulator
 from farm.engine.planning.plan import Plan, plan_campaign
 from farm.engine.track import hosting_of
 from farm.operations.service import confinement, submission
-from farm.operations.service.competitions import Competition
-from farm.operations.service.jobs import ENDED, JobStore, Record, StoredJob, budget_s
+from farm.operations.service.competitions import Competition, Competitions
+from farm.operations.service.entries import entries_in, entries_used
+from farm.operations.service.jobs import ENDED, JobStore, StoredJob, booked_s, budget_s, used_s
 from farm.operations.service.people import FARM_OWNER, Person
+from farm.operations.service.uploads import Upload
 
 
 @dataclass(frozen=True)
@@ -47,60 +50,91 @@ class Intake:
     def __init__(self, store: JobStore, settings: FarmSettings) -> None:
         self._store, self._settings = store, settings
         self._counting = threading.Lock()
+        self._competitions = Competitions(store.database)
+        # The competitions of the entries that are being checked. They came in time, so a final waits.
+        self.arriving: list[str | None] = []
 
     def accept(
-        self, data: bytes, owner: Person = FARM_OWNER, competition: Competition | None = None
+        self, given: bytes | Upload, owner: Person = FARM_OWNER, competition: str | None = None
     ) -> StoredJob:
-        """Take a job from `submission.pack`; with a competition, as an entry under its rules."""
+        """Take an upload or a job from `submission.pack`; with a competition, as an entry under its rules."""
+        settings, is_sandboxed = self._settings, self._settings.sandboxes(owner.role)
+        with self._arrival(competition) as entered, self.new_job() as job:
+            campaign = self._unpack(given, job.path / "files", owner, entered)
+            if entered:
+                campaign = entered.entry(campaign, settings.simulators)
+            if is_sandboxed:
+                confinement.require_fit_for_sandbox(campaign, job.path / "files", agents_too=not entered)
+            if cap := settings.max_budget:
+                _require_within(cap, budget_s(campaign), "The job's runs", "this farm allows")
+            plan = self.plan(job, campaign.pinned(is_sandboxed), is_sandboxed and not entered)
+            job.log_path.touch()
+            with self._counting:
+                self._require_within_quota(owner, budget_s(campaign), entered)
+                self._store.add(job.id, plan, owner, time.time(), competition=competition)
+        return job
+
+    @contextmanager
+    def new_job(self) -> Iterator[StoredJob]:
+        """A folder for a job, which is gone again after an error."""
         job = StoredJob(self._store.database, secrets.token_hex(4))
         job.path.mkdir()
         try:
-            campaign = self._unpack(data, job.path / "files", owner)
-            if competition:
-                campaign = competition.entry(campaign, self._settings.simulators)
-            if cap := self._settings.max_budget:
-                _require_within(cap, budget_s(campaign), "The job's runs", "this farm allows")
-            campaign = campaign.pinned(self._settings.sandboxes(owner.role))
-            results = self._settings.results
-            location = _below(results, job.id) if results else job.path / "results"
-            has_authors_agents = self._settings.sandboxes(owner.role) and not competition
-            plan = (_plan_without_loading_agents if has_authors_agents else plan_campaign)(campaign, location)
-            job.log_path.touch()
-            with self._counting:
-                self._require_within_quota(owner, budget_s(campaign))
-                self._store.add(
-                    job.id, plan, owner, time.time(), competition=competition and competition.name
-                )
-        except BaseException:
+            yield job
+        except BaseException as error:
             shutil.rmtree(job.path, ignore_errors=True)
+            if isinstance(error, InputError):
+                raise InputError(job.plainly(str(error))) from None
             raise
-        return job
 
-    def _unpack(self, data: bytes, files: Path, owner: Person) -> BaseCampaign:
-        settings = self._settings
+    def plan(self, job: StoredJob, campaign: BaseCampaign, has_authors_agents: bool = False) -> Plan:
+        """Check a job's campaign, and give its results their place."""
+        results = self._settings.results
+        location = _below(results, job.id) if results else job.path / "results"
+        return (_plan_without_loading_agents if has_authors_agents else plan_campaign)(campaign, location)
+
+    @contextmanager
+    def _arrival(self, name: str | None) -> Iterator[Competition | None]:
+        self.arriving.append(name)
+        try:
+            if competition := self._competitions.find(name) if name else None:
+                competition.require_open()
+            yield competition
+        finally:
+            self.arriving.remove(name)
+
+    def _unpack(
+        self, given: bytes | Upload, files: Path, owner: Person, entered: Competition | None
+    ) -> BaseCampaign:
+        settings, check = self._settings, None
         if settings.sandboxes(owner.role):
             confinement.require_sandbox(self._store.database.folder, settings.results)
-        check = confinement.require_safe_to_load if settings.sandboxes(owner.role) else None
-        campaign = submission.unpack(data, files, settings.simulators, check, settings.max_upload_bytes)
+            check = confinement.require_safe_to_load
+        if isinstance(given, Upload):
+            return given.campaign(
+                files, entered and entered.rules, settings.simulators, settings.max_upload_bytes
+            )
+        campaign = submission.unpack(given, files, settings.simulators, check, settings.max_upload_bytes)
         if not owner.is_operator:
             confinement.require_own_files(campaign, files)
-        if settings.sandboxes(owner.role):
-            confinement.require_fit_for_sandbox(campaign, files)
         return campaign
 
-    def _require_within_quota(self, owner: Person, asked_s: float) -> None:
+    def _require_within_quota(self, owner: Person, asked_s: float, entered: Competition | None) -> None:
+        most = entered and entered.max_entries
+        if (
+            entered
+            and most
+            and entries_used(entries_in(self._store.of_competition(entered.name)), owner.name) >= most
+        ):
+            raise InputError(f"You have no entry left in {entered.name}, which allows each author {most}.")
         earlier = self._store.records(owner.name, deleted_too=True)
         if owner.jobs is not None and sum(job["status"] not in ENDED for job in earlier) >= owner.jobs:
             raise InputError(
                 f"Your quota is {count_of(owner.jobs, 'job')} at a time. Wait for one to end, or cancel it."
             )
         if owner.budget:
-            _require_within(
-                Budget.parse(owner.budget),
-                used_s(earlier) + asked_s,
-                "With this one, your jobs",
-                "your quota is",
-            )
+            total_s = asked_s + sum(used_s(job) + booked_s(job) for job in earlier)
+            _require_within(Budget.parse(owner.budget), total_s, "With this one, your jobs", "your quota is")
 
 
 def _plan_without_loading_agents(campaign: BaseCampaign, location: str | Path) -> Plan:
@@ -111,21 +145,12 @@ def _plan_without_loading_agents(campaign: BaseCampaign, location: str | Path) -
     )
 
 
-def used_s(jobs: Iterable[Record]) -> float:
-    """What jobs count against a quota: their whole budget, or if cut short the share that they ran."""
-    return sum(
-        job["budget_s"]
-        * (job["last_seen"].get("progress", 0) if job["status"] in ("cancelled", "failed") else 1)
-        for job in jobs
-    )
-
-
 def _require_within(cap: Budget, asked_s: float, subject: str, limit: str) -> None:
     if asked_s > cap.typical_s + 1e-6:
         asked = Budget(cap.kind, math.ceil(asked_s / cap.typical_s * cap.amount - 1e-6))
         raise InputError(
             f"{subject} have a budget of {asked} together, counting {TYPICAL_TEST_S:g} s a test, "
-            f"and {limit} {cap}. Lower --budget or --repetitions."
+            f"and {limit} {cap}. Ask for a lower budget, or fewer repetitions."
         )
 
 

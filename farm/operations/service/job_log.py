@@ -9,6 +9,7 @@ from typing import TextIO
 
 from farm.core.logs import as_text
 
+_MAX_ECHOED_BYTES = 2_000_000
 _current = threading.local()
 
 
@@ -21,6 +22,16 @@ def job_log(path: Path) -> Iterator[TextIO]:
             yield _current.file
         finally:
             del _current.file
+
+
+def echo_to(log: TextIO, lines: list[str]) -> None:
+    """Add what the tools have printed, until the log is full."""
+    for line in lines:
+        if log.tell() > _MAX_ECHOED_BYTES:
+            return
+        print(line, file=log)
+        if log.tell() > _MAX_ECHOED_BYTES:
+            print("What the tools print from here on is only in the results, under logs/.", file=log)
 
 
 def _divert(record: logging.LogRecord) -> bool:

@@ -1,14 +1,15 @@
 """A standing farm's jobs, kept so that they outlive the farm: a row in its database, and a folder."""
 
 import json
-import tempfile
-import zipfile
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from typing import IO, Any, Literal
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
 
 from farm.core.errors import FarmError, InputError
 from farm.engine.campaign.base import BaseCampaign
+from farm.engine.campaign.budget import Budget
 from farm.engine.planning.plan import Plan
 from farm.engine.results.layout import MANIFEST
 from farm.engine.results.store import Store, shown
@@ -19,10 +20,16 @@ JobStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 ENDED = ("done", "failed", "cancelled")
 
 Record = dict[str, Any]
-"""A row of the table `jobs`. `paused_by` is a role; `last_seen` and `scores` are parsed from JSON."""
+"""A row of the table `jobs`. `paused_by` is a role; `last_seen`, `scores` and `finalists` are parsed JSON.
 
-_LISTED_ENDED_JOBS = 50
+Only a competition's final has `finalists`: the job of each author's entry.
+"""
+
+_PAGE_JOBS = 50
 _LOG_CHUNK = 1_000_000
+# In a traceback: where a node unpacks a job's files, and where the libraries and the farm itself lie.
+_INSTALLED = re.escape(str(Path(__file__).parents[3]))
+_OTHER_FOLDERS = rf'(?<=File ")([^"]*/(entries/[0-9a-f]{{24}}|site-packages)|{_INSTALLED})/'
 
 
 class StoredJob:
@@ -55,21 +62,28 @@ class StoredJob:
             chunk = file.read(_LOG_CHUNK)
         if b"\n" in chunk or len(chunk) < _LOG_CHUNK:
             chunk = chunk[: chunk.rfind(b"\n") + 1]
-        return chunk.decode(errors="replace"), offset + len(chunk)
+        return self.plainly(chunk.decode(errors="replace")), offset + len(chunk)
 
-    def zipped_results(self) -> IO[bytes]:
-        """The results as they stand, in a temporary file."""
+    def plainly(self, message: str) -> str:
+        """A message for whoever sent the job, who knows neither the farm's folders nor its commands."""
+        files = rf"{re.escape(str(self.path.parent))}/\w+/files/(\d+|upload)/"
+        message = re.sub(r"; `farm resume [^`]*` (carries on|does the rest)", "", message)
+        return re.sub(f"{files}|{_OTHER_FOLDERS}|^The (command line|campaign): ", "", message)
+
+    def require_results(self, name: str = MANIFEST) -> Store:
+        """The results, if they have this file. Raises `FarmError` otherwise."""
+        results, status = Store(self.plan().location), self.record()["status"]
+        if not results.exists(name):
+            cause = "it ended before it began" if name == MANIFEST and status in ENDED else f"it is {status}"
+            raise FarmError(f"Job {self.id} has no {'results' if name == MANIFEST else 'report'}: {cause}.")
+        return results
+
+    def results(self) -> Iterator[tuple[str, bytes]]:
+        """The results' files as they stand."""
         results = Store(self.plan().location)
-        if not results.exists(MANIFEST):
-            raise FarmError(f"Job {self.id} has no results: it is {self.record()['status']}.")
-        with ExitStack() as on_failure:
-            file = on_failure.enter_context(tempfile.TemporaryFile(dir=self.path))
-            with zipfile.ZipFile(file, "w") as archive:
-                for name in _in_reading_order(results):
-                    with suppress(FileNotFoundError):
-                        archive.writestr(name, results.read(name))
-            on_failure.pop_all()
-        return file
+        for name in _in_reading_order(results):
+            with suppress(FileNotFoundError):
+                yield name, results.read(name)
 
 
 class JobStore:
@@ -88,11 +102,16 @@ class JobStore:
         )
         return [_parsed(row) for row in rows if deleted_too or (self.path / row["id"]).is_dir()]
 
+    def of_competition(self, name: str) -> list[Record]:
+        """A competition's entries and its final, oldest first, also those whose folder was deleted."""
+        rows = self.database.query("SELECT * FROM jobs WHERE competition = ? ORDER BY submitted_at", name)
+        return list(map(_parsed, rows))
+
     def find(self, job_id: str | None, owner: str | None = None) -> StoredJob:
         """Raises `InputError` for an unknown id, and just the same for a job that isn't this owner's."""
         wanted = "SELECT id FROM jobs WHERE id = ? AND owner = coalesce(?, owner)"
         if not job_id or not self.database.query(wanted, job_id, owner) or not (self.path / job_id).is_dir():
-            raise NoSuchJob(f"The farm has no job {job_id!r:.40}. `farm status` lists its jobs.")
+            raise NoSuchJob(f"The farm has no job {job_id!r:.40}.")
         return StoredJob(self.database, job_id)
 
     def add(self, job_id: str, plan: Plan, owner: Person, submitted_at: float, **more: Any) -> None:
@@ -137,16 +156,32 @@ def budget_s(campaign: BaseCampaign) -> float:
     return sum(campaign.budget_of(key.setup).typical_s for key in campaign.runs())
 
 
-def recent(records: list[Record]) -> list[Record]:
-    """Without the jobs that ended long ago."""
-    old = {
-        record["id"] for record in [one for one in records if one["status"] in ENDED][:-_LISTED_ENDED_JOBS]
-    }
-    return [record for record in records if record["id"] not in old]
+def used_s(job: Record) -> float:
+    """The budget that a job's runs have really spent."""
+    if tools := job["last_seen"].get("tools"):
+        return sum(
+            Budget.parse(tool["budget"]).typical_s * sum(tool["runs"].values()) * tool["budget_used_ratio"]
+            for tool in tools
+        )
+    return job["budget_s"] * job["last_seen"].get("progress", job["status"] == "done")
+
+
+def booked_s(job: Record) -> float:
+    """The budget that a job may still spend."""
+    return 0.0 if job["status"] in ENDED else job["budget_s"] - used_s(job)
+
+
+def paged(records: list[Record], page: int = 1) -> tuple[list[Record], int]:
+    """One page of jobs, and how many are older. The first has all unfinished ones and the latest others."""
+    ended = [record["id"] for record in reversed(records) if record["status"] in ENDED]
+    ids = set(ended[(page - 1) * _PAGE_JOBS : page * _PAGE_JOBS])
+    listed = [one for one in records if one["id"] in ids or (page == 1 and one["status"] not in ENDED)]
+    return listed, len(ended[page * _PAGE_JOBS :])
 
 
 def _parsed(row: dict[str, Any]) -> Record:
     documents = {name: json.loads(row[name] or "{}") for name in ("last_seen", "scores")}
+    documents["finalists"] = json.loads(row["finalists"] or "null")
     return row | documents | {"paused": bool(row["paused_by"]), "cancelled": bool(row["cancelled"])}
 
 

@@ -18,11 +18,12 @@ from farm.engine.track import hosting_of
 MAX_BYTES = 512 * 2**20
 
 _INDEX = "submission.json"
+FINAL = "final.zip"
 _NO_JOB = "The request is not a job from `farm submit`, or that command needs an upgrade."
 
 
-def pack(campaign: BaseCampaign) -> bytes:
-    """Zip the campaign and its files. Simulators are the farm's, so they are only named."""
+def pack(campaign: BaseCampaign, final: BaseCampaign | None = None) -> bytes:
+    """Zip the campaign and its files, and a competition's `final`. Simulators are only named."""
     paths = campaign.needed_files()
     places = {path: f"{number}/{Path(path).name or 'root'}" for number, path in enumerate(paths)}
     move = moved(places)
@@ -36,6 +37,8 @@ def pack(campaign: BaseCampaign) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(_INDEX, json.dumps(index))
+        if final:
+            archive.writestr(FINAL, pack(final))
         for path, place in places.items():
             archive.writestr(place, bundle(path) if Path(path).is_dir() else Path(path).read_bytes())
             if buffer.tell() > MAX_BYTES:

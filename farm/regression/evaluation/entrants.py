@@ -15,20 +15,22 @@ log = logging.getLogger(__name__)
 
 BUILT_IN = ("farm", "farm-as-placed", "sharpest", "detour", "random")
 DEFAULT_TOOLS = ("farm", "sharpest", "detour", "random")
+# Stands for a server that the farm starts.
+PROGRAM = "program"
 
 _ADDRESS = re.compile(r"(\[[0-9a-f:.]+\]|[\w.-]+):(\d{1,5})")
 _NAME_TIMEOUT_S = 10.0
 
 
 class Entrant(NamedTuple):
-    """`target` is one of `BUILT_IN`, or HOST:PORT."""
+    """`target` is one of `BUILT_IN`, HOST:PORT, or `PROGRAM`."""
 
     name: str
     target: str
 
     @property
     def is_remote(self) -> bool:
-        return self.target not in BUILT_IN
+        return self.target not in (*BUILT_IN, PROGRAM)
 
 
 def parse_entrants(written: Sequence[str], timeout_s: float) -> list[Entrant]:

@@ -81,11 +81,12 @@ def build_page(folder: EvaluationFolder, test: str | None = None) -> Page:
         sections,
         facts,
         [*folder.unscored(), *caveats(evaluation, calls)],
-        [_verdict(standings) for standings in tracks if len(standings.calls) > 1],
+        [verdict_on(standings) for standings in tracks if len(standings.calls) > 1],
     )
 
 
-def _verdict(standings: Standings) -> str:
+def verdict_on(standings: Standings) -> str:
+    """Who won a track, and how surely."""
     measure = RANKED_BY[standings.track]
     sentence = verdict(standings.scores(measure), COLUMNS[measure].title).sentence
     return f"{_TRACKS[standings.track][0]}: {sentence}"

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -50,27 +50,28 @@ class Evaluation:
         """The tests offered in a repetition, with their results."""
         return [self.cases[index] for index in split.suite]
 
-    def trial(self, entrant: Entrant, split: Split) -> list[Call]:
-        """One call for each track, whatever the tool does."""
+    def trial(
+        self, entrant: Entrant, split: Split, server: AbstractContextManager[RegressionTool] | None = None
+    ) -> list[Call]:
+        """One call for each track, whatever the tool does. A program's `server` is started here."""
+        labelled = [_as_sent(self.cases[index], with_outcome=True) for index in split.train]
+        calls = [Call(entrant.name, split.repetition, track) for track in TRACKS]
+        try:
+            with server or self._reach(entrant, split) as tool:
+                _, seconds = self._timed(partial(tool.initialize, labelled))
+                suite = self.suite(split)
+                return [self._answered(replace(call, initialize_s=seconds), tool, suite) for call in calls]
+        except CallFailed as failure:
+            status = "crashed" if failure.status == "unsupported" else failure.status
+            return [replace(call, status=status, error=str(failure)) for call in calls]
+
+    def _reach(self, entrant: Entrant, split: Split) -> AbstractContextManager[RegressionTool]:
         if entrant.is_remote:
             from farm.regression.wire.client import RemoteTool
 
-            with closing(RemoteTool(entrant.target, self.timeout_s)) as remote:
-                return self._calls(remote, entrant, split)
+            return closing(RemoteTool(entrant.target, self.timeout_s))
         # The last word sets the tool's random numbers apart from those that drew the split.
-        return self._calls(
-            built_in_tool(entrant.target, [self.plan.seed, split.repetition, 1]), entrant, split
-        )
-
-    def _calls(self, tool: RegressionTool, entrant: Entrant, split: Split) -> list[Call]:
-        labelled = [_as_sent(self.cases[index], with_outcome=True) for index in split.train]
-        try:
-            _, initialize_s = self._timed(partial(tool.initialize, labelled))
-        except CallFailed as failure:
-            status = "crashed" if failure.status == "unsupported" else failure.status
-            return [Call(entrant.name, split.repetition, track, status, str(failure)) for track in TRACKS]
-        calls = (Call(entrant.name, split.repetition, track, initialize_s=initialize_s) for track in TRACKS)
-        return [self._answered(call, tool, self.suite(split)) for call in calls]
+        return nullcontext(built_in_tool(entrant.target, [self.plan.seed, split.repetition, 1]))
 
     def _answered(self, call: Call, tool: RegressionTool, suite: list[Case]) -> Call:
         selecting, by_id = call.track == "select", {case.id: case for case in suite}

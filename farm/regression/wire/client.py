@@ -1,7 +1,7 @@
 """Calls a tool that runs as a `CompetitionTool` server."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -32,6 +32,13 @@ class RemoteTool:
 
     def close(self) -> None:
         self._channel.close()
+
+    def connects_within(self, seconds: float) -> bool:
+        """Whether the server is up by then."""
+        ready = grpc.channel_ready_future(self._channel)
+        with suppress(grpc.FutureTimeoutError):
+            ready.result(seconds)
+        return not ready.cancel()
 
     def name(self) -> str:
         """What the tool calls itself. This call waits for a server that is still starting."""

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -11,9 +12,12 @@ from fastapi import HTTPException
 
 from farm.core.errors import FarmError, InputError
 from farm.driving.campaign.loading import load_campaign
+from farm.engine.results.runs import RunRecord
 from farm.operations.portal.access import RateLimit
 from farm.operations.service.client import Client
+from farm.operations.service.people import Person
 from farm.operations.web import Tls
+from tests.operations.monitoring.pretend import KEY
 from tests.operations.portal.conftest import FARM_TOKEN, job_of
 from tests.support.farms import farm_here
 
@@ -34,9 +38,14 @@ ROUTES = {
     "POST /job/link?job={job}": OWNER,
     "POST /job/cancel?job={job}": OWNER,
     "POST /pause?job={job}": OWNER,
+    "POST /job/choose?job={job}": OWNER,
+    "GET /competitions/report?name=old": ANYBODY,
+    "POST /competitions/link?name=old": ANYBODY,
+    "GET /competitions/results?name=old": OPERATOR,
     "GET /owners": OPERATOR,
     "POST /drain?node=n1": OPERATOR,
     "POST /competitions?name={who}&setup=demo": OPERATOR,
+    "POST /competitions/deadline?name=cup&deadline=2999-01-01T00:00Z": OPERATOR,
     "POST /competitions/close?name=cup": OPERATOR,
 }
 
@@ -59,9 +68,15 @@ def test_the_table_of_routes_is_complete(port):
 
 
 def test_every_route_answers_each_role_as_it_should(port):
-    job = with_results(port, port.submit("ann"))
-    port.farm.competitions.open("cup", load_campaign("demo"))
+    port.app.state.access.refusals = RateLimit("1000 per minute")
+    for name in ("cup", "old"):
+        port.farm.competitions.open(name, load_campaign("demo"))
+    port.farm.close("old")
+    port.farm.tend()
+    port.farm.store.find(with_results(port, port.farm.store.records()[0]["id"])).update(status="done")
+    job = with_results(port, port.submit("ann", query="?competition=cup"))
     for route, allowed in ROUTES.items():
+        port.farm.store.find(job).update(status="done" if "choose" in route else "running")
         method, target = route.split()
         body = None if method == "GET" else {"POST /jobs": job_of()}.get(route, GENERATOR)
         expected = dict.fromkeys(["nobody", "guesser", "gone"], 401)
@@ -116,7 +131,33 @@ def test_quotas_count_jobs_under_way_and_the_budget_that_was_used(port):
     job.update(status="cancelled", last_seen={"progress": 0.5})
     assert "110 tests together" in port.call("cy", "/jobs", job_of("70 tests"))[1]["error"]
     port.submit("cy", job_of("60 tests"))
-    assert port.call("cy", "/me")[1]["used_s"] == 100 * 48
+    assert [port.call("cy", "/me")[1][key] for key in ("used_s", "booked_s")] == [40 * 48, 60 * 48]
+
+
+def test_runs_that_crashed_before_any_test_cost_nothing(port):
+    job, pretend = port.farm.store.find(port.submit("ann", job_of("100 tests"))), port.farm.controls.pretend
+    pretend.monitor.run_ended(job.id, KEY, RunRecord("crashed"))
+    job.update(status="done", last_seen=pretend.job())
+
+    assert port.call("ann", "/me")[1]["used_s"] == 0
+
+
+def test_jobs_are_searched_and_paged(port, tmp_path):
+    first = port.farm.store.find(port.submit("ann", job_of(name="Needle")))
+    for number in range(60):
+        (port.farm.store.path / str(number)).mkdir()
+        port.farm.store.add(str(number), first.plan(), Person("bob", "author"), 2e9 + number, status="done")
+    first.update(status="failed")
+    (tmp_path / "token").write_text(FARM_TOKEN)
+    there = ["--address", port.url, "--token-file", tmp_path / "token"]
+
+    assert "11 older jobs: add --page 2" in farm_here("status", *there)
+    assert [line.split()[0] for line in farm_here("status", "--page", 2, *there).splitlines()] == [
+        first.id,
+        *"0123456789",
+    ]
+    assert farm_here("status", "--search", "needle ANN", *there).split() == [first.id, "Needle", "failed"]
+    assert port.call("bob", "/jobs?search=ann")[1] == {"submitted": [], "older": 0}
 
 
 def rewritten(**changes):
@@ -157,6 +198,39 @@ def test_an_upload_is_a_file_or_a_zip_and_nothing_beside_it(port):
     job = port.call("ann", upload + "main.py:search", zipped.getvalue())[1]["id"]
     campaign = port.farm.store.find(job).plan().campaign
     assert (list(campaign.tools), str(campaign.setups["sbst21"].budget)) == (["My_Tool"], "7 tests")
+
+
+@pytest.mark.parametrize("top", ["", "My tool/", "outer/inner/"])
+def test_a_zip_reads_alike_however_it_was_made(port, top):
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        for name, content in {"mine.py": GENERATOR, "Requirements.txt": b"# none\n"}.items():
+            archive.writestr(top + name, content)
+            archive.writestr(f"__MACOSX/{top}._{name}", b"\0\5\26\7")
+        for name in (".DS_Store", f"{top}._mine.py", f"{top}venv/pyvenv.cfg", f"{top}venv/site.py"):
+            archive.writestr(name, b"")
+
+    job = port.call("ann", "/jobs/upload?filename=mine.zip", zipped.getvalue())[1]["id"]
+
+    tool = port.farm.store.find(job).plan().campaign.tools["mine"]
+    assert Path(tool.pip) == Path(tool.root, "Requirements.txt")
+
+
+@pytest.mark.parametrize(
+    ("query", "content", "words"),
+    [
+        ("", b"def search(run:", "mine.py, line 1"),
+        ("&entry=absent", GENERATOR, "absent"),
+        ("&budget=lots", GENERATOR, "'lots' is not a budget"),
+        ("&budget=900+tests", GENERATOR, "lower budget"),
+        ("&setup=java-demo", GENERATOR, "one file called runtool"),
+    ],
+)
+def test_a_refusal_names_neither_a_flag_nor_a_folder_of_the_farms(port, query, content, words):
+    port.add("cy", budget="200 tests")
+
+    error = port.call("cy", f"/jobs/upload?filename=mine.py{query}", content)[1]["error"]
+
+    assert words in error and not re.search(r"--|command line|/", error)
 
 
 def test_a_competition_fixes_the_setups_and_ranks_each_authors_latest_entry(port):

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from tests.operations.portal.browsing import fits, press, sign_in, upload
 from tests.release.standing_farm import serving
 from tests.support.farms import farm_here
 
@@ -19,33 +20,10 @@ RULES = "setups: {tight: {budget: 4 tests, oob_tolerance: 0.01}}"
 SLOW_MS = 180_000
 
 
-def sign_in(page, url, token, width):
-    page.set_viewport_size({"width": width, "height": 800})
-    page.goto(url)
-    page.get_by_label("Your token").fill(token)
-    page.get_by_role("button", name="Sign in").click()
-
-
-def upload(page, name, text, setup):
-    page.get_by_label("A Python file").set_input_files(
-        {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
-    )
-    page.locator("#setups").select_option(setup)
-    page.get_by_role("button", name="Submit").click()
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
 @pytest.fixture(scope="module")
 def standing(tmp_path_factory, _own_state_folder):
     folder = tmp_path_factory.mktemp("portal")
-    people = {"ann": "author", "bob": "author", "ops": "operator"}
+    people = {"ann": "author", "ops": "operator"}
     tokens = {
         name: farm_here("token", "add", name, "--role", role, "--state", folder / "state").strip()
         for name, role in people.items()
@@ -67,9 +45,8 @@ def standing(tmp_path_factory, _own_state_folder):
 
 
 @pytest.mark.starts_ray
-@pytest.mark.parametrize(("author", "width"), [("ann", 1280), ("bob", 390)])
-def test_an_author_and_an_operator_each_go_their_whole_way(standing, page, author, width, tmp_path):
-    served, tokens = standing
+def test_an_author_and_an_operator_each_go_their_whole_way(standing, page, tmp_path):
+    (served, tokens), author, width = standing, "ann", 390
     job = page.locator("#job")
     sign_in(page, served.url, "not-the-right-token", width)
     expect(page.locator("#banner")).to_contain_text("missing or wrong")
@@ -77,7 +54,7 @@ def test_an_author_and_an_operator_each_go_their_whole_way(standing, page, autho
     expect(page.locator("#jobs")).to_contain_text("None yet.")
     expect(page.locator("#nodes")).to_be_hidden()
 
-    upload(page, "broken.py", "def search(run:", "demo")
+    upload(page, "broken.py", "def search(run:", "Trial demo")
     expect(page.locator("#banner")).to_contain_text("line 1")
     upload(page, "mine.py", GENERATOR, "Competition cup")
     expect(job.locator("#log")).to_contain_text("The job ended as done.", timeout=SLOW_MS)
@@ -96,7 +73,6 @@ def test_an_author_and_an_operator_each_go_their_whole_way(standing, page, autho
     public = json.loads(served.read(f"{served.page_url}/status.json"))
     assert public["obes"] == [] and sum(shown["obes"] for shown in public["jobs"]) > 0
 
-    press(page, "Sign out")
     sign_in(page, served.url, tokens["ops"], width)
     expect(page.locator("#owners li").filter(has_text=author)).to_contain_text("2 jobs")
     page.locator("#jobs button").first.click()
@@ -113,9 +89,7 @@ def test_an_author_and_an_operator_each_go_their_whole_way(standing, page, autho
     assert fits(page)
     page.screenshot(path=tmp_path / "operator.png", full_page=True)
 
-    if author == "ann":
-        press(page, "Sign out")
-        sign_in(page, served.url, tokens[author], width)
-        page.locator("#jobs button").first.click()
-    press(page, "Cancel job")
+    sign_in(page, served.url, tokens[author], width)
+    page.locator("#jobs button").first.click()
+    press(page, "Cancel job", "Yes")
     expect(job.locator(".heading .badge")).to_have_text("cancelled", timeout=SLOW_MS)

@@ -81,7 +81,7 @@ def test_pip_takes_only_packages_of_the_index(line):
 @pytest.mark.parametrize(
     ("campaign", "message"),
     [
-        ({"Track": "Regression"}, "Track regression has no sandbox"),
+        ({"Track": "Regression", "source": "0"}, "an author's tests come as files"),
         ({"track": "java", "Subjects": "../list"}, "names its subjects itself"),
         ({"track": "java", "subjects": {}, "Benchmarks-List": "../list"}, "names its subjects itself"),
         ({"track": "java", "subjects": {"s": {"classpath": "..", "classes": "A"}}}, "files that it brings"),

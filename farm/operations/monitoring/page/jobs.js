@@ -21,7 +21,7 @@ export function jobs(status) {
   const ordered = [...status.jobs.filter(isOpen), ...status.jobs.filter((job) => !isOpen(job)).reverse()];
   return ordered.map((job, i) => {
     const isUnfolded = unfolded.get(job.id) ?? (i === 0 || (i < 3 && isOpen(job)));
-    const body = job.tools.length ? toolTable(job) : nothing(isOpen(job) ? "It has not started yet." : "No figures were kept.");
+    const body = job.tools.length ? toolTable(job) : nothing(job.hidden ? "A final's figures are only in its report." : isOpen(job) ? "It has not started yet." : "No figures were kept.");
     return h("details", { class: "card", "data-job": job.id, open: isUnfolded ? "" : null }, summary(job), job.cause ? h("p", { class: "bad detail" }, job.cause) : null, body);
   });
 }
@@ -29,7 +29,7 @@ export function jobs(status) {
 export const toolTable = (job) => (isDriving(job) ? leaderboard(job) : runTable(job));
 
 export function facts(job) {
-  if (!job.tools.length) return "";
+  if (!job.tools.length) return job.hidden ? percent(job.progress) : "";
   const found = isDriving(job) ? [countOf(sum(job.tests), "test"), countOf(job.obes, "OBE")] : [countOf(sum(job.runs), "run")];
   const elapsed = `${job.status === "running" ? "running" : "ran"} for ${duration(job.elapsed_s)}`;
   return [percent(job.progress), ...found, job.time_left_s === null ? elapsed : `${duration(job.time_left_s)} left`].join(" · ");

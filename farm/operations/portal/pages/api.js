@@ -8,8 +8,14 @@ export class Refusal extends Error {
 }
 
 export const hasToken = () => sessionStorage.getItem("token") !== null;
-export const keepToken = (token) => sessionStorage.setItem("token", token.trim());
-export const forgetToken = () => sessionStorage.removeItem("token");
+export const forgetToken = () => sessionStorage.clear();
+
+/** Mail and chat programs put quotes and invisible marks around what is pasted. */
+export function keepToken(pasted) {
+  const token = pasted.replace(/^[\s"'`\p{Pi}\p{Pf}\p{Cf}„]+|[\s"'`\p{Pi}\p{Pf}\p{Cf}]+$/gu, "");
+  if (/[^ -~]/.test(token)) throw new Refusal("This token has a character that no token has. Paste it again.", 401);
+  sessionStorage.setItem("token", token);
+}
 
 export const get = (path, query) => call("GET", path, query);
 export const post = (path, query, body) => call("POST", path, query, body);
@@ -18,7 +24,7 @@ async function call(method, path, query = {}, body = undefined) {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
   const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
   const response = await fetch(`${path}?${given}`, { method, headers, body, cache: "no-store" }).catch(() => {
-    throw new Refusal("The farm doesn't answer. Still trying.", 0);
+    throw new Refusal("The farm doesn't answer.", 0);
   });
   const answer = await response.json().catch(() => ({ error: `The farm answered ${response.status}.` }));
   if (!response.ok) throw new Refusal(answer.error, response.status);
