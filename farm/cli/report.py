@@ -35,8 +35,13 @@ def report(
         ),
     ] = None,
     rank_by: Annotated[
-        str, Option(metavar="MEASURE", help="What orders the leaderboard.", rich_help_panel=_SCORING)
-    ] = "coverage",
+        str | None,
+        Option(
+            metavar="MEASURE",
+            help="What orders the leaderboard, if not coverage or distinct_avoidable.",
+            rich_help_panel=_SCORING,
+        ),
+    ] = None,
     test: Annotated[
         str | None,
         Option(
@@ -84,7 +89,7 @@ def report(
     wanted = Wanted(out, export, parse_formats(formats or []), force, as_json)
     first = open_results(folders[0])
     if isinstance(track := find_track(first.campaign.track), StagedTrack):
-        if any((folders[1:], axis, measure, partial, rank_by != "coverage")):
+        if any((folders[1:], axis, measure, partial, rank_by)):
             raise InputError(
                 f"{first.store}: the report of track {track.name} takes one folder, and no --axis, "
                 "--measure, --rank-by or --partial."

@@ -18,6 +18,23 @@ from farm.engine.track import TextTable, Track
 if TYPE_CHECKING:
     from farm.driving.analysis.measures.standings import Standings
 
+_COUNTS = {
+    "tests": "Tests",
+    "invalid": "Invalid",
+    "errors": "Errors",
+    "obes": "OBEs",
+    "collisions": "Collisions",
+    "avoidable": "Avoidable",
+}
+# Each with its heading and its decimals.
+_MEANS = {
+    "rank": ("Rank", 0),
+    "distinct_avoidable": ("Distinct avoidable collisions", 1),
+    "coverage": ("Coverage", 1),
+    "distinct_obes": ("Distinct OBEs", 1),
+    "sparseness": ("Sparseness", 2),
+}
+
 
 class DrivingTrack(Track[Campaign]):
     """Generators make roads for simulators to drive. Its runs have no stages: they talk to the scheduler."""
@@ -85,31 +102,29 @@ class DrivingTrack(Track[Campaign]):
         from farm.driving.analysis.measures.ranked_totals import ranked_totals
 
         table = ranked_totals(folder, standings)
-        counted = table[["tool", "setup", "runs", "done", "tests", "invalid", "errors", "obes"]]
+        counts = [name for name in _COUNTS if name in table]
         rows = [
-            [tool, setup, f"{done}/{runs}", *map(str, counts)]
-            for tool, setup, runs, done, *counts in counted.itertuples(index=False)
+            [tool, setup, f"{done}/{runs}", *map(str, values)]
+            for tool, setup, runs, done, *values in table[["tool", "setup", "runs", "done", *counts]].values
         ]
-        scored = table.dropna(subset="distinct_obes")[
-            ["tool", "setup", "rank", "coverage", "distinct_obes", "sparseness"]
-        ]
+        scored = table.dropna(subset="distinct_obes")
+        shown = [name for name in _MEANS if name in table]
+        if "distinct_avoidable" in table and not table["obes"].any():
+            shown = shown[:2]
         means = [
             [
-                tool,
-                setup,
-                *(
-                    f"{value:.{digits}f}".replace("nan", "–")
-                    for value, digits in zip(values, (0, 1, 1, 2), strict=True)
-                ),
+                row["tool"],
+                row["setup"],
+                *(f"{row[key]:.{_MEANS[key][1]}f}".replace("nan", "–") for key in shown),
             ]
-            for tool, setup, *values in scored.itertuples(index=False)
+            for row in scored.to_dict("records")
         ]
         title = f"Simulator: {one_line(folder.simulator)}. Totals over all repetitions:"
         tables = [
-            TextTable(title, ["Tool", "Setup", "Runs done", "Tests", "Invalid", "Errors", "OBEs"], rows, 2),
+            TextTable(title, ["Tool", "Setup", "Runs done", *map(_COUNTS.__getitem__, counts)], rows, 2),
             TextTable(
                 "Means per finished run, as the report ranks them:",
-                ["Tool", "Setup", "Rank", "Coverage", "Distinct OBEs", "Sparseness"],
+                ["Tool", "Setup", *(_MEANS[key][0] for key in shown)],
                 means,
                 2,
             ),

@@ -24,8 +24,15 @@ _MAX_DRAWN_CONTESTS = 8
 _MAX_CARDS = 48
 _MAX_VERDICTS = 2
 
+# Without other road users, and with them.
+_TERMS = (
+    "An OBE is a test in which the car left its lane, "
+    "and coverage counts the cells of the feature map that a run's distinct OBEs fill.",
+    "A collision is avoidable if the careful driver of UN R157 gets through the same scenario, and "
+    "distinct if no earlier one of its run lies in the same tenth of every parameter's range.",
+)
 _LEADS = {
-    "Tests": "Means per run. A test is one road submitted, valid or not.",
+    "Tests": "Means per run. A test is one road or scenario submitted, valid or not.",
     "Distributions": (
         "A dot is a run; a box spans the quartiles, with a bar at the median. Distinct OBEs count a failure "
         "once, however often its road is resubmitted, moved or extended. Sparseness needs two OBEs in a run."
@@ -35,8 +42,8 @@ _LEADS = {
     "Significance": "Whether the differences between tools are more than the luck of the seeds.",
     "Kinds of failure": "How the car failed, told from the road and the trace.",
     "Failures": (
-        "Each tool's most varied OBEs. The car's lane is white, its path has the tool's colour, and the "
-        "red ring marks the exit. The inset shows the whole road. Click a picture to play it."
+        "Each tool's most varied failures. The car's lane is white, its path has the tool's colour, and the "
+        "red ring marks where it failed. Click a picture to play it."
     ),
     "Time": "Where the time went. Waiting and retries are never charged to a tool.",
     "Runs": "Every planned run, however it ended.",
@@ -125,12 +132,13 @@ def _parts(section: Callable[[View], list[Item]], views: Sequence[View]) -> list
 
 
 def _leaderboard_lead(summary: Summary) -> str:
-    measure = summary.scoring.measures[summary.scoring.rank_by]
-    return (
-        f"Means per run, ranked by: {measure.title}{'' if measure.higher_is_better else ', lowest first'}. "
-        "An OBE is a test in which the car left its lane, "
-        "and coverage counts the cells of the feature map that a run's distinct OBEs fill."
-    )
+    keys = dict.fromkeys(standings.rank_by for standings in summary.standings)
+    titles = [
+        measure.title + ", lowest first" * (not measure.higher_is_better)
+        for measure in map(summary.scoring.measures.__getitem__, keys)
+    ]
+    terms = dict.fromkeys(_TERMS[standings.contest.has_traffic] for standings in summary.standings)
+    return " ".join([f"Means per run, ranked by: {' or '.join(titles)}.", *terms])
 
 
 def _unfinished(summary: Summary) -> list[str]:
@@ -162,9 +170,10 @@ def _counted_only(summary: Summary) -> list[str]:
 def _facts(summary: Summary) -> dict[str, str]:
     runs = [run for standings in summary.standings for run in standings.contest.all_runs()]
     done = sum(run.status == "done" for run in runs)
+    avoidable = f"{sum(len(run.avoidable_positions) for run in runs):,}"
     return {
         "Tools": f"{len({tool for standings in summary.standings for tool in standings.scored}):,}",
         "Runs done": f"{done:,} of {len(runs):,}",
         "Tests": f"{sum(len(run.test_rows) for run in runs):,}",
         "OBEs": f"{sum(len(run.obes) for run in runs):,}",
-    }
+    } | ({"Avoidable collisions": avoidable} if any(run.has_traffic for run in runs) else {})

@@ -1,8 +1,5 @@
 """One test drawn from above: road, lane, trajectory and the point of exit."""
 
-import math
-from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,82 +7,34 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Sheet
 from matplotlib.patches import Polygon, Rectangle
 
-from farm.core.errors import InputError
-from farm.driving.analysis.measures.runs import StoredRun, polylines
-from farm.driving.oracle.records import Obe
-from farm.driving.oracle.trace import Trace
-from farm.driving.scenario.roads.points import Points, unpack_points
+from farm.driving.report.stored_drive import Drive, car_on
+from farm.driving.scenario.roads.points import Points
 from farm.engine.report.figure import Figure, add_axes
-from farm.engine.report.palette import GRID, INK, MUTED, PAPER, colours_for
+from farm.engine.report.palette import GRID, INK, MUTED, PAPER
 
 if TYPE_CHECKING:
     from farm.driving.scenario.roads.road import Road
 
 VERGE, OTHER_LANE, OWN_LANE, EXIT = "#f1f4ef", "#c5cbd4", "#ffffff", "#c1121f"
+OTHERS = "#4b5563"
 _CARD = 200
 _CLOSE_UP_M = 56.0
 _INSET = 0.26  # Of the card's side.
 _MAX_POINTS = 400
 
 
-@dataclass(frozen=True)
-class Drive:
-    """What is known of a test. An invalid road may have no spline, and a trace may not have been kept."""
-
-    index: int
-    points: Points
-    road: "Road | None"
-    trace: Trace | None
-    obe: Obe | None
-
-    @property
-    def exit(self) -> Points | None:
-        """Where the car left its lane, if it did and that was recorded."""
-        return (
-            np.array([self.obe.x, self.obe.y])
-            if self.obe and math.isfinite(self.obe.x + self.obe.y)
-            else None
-        )
-
-    def describe_exit(self) -> str:
-        """Such as `Out on the left after 12.3 s, at 31 km/h.`"""
-        if self.obe is None:
-            return ""
-        speed = self.trace.speed_mps[-1] * 3.6 if self.trace else math.nan
-        return (
-            (f"Out on the {self.obe.side}" if self.obe.side else "Out of its lane")
-            + (f" after {self.obe.t:.1f} s" if math.isfinite(self.obe.t) else "")
-            + (f", at {speed:.0f} km/h." if math.isfinite(speed) else ".")
-        )
-
-
-def read_drive(run: StoredRun, position: int) -> Drive:
-    """The test in a row of the run's tests."""
-    from farm.driving.scenario.roads.road import Road  # Numba loads only where there is work for it.
-
-    index, points = (
-        int(run.column("index")[position]),
-        polylines(run.test_rows["road_points"][position : position + 1])[0],
-    )
-    obe = next((run.obes[n] for n in np.flatnonzero(run.obe_positions == position)), None)
-    road = None
-    with suppress(InputError):
-        # Some imported failures come with a segment alone.
-        known = points if len(points) or obe is None else unpack_points(obe.segment)
-        road = Road.from_points(known, run.setup.lane_width_m)
-    return Drive(index, points, road, run.trace(index), obe)
-
-
-def is_comparison(run: StoredRun) -> bool:
-    """Whether it is from `farm compare`, where each setup is an agent and all drive the same roads."""
-    return run.folder.campaign.name == "compare" and list(run.folder.campaign.tools) == ["replay"]
-
-
-def colour_of(run: StoredRun) -> str:
-    """The colour that the run has in its folder's report."""
-    if is_comparison(run):
-        return colours_for(run.folder.campaign.setups)[run.key.setup]
-    return colours_for(run.folder.campaign.tools)[run.key.tool]
+def lanes_of(road: "Road") -> list[tuple[Points, Points, str]]:
+    """Each lane's left and right edge, and its colour. The car's own is the last."""
+    lanes = [(road.left_edge, road.spine, OTHER_LANE)]
+    if scenario := road.scenario:
+        across, own = (road.left_edge - road.spine) / road.lane_width_m, scenario.start.lane
+        shifts_m = [
+            scenario.left_m(lane) - scenario.left_m(own)
+            for lane in range(-scenario.oncoming, scenario.lanes + 1)
+            if lane not in (0, own)
+        ]
+        lanes = [(road.spine + m * across, road.right_edge + m * across, OTHER_LANE) for m in shifts_m]
+    return [*lanes, (road.spine, road.right_edge, OWN_LANE)]
 
 
 def close_up(name: str, title: str, drive: Drive, colour: str) -> Figure:
@@ -101,7 +50,10 @@ def close_up(name: str, title: str, drive: Drive, colour: str) -> Figure:
             look_at(axes, drive.road.spine, margin_m=10)
         else:
             look_at(axes, drive.exit[None], margin_m=_CLOSE_UP_M / 2)
-            _draw_inset(axes, drive.road.spine, drive.exit)
+            if drive.road.scenario:
+                draw_scale_bar(axes, 0.04, 0.06, 10)
+            else:
+                _draw_inset(axes, drive.road.spine, drive.exit)
         draw_drive(axes, drive, colour)
 
     return Figure(name, title, _CARD, _CARD, draw)
@@ -119,12 +71,16 @@ def draw_drive(axes: Axes, drive: Drive, colour: str) -> None:
     """The road with the car's own lane in white, the trajectory, the car at its last pose, and the exit."""
     if road := drive.road:
         for part in _in_view(axes, road.spine):
-            for edge, fill in ((road.left_edge, OTHER_LANE), (road.spine, OWN_LANE)):
-                outline = np.concatenate([edge[part], road.right_edge[part][::-1]])
-                axes.add_artist(Polygon(outline, fc=fill, ec=MUTED, lw=0.6))
-    if trace := drive.trace:
+            for left, right, fill in lanes_of(road):
+                axes.add_artist(
+                    Polygon(np.concatenate([left[part], right[part][::-1]]), fc=fill, ec=MUTED, lw=0.6)
+                )
+    for _, boxes in drive.others():
+        axes.plot(*boxes.mean(axis=1).T, color=OTHERS, lw=1, ls="--")
+        axes.add_artist(Polygon(boxes[-1], fc=OTHERS, ec=INK, lw=0.8, alpha=0.7, zorder=2))
+    if road and (trace := drive.trace):
         axes.plot(trace.x, trace.y, color=colour, lw=1.6)
-        axes.add_artist(Polygon(_last_box(trace), fc=colour, ec=INK, lw=0.8, alpha=0.55, zorder=2))
+        axes.add_artist(Polygon(car_on(road, trace)[-1], fc=colour, ec=INK, lw=0.8, alpha=0.55, zorder=2))
     if drive.exit is not None:
         axes.plot(*drive.exit, "o", ms=27, mfc="none", mec=EXIT, mew=1.3)
         axes.plot(*drive.exit, "o", ms=4, mfc=EXIT, mec=PAPER, mew=0.6)
@@ -159,13 +115,3 @@ def _in_view(axes: Axes, line: Points) -> list[slice]:
     near = ((line > low) & (line < high)).all(axis=1)
     edges = np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2)
     return [slice(start, end, 1 + (end - start) // _MAX_POINTS) for start, end in edges.tolist()]
-
-
-def _last_box(trace: Trace) -> Points:
-    from farm.driving.oracle.lane import car_boxes
-
-    return (
-        trace.box[-1]
-        if trace.box is not None
-        else car_boxes(trace.x[-1:], trace.y[-1:], trace.heading_rad[-1:])[0]
-    )

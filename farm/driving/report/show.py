@@ -12,24 +12,14 @@ from matplotlib.ticker import MaxNLocator
 from farm.core.errors import InputError
 from farm.driving.analysis.measures.runs import StoredRun, matching, read_runs
 from farm.driving.oracle.trace import Samples, Trace
-from farm.driving.report.drives import (
-    EXIT,
-    VERGE,
-    Drive,
-    colour_of,
-    draw_drive,
-    draw_scale_bar,
-    is_comparison,
-    look_at,
-    read_drive,
-)
+from farm.driving.report.drives import EXIT, VERGE, draw_drive, draw_scale_bar, look_at
 from farm.driving.report.playback.gif import to_gif
 from farm.driving.report.playback.player import player_page
 from farm.driving.report.playback.scene import file_stem, rivals_on, scene_of, title_of
+from farm.driving.report.stored_drive import Drive, colour_of, is_comparison, read_drive
 from farm.driving.scenario.setup import Setup
 from farm.engine.report.charts import number_axis
 from farm.engine.report.figure import Figure, add_axes, figure_file
-from farm.engine.report.labels import printable
 from farm.engine.report.page import to_html
 from farm.engine.report.palette import GRID, INK, MUTED, PAPER
 
@@ -82,21 +72,20 @@ def draw_test(run: StoredRun, position: int) -> Figure:
     """The test in a row of a run's tests."""
     drive, colour = read_drive(run, position), colour_of(run)
     name, title = file_stem(run, drive.index), title_of(run, drive.index)
-    rivals = rivals_on(_rivals(run), drive.index, np.zeros(1))
-    outcome, reason = run.column("outcome")[position], run.column("reason")[position] or ""
-    verdict = f"{outcome}: {reason.rstrip('.')}. {drive.describe_exit()}"
+    rivals = rivals_on(_rivals(run), drive.road, drive.index, np.zeros(1)) if drive.road else []
+    outcome, verdict = drive.row["outcome"], drive.verdict
     verdict += " No trace is stored." if drive.trace is None and outcome in ("pass", "fail") else ""
     width = _WIDTH if drive.trace else _MAP + 32
 
     def draw(sheet: Sheet) -> None:
         sheet.text(16 / width, 0.958, title, size=15, weight="bold")
-        summary = textwrap.shorten(printable(verdict), width // 7)
+        summary = textwrap.shorten(verdict, width // 7)
         sheet.text(16 / width, 0.92, summary, size=13, color=EXIT if outcome == "fail" else MUTED)
         _draw_map(axes := add_axes(sheet, 16, _TOP, _MAP, _MAP), drive, run.setup.map_size, colour)
         if lines := [axes.plot(*rival.path.T, color=rival.colour, lw=1.6, ls="--")[0] for rival in rivals]:
             axes.legend(lines, [rival.label for rival in rivals], loc="upper right")
         if drive.trace:
-            _draw_trace(sheet, drive.trace, run.setup, colour)
+            _draw_trace(sheet, drive.trace, drive.setup, drive.encounter(), colour)
 
     return Figure(name, title, width, _TOP + _MAP + 6, draw)
 
@@ -114,7 +103,10 @@ def _draw_map(axes: Axes, drive: Drive, map_size: int, colour: str) -> None:
     # A road that was driven gets all the room; for one that wasn't, the map's border may be the reason.
     look_at(axes, np.concatenate(lines if drive.trace and drive.road else [corners, *lines]), margin_m=12)
     axes.set_axis_off()
-    axes.add_artist(Rectangle((0, 0), map_size, map_size, fc=VERGE, ec=GRID))
+    if drive.road and drive.road.scenario:
+        look_at(axes, drive.road.spine if drive.exit is None else drive.exit[None], margin_m=40)
+    else:
+        axes.add_artist(Rectangle((0, 0), map_size, map_size, fc=VERGE, ec=GRID))
     axes.add_artist(Rectangle((0, 0), 1, 1, fill=False, ec=GRID, transform=axes.transAxes))
     draw_drive(axes, drive, colour)
     axes.plot(*points.T, "o", color=INK, ms=2.6, alpha=0.7)
@@ -126,7 +118,9 @@ def _draw_map(axes: Axes, drive: Drive, map_size: int, colour: str) -> None:
     draw_scale_bar(axes, 0.02, 0.03, step_m)
 
 
-def _draw_trace(sheet: Sheet, trace: Trace, setup: Setup, colour: str) -> None:
+def _draw_trace(
+    sheet: Sheet, trace: Trace, setup: Setup, met: list[tuple[str, str, Samples]], colour: str
+) -> None:
     outside = None if trace.oob_percentage is None else 100 * trace.oob_percentage
     offered: list[tuple[str, Samples | None, float | None, str]] = [
         ("Out of lane (%)", outside, 100 * setup.oob_tolerance, "tolerance"),
@@ -134,6 +128,9 @@ def _draw_trace(sheet: Sheet, trace: Trace, setup: Setup, colour: str) -> None:
         ("Speed (km/h)", 3.6 * trace.speed_mps, setup.speed_limit_kmh, "limit"),
         ("Steering (°)", trace.steering, None, ""),
     ]
+    if met:
+        around = [(f"{label} ({unit})", values, None, "") for label, unit, values in met]
+        offered = [offered[2], *around, offered[1]]
     plots = [
         (label, values, limit, word)
         for label, values, limit, word in offered

@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.results.schema import TESTS
-from farm.driving.scenario.distributions import distribution_of, is_number, rows_file
+from farm.driving.scenario.distributions import Distribution, distribution_of, is_number, rows_file
 from farm.driving.scenario.families import FAMILIES
+from farm.driving.scenario.setup import Setup
+from farm.engine.campaign.section import normal_key
 
 
 def parameters_in(tests: pa.Table) -> list[dict[str, Any]]:
@@ -17,6 +19,17 @@ def parameters_in(tests: pa.Table) -> list[dict[str, Any]]:
     return [
         orjson.loads(text).get("parameters", {}) if text else {} for text in tests["scenario"].to_pylist()
     ]
+
+
+def varied_in(setup: Setup) -> dict[str, Distribution]:
+    """How a setup varies its parameters, by their normal keys. No file is read, so rows have no values."""
+    ranges = FAMILIES[setup.scenario].ranges if setup.scenario in FAMILIES else {}
+    given = setup.parameters or ranges
+    entries = {
+        normal_key(name): Distribution("rows") if rows_file(name, entry) else distribution_of(entry)
+        for name, entry in given.items()
+    }
+    return {name: entry for name, entry in entries.items() if entry}
 
 
 def declared_parameters(campaign: Campaign) -> dict[str, bool]:

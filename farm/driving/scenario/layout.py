@@ -43,6 +43,13 @@ def own_lane(scenario: Scenario) -> Road:
     return _lane(scenario, 0)
 
 
+def lane_around(scenario: Scenario, driven_m: float, margin_m: int) -> Road:
+    """The car's lane for a picture: as far as it drove, and a margin at either end."""
+    whole = _lane(scenario, margin_m)
+    spine, width_m = whole.spine[: int(driven_m) + 2 * margin_m].copy(), whole.lane_width_m
+    return Road(spine[[0, -1]], spine, width_m, *lay_edges(spine, width_m), scenario=scenario)
+
+
 @lru_cache(maxsize=16)
 def middle_of(road: Line) -> Values:
     """The frame of a road's middle. Raises `InputError` if no spline passes through its points."""

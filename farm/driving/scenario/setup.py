@@ -161,12 +161,15 @@ class Setup(Section):
         """The conditions, as every output names them."""
         limit = "no speed limit" if self.speed_limit_kmh is None else f"{self.speed_limit_kmh:g} km/h"
         driver = self.agent_label or f"aggression {self.aggression:g}"
-        friction = "" if self.friction == 1 else f"friction {self.friction:g}, "
-        look = "" if self.look == "day" else f"{self.look}, "
-        return (
-            f"tolerance {self.oob_tolerance:g}, {limit}, {driver}, "
-            f"{friction}{look}{self.map_size} m map, {self.lane_width_m:g} m lane"
-        )
+        others = [
+            str(value) if key == "look" else f"{key} {value:g}"
+            for key in CONDITIONS[1:]
+            if (value := getattr(self, key)) != Setup.model_fields[key].default
+        ]
+        road = [f"{self.map_size} m map", f"{self.lane_width_m:g} m lane"]
+        if self.scenario:  # A family has its own road, speed and default driver.
+            road, limit, driver = [], f"scenario {file_name(self.scenario)}", self.agent_label or ""
+        return ", ".join(filter(None, [f"tolerance {self.oob_tolerance:g}", limit, driver, *others, *road]))
 
     @property
     def speed_limit_mps(self) -> float | None:

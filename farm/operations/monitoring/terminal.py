@@ -129,7 +129,9 @@ def _percent(part: Status) -> str:
 def _totals(job: Status, part: Status) -> str:
     if job.get("track", "driving") != "driving":
         return _runs(part["runs"])
-    return f"{count_of(sum(part['tests'].values()), 'test')}, {count_of(part['obes'], 'OBE')}"
+    others = part["tests"].get("fail", 0) - part["obes"]
+    found = count_of(part["obes"], "OBE") + f", {count_of(others, 'other failure')}" * (others > 0)
+    return f"{count_of(sum(part['tests'].values()), 'test')}, {found}"
 
 
 def _counts(counts: dict[str, int]) -> str:

@@ -8,8 +8,8 @@ from statistics import fmean
 from farm.core.errors import FarmError
 from farm.driving.analysis.measures.runs import read_runs
 from farm.driving.formats.road_files.folders import is_results_folder
-from farm.driving.report.drives import colour_of
 from farm.driving.report.playback.cases import drive_case
+from farm.driving.report.stored_drive import colour_of
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.report.cases import Case
 from farm.engine.report.page import Item

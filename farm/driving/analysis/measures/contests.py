@@ -38,6 +38,14 @@ class Contest:
         columns = self.all_runs()[0].folder.campaign.setup_columns()
         return {key: values[self.setup_name] for key, values in columns.items()}
 
+    @cached_property
+    def has_traffic(self) -> bool:
+        """Whether every tool that drove had other road users in its tests."""
+        driven = [
+            runs for runs in self.runs.values() if any(run.count("pass") + run.count("fail") for run in runs)
+        ]
+        return bool(driven) and all(any(run.has_traffic for run in runs) for runs in driven)
+
     def all_runs(self) -> list[StoredRun]:
         """Every tool's runs."""
         return [run for runs in self.runs.values() for run in runs]
@@ -69,6 +77,7 @@ def gather(folders: Sequence[ResultsFolder]) -> tuple[list[Contest], list[str]]:
                 }
             notes += _enter(contest, runs, labels)
     notes += _name_apart(contests, labels)
+    notes += [note for contest in contests for note in _level(contest)]
     return contests, list(dict.fromkeys(notes))
 
 
@@ -106,6 +115,24 @@ def _enter(contest: Contest, runs: list[StoredRun], labels: dict[str, str]) -> l
     name = _unused(f"{tool} ({label})", contest.runs)
     contest.runs[name] = runs
     return [f"Both {other} and {label} have a tool named {tool}. They are not pooled: the second is {name}."]
+
+
+def _level(contest: Contest) -> list[str]:
+    """Beside a tool that keeps to bare roads, one that sets its own conditions gets no OBEs for that."""
+    staging = [
+        tool
+        for tool, runs in contest.runs.items()
+        if any(run.test_rows["scenario"].null_count < len(run.test_rows) for run in runs)
+    ]
+    if not any(len(run.test_rows) for tool in contest.runs.keys() - staging for run in contest.runs[tool]):
+        return []
+    for run in (run for tool in staging for run in contest.runs[tool]):
+        rows = run.column("index").searchsorted(run.obe_rows["index"].to_numpy())
+        run.obe_rows = run.obe_rows.filter(run.test_rows["scenario"].take(rows).is_null())
+    return [
+        f"Setup {contest.name}: the scenarios of {tool} don't score, since its rivals drove bare roads."
+        for tool in staging
+    ]
 
 
 def _identity(run: StoredRun) -> tuple[object, ...]:

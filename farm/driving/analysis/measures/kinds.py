@@ -19,7 +19,13 @@ WEAVED = "Weaved"
 CUT_S_BEND = "Cut across an S-bend"
 DRIFTED = "Drifted off a straight"
 UNKNOWN = "Too little recorded to tell"
-_NO_OBE = {"stuck": GOT_STUCK, "collision": "Collided", "other": "Failed in another way"}
+AVOIDABLE = "Collided avoidably"
+_NO_OBE = {
+    "stuck": GOT_STUCK,
+    "collision": "Collided, as the careful driver does",
+    "lane_departure": "Left its lane in a scenario",
+    "other": "Failed in another way",
+}
 
 # Metres along the road from the exit. A car that runs wide leaves late, so its bend may lie further back.
 _BEND_WINDOWS_M = ((-10, 4), (-25, 0))
@@ -62,15 +68,20 @@ def failures_of(run: StoredRun) -> Iterator[Failure]:
     indices, kinds, durations = (run.column(name).tolist() for name in ("index", "failure", "duration_s"))
     motions = _motions(run, {indices[position] for position in failed})
     numbers = {position: number for number, position in enumerate(run.obe_positions.tolist())}
+    avoidable = set(run.avoidable_positions.tolist())
+    repeats = avoidable - set(run.distinct_avoidable_positions.tolist())
     for position in failed:
         motion, number = motions.get(indices[position]), numbers.get(position)
         speed_kmh = 3.6 * float(motion.speed_mps[-1]) if motion else math.nan
         if number is None:
-            kind = _NO_OBE.get(kinds[position], UNKNOWN)
-            yield Failure(run, position, kind, None, False, durations[position], speed_kmh, math.nan)
+            kind = AVOIDABLE if position in avoidable else _NO_OBE.get(kinds[position], UNKNOWN)
+            yield Failure(
+                run, position, kind, None, position in repeats, durations[position], speed_kmh, math.nan
+            )
             continue
         obe = run.obes[number]
-        weaved = motion is not None and _weaved(run.obe_roads[number], run.setup.lane_width_m, motion)
+        is_staged = (scenario := run.scenario(position)) and scenario.is_staged
+        weaved = motion and not is_staged and _weaved(run.obe_roads[number], run.setup.lane_width_m, motion)
         kind = WEAVED if weaved else kind_of_exit(obe, motion, run.setup.friction)
         radius_m = 1 / obe.max_curv if obe.max_curv > 1e-3 else math.nan
         yield Failure(run, position, kind, obe.side, not run.is_original[number], obe.t, speed_kmh, radius_m)

@@ -34,6 +34,19 @@ ROBUST_FAILURES = Measure("robust_failures", "Robust failures", robust_failures)
 COMPETITION_SCORES = {
     f"score_{year}": Measure(f"score_{year}", f"{year} score", None, 3) for year in (2022, 2023)
 }
+COLLISIONS = (
+    Measure(
+        "distinct_avoidable",
+        "Distinct avoidable collisions",
+        lambda run: len(run.distinct_avoidable_positions),
+    ),
+    Measure("avoidable", "Avoidable collisions", lambda run: len(run.avoidable_positions)),
+    Measure(
+        "unavoidable",
+        "Unavoidable collisions",
+        lambda run: int((run.column("failure") == "collision").sum()) - len(run.avoidable_positions),
+    ),
+)
 
 
 def built_in_measures(axes: Sequence[Axis]) -> list[Measure]:
@@ -61,6 +74,7 @@ def built_in_measures(axes: Sequence[Axis]) -> list[Measure]:
         Measure(
             "generation_s", "Generation time (s)", lambda run: run.generation_s, 2, higher_is_better=False
         ),
+        *COLLISIONS,
         *COMPETITION_SCORES.values(),
     ]
 

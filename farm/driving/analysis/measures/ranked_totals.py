@@ -15,13 +15,15 @@ def ranked_totals(folder: ResultsFolder, known: list[Standings] | None = None) -
 
     The folder is scored for it, unless its standings are `known`.
     """
+    known = known or [Standings(contest, Scoring()) for contest in gather([folder])[0]]
+    means = _MEANS + ["distinct_avoidable"] * any(one.contest.has_traffic for one in known)
     rows = [
-        [tool, standings.contest.setup_name, *(standings.mean(tool, key) for key in _MEANS), rank]
-        for standings in known or (Standings(contest, Scoring()) for contest in gather([folder])[0])
+        [tool, standings.contest.setup_name, *(standings.mean(tool, key) for key in means), rank]
+        for standings in known
         for tool, rank in standings.ranks.items()
     ]
     key, counted = ["tool", "setup"], totals(folder)
-    scored = pd.DataFrame(rows, columns=[*key, *_MEANS, "rank"]).astype({"rank": float})
+    scored = pd.DataFrame(rows, columns=[*key, *means, "rank"]).astype({"rank": float})
     # Imported runs of one tool may come from several simulators, whose means must not be mixed.
     table = scored[key].drop_duplicates().merge(counted, on=key)
     return table.merge(scored.drop_duplicates(key, keep=False), on=key, how="left")

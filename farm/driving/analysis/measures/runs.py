@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from farm.core.errors import InputError, suggest
+from farm.driving.analysis.measures.collisions import distinct_avoidable
 from farm.driving.oracle.records import Obe
 from farm.driving.oracle.trace import Trace, unpack
 from farm.driving.results.folder import ResultsFolder
@@ -126,6 +127,21 @@ class StoredRun:
     def distinct_obes(self) -> list[Obe]:
         """Those that repeat no earlier one. Only they fill the feature map."""
         return list(compress(self.obes, self.is_original))
+
+    @property
+    def has_traffic(self) -> bool:
+        """Whether somebody else was on the road in any test."""
+        return self.test_rows["min_gap_m"].null_count < len(self.test_rows)
+
+    @cached_property
+    def avoidable_positions(self) -> NDArray[np.intp]:
+        """The rows of the collisions that the careful driver avoids."""
+        return np.flatnonzero(self.column("avoidable").astype(bool))
+
+    @cached_property
+    def distinct_avoidable_positions(self) -> NDArray[np.intp]:
+        """The rows of those that repeat no earlier one."""
+        return distinct_avoidable(self.test_rows, self.setup)
 
     @property
     def generation_s(self) -> float:

@@ -10,21 +10,25 @@ from farm.core.errors import InputError, suggest
 from farm.driving.analysis.measures import scores
 from farm.driving.analysis.measures.contests import Contest
 from farm.driving.analysis.measures.coverage import DEFAULT_AXES, Axis, filled_cells
-from farm.driving.analysis.measures.measures import ROBUST_FAILURES, Measure, built_in_measures
+from farm.driving.analysis.measures.measures import COLLISIONS, ROBUST_FAILURES, Measure, built_in_measures
 from farm.driving.analysis.measures.runs import StoredRun
 from farm.engine.statistics import DEFAULT_TEST, Scores
 from farm.engine.verdict import Verdict, verdict
 
 MAX_COMPARED_TOOLS = 16
+_ON_BARE_ROADS = ["coverage", "distinct_obes", "obes", "sparseness"]
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """How runs are scored. With `partial`, unfinished and cancelled runs count as far as they got."""
+    """How runs are scored. With `partial`, unfinished and cancelled runs count as far as they got.
+
+    Without `rank_by`, each contest is ranked by its own first measure.
+    """
 
     axes: Sequence[Axis] = DEFAULT_AXES
     own_measures: Sequence[Measure] = ()
-    rank_by: str = "coverage"
+    rank_by: str | None = None
     partial: bool = False
     test: str = DEFAULT_TEST
 
@@ -47,7 +51,7 @@ class Scoring:
             if measure.source and measure.key.lower() in taken:
                 raise InputError(f"--measure: the name '{measure.key}' is taken; rename the function.")
             taken.append(measure.key.lower())
-        if self.rank_by not in self.measures:
+        if self.rank_by and self.rank_by not in self.measures:
             hint = suggest(self.rank_by, [*self.measures, ROBUST_FAILURES.key])
             raise InputError(f"--rank-by {self.rank_by}: there is no such measure. {hint}")
 
@@ -59,12 +63,6 @@ class Scoring:
             measure.key: measure for measure in (*built_in_measures(self.axes), *asked, *self.own_measures)
         }
 
-    @property
-    def main_keys(self) -> list[str]:
-        """The measures that get intervals, box plots and tests, starting with the one that ranks."""
-        own = (measure.key for measure in self.own_measures)
-        return list(dict.fromkeys([self.rank_by, "coverage", "distinct_obes", "obes", "sparseness", *own]))
-
     def counts(self, run: StoredRun) -> bool:
         """Whether a run enters the means. Left out, a crash would spare a tool its bad runs."""
         return run.is_over or (self.partial and len(run.test_rows) > 0)
@@ -74,18 +72,24 @@ class Standings:
     """A contest's tools, measured and ranked.
 
     `values` has every run's measures; `scored` has the runs that count, by tool, the best tool first.
+    `main_keys` are the measures that get intervals, box plots and tests, starting with `rank_by`.
     """
 
     def __init__(self, contest: Contest, scoring: Scoring) -> None:
         self.contest = contest
         self.scoring = scoring
+        usual = [*(one.key for one in COLLISIONS), "obes"] if contest.has_traffic else _ON_BARE_ROADS
+        self.rank_by = scoring.rank_by or usual[0]
+        self.main_keys = list(
+            dict.fromkeys([self.rank_by, *usual, *(one.key for one in scoring.own_measures)])
+        )
         self.scored = {tool: list(filter(scoring.counts, runs)) for tool, runs in contest.runs.items()}
         self.values = {run: self._measure(run) for run in contest.all_runs()}
         for run, score in scores.score_2022(self.scored, scores.axes_2022(scoring.axes)).items():
             self.values[run]["score_2022"] = score
         for run, score in scores.relative_coverage(self.scored, scores.axes_2023(scoring.axes)).items():
             self.values[run]["score_2023"] = score
-        self.ranks = self.scores(scoring.rank_by).ranks()
+        self.ranks = self.scores(self.rank_by).ranks()
         self.scored = {tool: self.scored[tool] for tool in self.ranks}
 
     def scores(self, key: str, tools: Iterable[str] | None = None) -> Scores:
@@ -99,7 +103,7 @@ class Standings:
     @cached_property
     def verdict(self) -> Verdict:
         """Who won among the leading tools, and how sure that is."""
-        key, title = self.scoring.rank_by, self.scoring.measures[self.scoring.rank_by].title
+        key, title = self.rank_by, self.scoring.measures[self.rank_by].title
         return verdict(
             self.scores(key, self.leading_tools),
             title[:1].lower() + title[1:] if title[1:2].islower() else title,

@@ -45,7 +45,7 @@ class Summary:
             "simulator": self.simulator,
             "tools": [_entry(standings, tool) for standings in self.standings for tool in standings.scored],
             "significance": [_significance(standings) for standings in self.standings],
-            "ranked_by": self.scoring.rank_by,
+            "ranked_by": next((one.rank_by for one in self.standings), self.scoring.rank_by),
             "partial": self.scoring.partial,
             "feature_maps": {name: [asdict(axis) for axis in chosen] for name, chosen in maps.items()},
             "notes": self.notes,
@@ -61,10 +61,11 @@ def _entry(standings: Standings, tool: str) -> dict[str, Any]:
         **{key: _defined(mean) for key, mean in means.items()},
         "intervals": {
             key: [_defined(end) for end in standings.scores(key, [tool]).estimate(tool)[1:]]
-            for key in standings.scoring.main_keys
+            for key in standings.main_keys
         },
         "pooled_coverage": standings.pooled_coverage(tool),
         "rank": standings.ranks[tool],
+        "ranked_by": standings.rank_by,
         "runs": dict(standings.statuses(tool)),
         "scored_runs": len(standings.scored[tool]),
         "simulator": standings.contest.simulator,
@@ -74,8 +75,7 @@ def _entry(standings: Standings, tool: str) -> dict[str, Any]:
 
 def _significance(standings: Standings) -> dict[str, Any]:
     comparisons = {
-        key: standings.scores(key, standings.leading_tools).comparison()
-        for key in standings.scoring.main_keys
+        key: standings.scores(key, standings.leading_tools).comparison() for key in standings.main_keys
     }
     return {
         "setup": standings.contest.setup_name,

@@ -1,21 +1,19 @@
 """A comparison's page: who is safer, then the roads that changed, each with both paths."""
 
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 from matplotlib.figure import Figure as Sheet
 from matplotlib.patches import Rectangle
 
-from farm.driving.analysis.measures.runs import read_runs
+from farm.driving.analysis.measures.runs import StoredRun, read_runs
 from farm.driving.failures.compare.comparing import FOUND_FILE, Comparison
 from farm.driving.failures.compare.pairs import DrivenRoad, Pair
 from farm.driving.failures.compare.search import ROUNDS
 from farm.driving.oracle.trace import unpack
-from farm.driving.report.drives import VERGE, Drive, colour_of, draw_drive, draw_scale_bar, look_at
+from farm.driving.report.drives import VERGE, draw_drive, draw_scale_bar, look_at
 from farm.driving.report.playback.cases import drive_case
+from farm.driving.report.stored_drive import colour_of, read_drive
 from farm.driving.results.folder import ResultsFolder
-from farm.driving.scenario.roads.road import Road
 from farm.engine.report.cases import Case
 from farm.engine.report.figure import Figure, add_axes
 from farm.engine.report.labels import short_names
@@ -26,9 +24,10 @@ from farm.engine.results.layout import safe_name
 
 _SIDE, _LEGEND = 200, 36
 _MAX_PICTURES = 24
-_PICTURES = "The car's lane is white, the path that passes is dashed, and the red ring marks the exit."
+_PICTURES = "The car's lane is white, the path that passes is dashed, and the red ring marks the failure."
 
-CaseOf = Callable[[DrivenRoad, str, str], Case]
+Places = dict[DrivenRoad, tuple[dict[str, StoredRun], int]]
+"""For each road, every agent's run that has it, and its row there."""
 
 
 def comparison_page(comparison: Comparison) -> Page:
@@ -36,14 +35,14 @@ def comparison_page(comparison: Comparison) -> Page:
     pairs, (setup, spec) = comparison.pairs, comparison.conditions
     colours = colours_for(comparison.workspace.conditions)
 
-    cases = _cases(comparison)
+    places = _places(comparison)
 
     def section(title: str, lead: str, roads: list[list[DrivenRoad]]) -> Section:
         parts = [
             Part(
                 pair.agent if len(pairs) > 1 else "",
                 spec.label,
-                _changed(f"{safe_name(title)}-{count}", pair, own, setup.lane_width_m, colours, cases),
+                _changed(f"{safe_name(title)}-{count}", pair, own, colours, places),
             )
             for count, (pair, own) in enumerate(zip(pairs, roads, strict=True), 1)
         ]
@@ -76,8 +75,7 @@ def comparison_page(comparison: Comparison) -> Page:
     return Page(title, spec.label, colours, sections, facts, verdicts=[pair.sentence() for pair in pairs])
 
 
-def _cases(comparison: Comparison) -> CaseOf:
-    """A road's case plays the agent that fails, with the one that passes beside it."""
+def _places(comparison: Comparison) -> Places:
     first, path = comparison.pairs[0], comparison.workspace.path
     rounds = (path / f"search-{number}" for number in range(1, ROUNDS + 1))
     folders = [
@@ -85,15 +83,14 @@ def _cases(comparison: Comparison) -> CaseOf:
         for folder in (path, *filter(Path.is_dir, rounds))
     ]
     stored = ((runs, position) for runs in folders for position in range(len(runs[first.baseline].test_rows)))
-    places = dict(zip([*first.roads, *first.searched], stored, strict=False))
+    return dict(zip([*first.roads, *first.searched], stored, strict=False))
 
-    @cache
-    def case_of(road: DrivenRoad, passer: str, failer: str) -> Case:
-        runs, position = places[road]
-        title = f"{road.id}: {failer} fails, {passer} passes"
-        return drive_case(runs[failer], position, colour_of(runs[failer]), title, [runs[passer]])
 
-    return case_of
+def _case(pair: Pair, road: DrivenRoad, places: Places) -> Case:
+    """It plays the agent that fails, with the one that passes beside it."""
+    (runs, position), (passer, failer) = places[road], _passer_and_failer(pair, road)
+    title = f"{road.id}: {failer} fails, {passer} passes"
+    return drive_case(runs[failer], position, colour_of(runs[failer]), title, [runs[passer]])
 
 
 def _passer_and_failer(pair: Pair, road: DrivenRoad) -> list[str]:
@@ -116,9 +113,7 @@ def _totals(pairs: list[Pair]) -> Table:
     return Table("comparison", f"Against {pairs[0].baseline}", columns, rows, caption)
 
 
-def _changed(
-    name: str, pair: Pair, roads: list[DrivenRoad], lane_width_m: float, colours: Colours, case_of: CaseOf
-) -> list[Item]:
+def _changed(name: str, pair: Pair, roads: list[DrivenRoad], colours: Colours, places: Places) -> list[Item]:
     if not roads:
         return ["There are none."]
     numbers = {road: number for number, road in enumerate(pair.roads, 1)}
@@ -136,29 +131,29 @@ def _changed(
         *(Column(f"Most out of lane: {agent}", "share", 0) for agent in (pair.baseline, pair.agent)),
     ]
     pictures = [
-        _both_paths(f"{name}-{count}", pair, road, lane_width_m, colours)
+        _both_paths(f"{name}-{count}", pair, road, colours, places)
         for count, road in enumerate(roads[:_MAX_PICTURES], 1)
     ]
     caption = f"The first {_MAX_PICTURES} are drawn." * (len(roads) > _MAX_PICTURES)
-    cases = [case_of(road, *_passer_and_failer(pair, road)) for road in roads]
+    cases = [_case(pair, road, places) for road in roads]
     for picture, case in zip(pictures, cases, strict=False):
         picture.case = case
     return [*pictures, Table(name, "All of them", columns, rows, caption, cases=cases)]
 
 
-def _both_paths(name: str, pair: Pair, driven: DrivenRoad, lane_width_m: float, colours: Colours) -> Figure:
+def _both_paths(name: str, pair: Pair, driven: DrivenRoad, colours: Colours, places: Places) -> Figure:
     passer, failer = _passer_and_failer(pair, driven)
 
     def draw(sheet: Sheet) -> None:
-        traces = {agent: unpack(driven.drives[agent][0].trace or b"") for agent in (passer, failer)}
-        road = Road.from_points(driven.points, lane_width_m)
-        drive = Drive(0, driven.points, road, traces[failer], driven.drives[failer][0].obe)
+        runs, position = places[driven]
+        drive, passed = read_drive(runs[failer], position), unpack(driven.drives[passer][0].trace or b"")
+        assert drive.road
         axes = add_axes(sheet, 0, 0, _SIDE, _SIDE)
         axes.set_axis_off()
         axes.add_artist(Rectangle((0, 0), 1, 1, fc=VERGE, transform=axes.transAxes))
-        look_at(axes, road.spine if drive.exit is None else drive.exit[None], margin_m=20)
+        look_at(axes, drive.road.spine if drive.exit is None else drive.exit[None], margin_m=20)
         draw_drive(axes, drive, colours[failer])
-        axes.plot(traces[passer].x, traces[passer].y, color=colours[passer], lw=1.6, ls="--")
+        axes.plot(passed.x, passed.y, color=colours[passer], lw=1.6, ls="--")
         draw_scale_bar(axes, 0.04, 0.06, 10)
         for down, agent, verb in ((-0.08, passer, "passes"), (-0.15, failer, "fails")):
             label = f"{short_names(colours, 28)[agent]} {verb}"

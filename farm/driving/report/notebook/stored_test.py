@@ -4,9 +4,9 @@ from contextlib import suppress
 from html import escape
 
 from farm.core.errors import InputError
-from farm.driving.analysis.measures.runs import StoredRun
-from farm.driving.report.drives import read_drive
+from farm.driving.analysis.measures.runs import StoredRun, polylines
 from farm.driving.report.show import file_of_test
+from farm.driving.report.stored_drive import read_drive
 
 
 class StoredTest:
@@ -15,7 +15,11 @@ class StoredTest:
     def __init__(self, run: StoredRun, position: int) -> None:
         self._run, self._position = run, position
         drive = read_drive(run, position)
-        self.index, self.road_points, self.trace = drive.index, drive.points, drive.trace
+        self.index, self.road_points, self.trace = (
+            drive.index,
+            polylines(run.test_rows["road_points"].slice(position, 1))[0],
+            drive.trace,
+        )
         self.scenario = run.scenario(position)
         self.outcome, self.reason = run.column("outcome")[position], run.column("reason")[position]
 

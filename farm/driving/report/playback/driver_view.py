@@ -26,7 +26,7 @@ def graph_and_plan(run: StoredRun, road: Road) -> tuple[Points, Points] | None:
     from farm.driving.simulators.builtin.plan import X, Y, lay_plan
 
     spec = run.folder.campaign.simulator_of(run.key.setup)
-    if run.setup.agent or not isinstance(spec, BuiltinSpec) or _simulator_kind(run) != "builtin":
+    if not isinstance(spec, BuiltinSpec) or _simulator_kind(run) != "builtin":
         return None
     try:
         profile = spec.load_profile()

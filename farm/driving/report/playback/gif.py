@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
-from farm.driving.report.drives import EXIT, OTHER_LANE, OWN_LANE, VERGE
-from farm.driving.report.playback.scene import GRAPH, PLAN, VIEW_M, Scene
+from farm.driving.report.drives import EXIT, VERGE, lanes_of
+from farm.driving.report.playback.scene import GRAPH, PLAN, Scene
 from farm.driving.scenario.roads.points import Points
 from farm.engine.report.labels import printable
 from farm.engine.report.palette import GRID, INK, MUTED, PAPER
@@ -62,7 +62,7 @@ def _sheet(scene: Scene, colour: str) -> Image.Image:
     sheet = Image.new("RGB", (_WIDTH, _HEIGHT), PAPER)
     draw = ImageDraw.Draw(sheet)
     draw.text((_MARGIN, 8), scene.title, INK, _font(15))
-    draw.text((_MARGIN, 31), textwrap.shorten(scene.verdict, 110), MUTED, _font(13))
+    draw.text((_MARGIN, 31), textwrap.shorten(scene.drive.verdict, 110), MUTED, _font(13))
     footer = _HEIGHT - 22
     draw.text(
         (_WIDTH - _MARGIN, footer), printable(f"Simulator: {scene.run.simulator}"), MUTED, _font(12), "ra"
@@ -104,12 +104,12 @@ def _map(scene: Scene, now: int, colour: str) -> Image.Image:
     draw = ImageDraw.Draw(image)
 
     def pixels(points: Points) -> list[float]:
-        return (((points - centre) * (1, -1) / VIEW_M + 0.5) * side).ravel().tolist()
+        return (((points - centre) * (1, -1) / scene.view_m + 0.5) * side).ravel().tolist()
 
-    for edge, fill in ((road.left_edge, OTHER_LANE), (road.spine, OWN_LANE)):
-        draw.polygon(pixels(np.concatenate([edge, road.right_edge[::-1]])), fill)
-    for edge in (road.left_edge, road.spine, road.right_edge):
-        draw.line(pixels(edge), MUTED, 2)
+    for left, right, fill in lanes_of(road):
+        draw.polygon(pixels(np.concatenate([left, right[::-1]])), fill)
+        for edge in (left, right):
+            draw.line(pixels(edge), MUTED, 2)
     if scene.graph_and_plan:
         nodes, plan = scene.graph_and_plan
         draw.line(pixels(nodes), GRAPH, 2)
@@ -120,8 +120,8 @@ def _map(scene: Scene, now: int, colour: str) -> Image.Image:
         draw.line(pixels(rival.path), rival.colour, 2)
         draw.polygon(pixels(rival.boxes[now]), rival.colour, INK)
     draw.line(pixels(np.column_stack([scene.trace.x, scene.trace.y])[: now + 1]), colour, 4)
-    if scene.exit is not None:
-        draw.circle(pixels(scene.exit), 4 * side / VIEW_M, outline=EXIT, width=3)
+    if scene.drive.exit is not None:
+        draw.circle(pixels(scene.drive.exit), 4 * side / scene.view_m, outline=EXIT, width=3)
     draw.polygon(pixels(scene.boxes[now]), colour, INK)
     return image.reduce(_FINE)
 

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from farm.driving.report import drives
-from farm.driving.report.playback.scene import GRAPH, PLAN, VIEW_M, Scene, Signal
+from farm.driving.report.playback.scene import GRAPH, PLAN, Scene, Signal
 from farm.driving.scenario.roads.points import Points
 from farm.engine.report.cases import Widget
 from farm.engine.report.page import Page, Part, Section
@@ -31,7 +31,9 @@ def player(scene: Scene, colour: str, title: str = "", pictures: int = 30) -> Wi
     everything = np.concatenate([road.left_edge, road.right_edge, path]) * (1, -1)
     low, high = everything.min(axis=0), everything.max(axis=0)
     side = (high - low).max() + 12
-    kept = np.linspace(0, len(road.spine) - 1, min(len(road.spine) // 2 + 2, _MAX_ROAD_POINTS)).astype(int)
+    kept = np.linspace(
+        0, len(road.spine) - 1, min(len(road.spine) // (8 if road.scenario else 2) + 2, _MAX_ROAD_POINTS)
+    ).astype(int)
     frames = [_jpeg_uri(picture) for picture in scene.pictures(seen)]
     data = {
         "t": times.round(2).tolist(),
@@ -39,7 +41,7 @@ def player(scene: Scene, colour: str, title: str = "", pictures: int = 30) -> Wi
         "rivals": [[_on_map(box) for box in rival.boxes[moments]] for rival in scene.rivals],
         "signals": [signal.values[moments].round(signal.digits).tolist() for signal in scene.signals],
         "pictures": list(zip(trace.t[seen].round(2).tolist(), frames, strict=False)),
-        "view": VIEW_M,
+        "view": scene.view_m,
     }
     html = _template().render(
         scene=scene,
@@ -49,7 +51,8 @@ def player(scene: Scene, colour: str, title: str = "", pictures: int = 30) -> Wi
         colours=vars(drives) | {"GRAPH": GRAPH, "PLAN": PLAN},
         whole=" ".join(f"{number:.1f}" for number in (*(low + high - side) / 2, side, side)),
         lanes=[
-            np.concatenate([edge[kept], road.right_edge[kept][::-1]]) for edge in (road.left_edge, road.spine)
+            (np.concatenate([left[kept], right[kept][::-1]]), fill)
+            for left, right, fill in drives.lanes_of(road)
         ],
         path=path,
         curves=[_curve(signal, across, moments) for signal in scene.signals],

@@ -8,19 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from farm.driving.agents.interface import Camera
+from farm.driving.agents.interface import Camera, RoadUser
 from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.oracle.trace import Samples, Trace
-from farm.driving.report.drives import colour_of, is_comparison, read_drive
+from farm.driving.report.drives import OTHERS
 from farm.driving.report.playback.driver_view import about_pictures, declared_camera, graph_and_plan
+from farm.driving.report.stored_drive import Drive, car_on, colour_of, is_comparison, read_drive
 from farm.driving.scenario.roads.points import Points
 from farm.driving.scenario.roads.road import Road
-from farm.engine.report.labels import printable, shortened
+from farm.engine.report.labels import shortened
 from farm.engine.results.layout import safe_name
 
 GRAPH, PLAN = "#7b3294", "#008837"
-VIEW_M = 48.0
-"""The side of the square that follows the car."""
 
 _PICTURE_PIXELS = 320
 
@@ -41,7 +40,7 @@ class Signal(NamedTuple):
 
 
 class Rival(NamedTuple):
-    """Another agent's drive of the same road. `boxes` has its car at the times of the scene's own."""
+    """Another agent's car, or another road user. `boxes` has it at the times of the scene's own."""
 
     label: str
     colour: str
@@ -55,12 +54,11 @@ class Scene:
 
     run: StoredRun
     title: str
-    verdict: str
+    drive: Drive
     road: Road
     trace: Trace
     boxes: Samples
     signals: list[Signal]
-    exit: Points | None
     graph_and_plan: tuple[Points, Points] | None
     camera: Camera | None
     rivals: list[Rival]
@@ -68,7 +66,12 @@ class Scene:
     @property
     def path_label(self) -> str:
         """What the legend calls the car's own path."""
-        return shortened(self.run.key.setup, 40) if self.rivals else "path driven"
+        return shortened(self.run.key.setup, 40) if is_comparison(self.run) else "path driven"
+
+    @property
+    def view_m(self) -> float:
+        """The side of the square that follows the car."""
+        return 80.0 if self.road.scenario else 48.0
 
     @property
     def camera_note(self) -> str:
@@ -90,9 +93,14 @@ class Scene:
         camera = replace(
             self.camera, width=max(1, round(width * scale)), height=max(1, round(height * scale))
         )
-        renderer, trace = Renderer(self.road, self.run.setup), self.trace
-        poses = np.column_stack([trace.x, trace.y, trace.heading_rad])[moments]
-        return [Image.fromarray(renderer.frame(camera, *pose)) for pose in poses.tolist()]
+        renderer, trace, pictures = Renderer(self.road, self.drive.setup), self.trace, []
+        others = self.road.scenario.others if self.road.scenario else ()
+        for now in moments.tolist():
+            poses = [] if trace.others is None else trace.others[now].tolist()
+            pairs = zip(others, poses, strict=True)
+            renderer.show([RoadUser._make((one.name, one.kind, *pose, *one.size_m)) for one, pose in pairs])
+            pictures.append(renderer.frame(camera, trace.x[now], trace.y[now], trace.heading_rad[now]))
+        return list(map(Image.fromarray, pictures))
 
 
 def title_of(run: StoredRun, index: int) -> str:
@@ -120,9 +128,11 @@ def scene_of(run: StoredRun, position: int, rivals: Sequence[StoredRun] = ()) ->
     if road is None or not trace or not _places_car(trace):
         return None
     offsets_m = lane_coordinates(road.lane_centre, trace.x, trace.y)[1]
-    offered = [
+    met = drive.encounter()
+    offered: list[tuple[str, str, int, Samples | None, str]] = [
         ("Speed", " km/h", 0, 3.6 * trace.speed_mps, ""),
-        ("Steering", "°", 0, trace.steering, "+ is left"),
+        *((label, f" {unit}", int(unit == "m"), values, "") for label, unit, values in met),
+        ("Steering", "°", 0, None if met else trace.steering, "+ is left"),
         ("Offset", " m", 2, offsets_m, "from the lane's centre, + is left"),
     ]
     signals = [
@@ -130,28 +140,27 @@ def scene_of(run: StoredRun, position: int, rivals: Sequence[StoredRun] = ()) ->
         for label, unit, digits, values, hint in offered
         if values is not None and (known := np.isfinite(values)).any()
     ]
-    outcome, reason = run.column("outcome")[position], run.column("reason")[position] or ""
+    others = [Rival(shortened(one.name), OTHERS, boxes.mean(axis=1), boxes) for one, boxes in drive.others()]
     return Scene(
         run,
         title_of(run, drive.index),
-        printable(f"{outcome}: {reason.rstrip('.')}. {drive.describe_exit()}").strip(),
+        drive,
         road,
         trace,
-        _boxes(trace),
+        car_on(road, trace),
         signals,
-        drive.exit,
-        graph_and_plan(run, road),
+        None if drive.setup.agent else graph_and_plan(run, road),
         declared_camera(run.setup),
-        rivals_on(rivals, drive.index, trace.t),
+        [*rivals_on(rivals, road, drive.index, trace.t), *others],
     )
 
 
-def rivals_on(runs: Sequence[StoredRun], index: int, times: Samples) -> list[Rival]:
+def rivals_on(runs: Sequence[StoredRun], road: Road, index: int, times: Samples) -> list[Rival]:
     """Those runs' drives of a test that can be drawn."""
     rivals = []
     for run in runs:
         if (trace := run.trace(index)) and _places_car(trace):
-            corners = [np.interp(times, trace.t, own) for own in _boxes(trace).reshape(-1, 8).T]
+            corners = [np.interp(times, trace.t, own) for own in car_on(road, trace).reshape(-1, 8).T]
             outcome = run.column("outcome")[run.column("index").searchsorted(index)]
             label, path = f"{shortened(run.key.setup, 40)} ({outcome})", np.column_stack([trace.x, trace.y])
             rivals.append(Rival(label, colour_of(run), path, np.column_stack(corners).reshape(-1, 4, 2)))
@@ -160,10 +169,3 @@ def rivals_on(runs: Sequence[StoredRun], index: int, times: Samples) -> list[Riv
 
 def _places_car(trace: Trace) -> bool:
     return bool(np.isfinite([trace.t, trace.x, trace.y, trace.heading_rad]).all())
-
-
-def _boxes(trace: Trace) -> Samples:
-    from farm.driving.oracle.lane import car_boxes
-
-    has_boxes = trace.box is not None and np.isfinite(trace.box).all()
-    return np.asarray(trace.box) if has_boxes else car_boxes(trace.x, trace.y, trace.heading_rad)

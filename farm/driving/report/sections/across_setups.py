@@ -18,7 +18,7 @@ def grid(views: Sequence[View], simulator: str) -> list[Part]:
     keys = list(dict.fromkeys(key for view in views for key in view.standings.contest.grid_values))
     if not keys:
         return []
-    measures = [measure.key for measure in views[0].main_measures]
+    measures = list(dict.fromkeys(key for view in views for key in view.standings.main_keys))
     columns = [
         TOOL,
         Column("Setup", "text"),

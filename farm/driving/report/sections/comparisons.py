@@ -1,5 +1,7 @@
 """The tools' runs side by side: distributions, progress over the budget, and significance."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from farm.driving.analysis.measures.runs import StoredRun
@@ -12,6 +14,15 @@ from farm.engine.statistics import MIN_REPETITIONS, Floats
 
 _CURVE_STEPS = 80
 _TIME_UNITS = ((7200, 3600, "h"), (180, 60, "min"), (0, 1, "s"))
+_Finds = dict[str, tuple[str, Callable[[StoredRun], np.ndarray]]]
+_OBES: _Finds = {
+    "obes": ("OBEs", lambda run: run.obe_positions),
+    "distinct": ("Distinct OBEs", lambda run: run.obe_positions[run.is_original]),
+}
+_COLLISIONS: _Finds = {
+    "avoidable": ("Avoidable collisions", lambda run: run.avoidable_positions),
+    "distinct": ("Distinct avoidable ones", lambda run: run.distinct_avoidable_positions),
+}
 
 
 def box_plots(view: View) -> list[Item]:
@@ -29,15 +40,15 @@ def box_plots(view: View) -> list[Item]:
 
 
 def progress(view: View) -> list[Item]:
-    """OBEs, raw and distinct, against the budget spent."""
+    """OBEs or avoidable collisions, raw and distinct, against the budget spent."""
     scored = {tool: view.standings.scored[tool] for tool in view.drawn_tools}
     runs = [run for own in scored.values() for run in own]
     if not runs:
         return []
     spent, grid, label = _budget_axis(view, runs)
     figures: list[Item] = []
-    for stem, title, distinct in (("obes", "OBEs", False), ("distinct", "Distinct OBEs", True)):
-        found_at = {run: spent[run][run.obe_positions[run.is_original | (not distinct)]] for run in runs}
+    for stem, (title, rows_of) in (_COLLISIONS if view.has_traffic else _OBES).items():
+        found_at = {run: spent[run][rows_of(run)] for run in runs}
         counts = {
             tool: [found_at[run].searchsorted(grid + 1e-9) for run in own] for tool, own in scored.items()
         }

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from farm.driving.analysis.measures.measures import COMPETITION_SCORES
+from farm.driving.analysis.measures.measures import COLLISIONS, COMPETITION_SCORES
 from farm.driving.analysis.measures.nodes import NodeResults, results_by_node
 from farm.driving.analysis.measures.runs import StoredRun
 from farm.driving.report.sections.view import TOOL, View
@@ -17,7 +17,8 @@ _OUTPUT_LINES = 8
 def outcomes(view: View) -> list[Item]:
     """The 2021 paper's table of tests, valid and invalid, and what became of the valid ones."""
     standings = view.standings
-    keys = ["passed", "failed", "errors", "left_obes", "right_obes"]
+    keys = ["passed", "failed", "errors"]
+    keys += ["avoidable", "unavoidable", "obes"] if view.has_traffic else ["left_obes", "right_obes"]
     columns = [TOOL, Column("Scored runs"), *map(view.column, ("tests", "valid", "invalid"))]
     columns += [Column("Valid share", "share"), *map(view.column, keys)]
     rows: list[list[Value]] = [
@@ -28,9 +29,8 @@ def outcomes(view: View) -> list[Item]:
         ]
         for tool in view.tools
     ]
-    caption = (
-        "A failure that is not an OBE is a stuck car. An error is a valid road that the simulator gave up on."
-    )
+    caption = "A failure that is neither an OBE nor a collision is a stuck car. "
+        "An error is a valid test that the simulator gave up on."
     return [
         Table(view.name("tests"), view.title("Tests per run"), columns, rows, caption),
         *_invalid_reasons(view),
@@ -128,8 +128,8 @@ def _end_of(text: str) -> str:
 
 def _every_run(view: View) -> Table:
     standings = view.standings
-    scoring = standings.scoring
-    keys = [key for key in scoring.measures if key not in COMPETITION_SCORES or key in scoring.main_keys]
+    optional = {*COMPETITION_SCORES, *(measure.key for measure in COLLISIONS)} - {*standings.main_keys}
+    keys = [key for key in standings.scoring.measures if key not in optional]
     columns = [
         TOOL,
         Column("Repetition"),

@@ -4,6 +4,7 @@ from collections import Counter
 
 from farm.driving.analysis.measures.kinds import Failure, typical
 from farm.driving.report.sections.view import TOOL, View
+from farm.driving.results.parameters import numeric, parameters_in
 from farm.engine.report.labels import short_names, shortened
 from farm.engine.report.page import Item
 from farm.engine.report.table import Column, Table, Value
@@ -41,19 +42,27 @@ def kinds(view: View) -> list[Item]:
 def all_failures(view: View) -> list[Item]:
     """A row for each failure."""
     columns = [
-        *(TOOL, Column("Run"), Column("Test"), Column("Kind", "text"), Column("Side", "text")),
+        *(TOOL, Column("Run"), Column("Test"), Column("Kind", "text")),
+        Column("Impact (km/h)", digits=0) if view.has_traffic else Column("Side", "text"),
         Column("Time (s)"),
         Column("Speed (km/h)", digits=0),
         Column("Radius (m)", digits=0, hint="The smallest within 30 m of the exit"),
-        Column("Found", "text", hint="A repeat is the same OBE as an earlier one of its run"),
+        Column("Found", "text", hint="A repeat is the same failure as an earlier one of its run"),
     ]
     rows: list[list[Value]] = [
         [
-            *(view.tool_of(one.run), one.run.key.repetition, _index(one), one.kind, one.side),
+            *(view.tool_of(one.run), one.run.key.repetition, _index(one), one.kind),
+            one.run.test_rows["impact_kmh"][one.position].as_py() if view.has_traffic else one.side,
             *(one.time_s, one.speed_kmh, one.radius_m, "repeat" if one.is_repeat else "new"),
         ]
         for one in view.failures
     ]
+    given = [parameters_in(one.run.test_rows.slice(one.position, 1))[0] for one in view.failures]
+    for name, is_numeric in numeric(given).items():
+        if len({values.get(name) for values in given}) > 1:
+            columns.append(Column(name, "number" if is_numeric else "text", 2))
+            for row, values in zip(rows, given, strict=True):
+                row.append(values.get(name) if is_numeric else str(values.get(name, "")))
     caption = (
         "farm show DIR --tool TOOL --setup SETUP --repetition RUN --index TEST --out drive.html plays any."
     )

@@ -35,7 +35,7 @@ def feature_maps(view: View) -> list[Item]:
         for tool, runs in view.standings.scored.items()
     }
     if not any(obes.values()):
-        return ["No scored run has an OBE to place in the map."]
+        return [] if view.has_traffic else ["No scored run has an OBE to place in the map."]
     axes = view.standings.scoring.axes
     pairs = [axes[first : first + 2] for first in range(0, len(axes), 2)]
     if len(axes) > 1 and len(pairs[-1]) == 1:

@@ -53,7 +53,7 @@ def overall(views: Sequence[View]) -> list[Part]:
     parts = []
     for count, simulator in enumerate(dict.fromkeys(view.standings.contest.simulator for view in views), 1):
         contests = [view.standings for view in views if view.standings.contest.simulator == simulator]
-        if len(contests) < 2 or "score_2023" not in contests[0].scoring.main_keys:
+        if len(contests) < 2 or "score_2023" not in contests[0].main_keys:
             continue
         totals = {
             tool: sum(one.mean(tool, "score_2023") if tool in one.scored else math.nan for one in contests)

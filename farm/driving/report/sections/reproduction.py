@@ -73,6 +73,7 @@ def _report_command(summary: Summary) -> str:
         shlex.join(["farm", "report", *(str(folder.store) for folder in summary.folders)]),
         " ".join(f"--axis {axis}" for axis in scoring.axes),
         *(f"--measure {shlex.quote(measure.source or measure.key)}" for measure in scoring.own_measures),
-        f"--rank-by {scoring.rank_by} --test {scoring.test}{' --partial' if scoring.partial else ''}",
+        f"--rank-by {scoring.rank_by} " * bool(scoring.rank_by)
+        + f"--test {scoring.test}{' --partial' if scoring.partial else ''}",
     ]
     return " \\\n  ".join(flags)

@@ -45,7 +45,7 @@ def timing(view: View) -> list[Item]:
         "Seconds charged",
     )
     first.caption = "Only runs that found an OBE; the table says how many did."
-    return [bars, first, _table(view, clock)]
+    return [bars, *[first] * (not view.has_traffic), _table(view, clock)]
 
 
 def _table(view: View, clock: dict[str, list[float]]) -> Table:

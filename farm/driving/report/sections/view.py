@@ -38,8 +38,12 @@ class View:
     @property
     def main_measures(self) -> list[Measure]:
         """Those that get intervals, box plots and tests, starting with the one that ranks."""
-        scoring = self.standings.scoring
-        return [scoring.measures[key] for key in scoring.main_keys]
+        return [self.standings.scoring.measures[key] for key in self.standings.main_keys]
+
+    @property
+    def has_traffic(self) -> bool:
+        """Whether collisions are what the tools look for, and not OBEs."""
+        return self.standings.contest.has_traffic
 
     @cached_property
     def failures(self) -> list[Failure]:

@@ -31,6 +31,7 @@ export const toolTable = (job) => (isDriving(job) ? leaderboard(job) : runTable(
 export function facts(job) {
   if (!job.tools.length) return job.hidden ? percent(job.progress) : "";
   const found = isDriving(job) ? [countOf(sum(job.tests), "test"), countOf(job.obes, "OBE")] : [countOf(sum(job.runs), "run")];
+  if (isDriving(job) && job.tests.fail > job.obes) found.push(countOf(job.tests.fail - job.obes, "other failure"));
   const elapsed = `${job.status === "running" ? "running" : "ran"} for ${duration(job.elapsed_s)}`;
   return [percent(job.progress), ...found, job.time_left_s === null ? elapsed : `${duration(job.time_left_s)} left`].join(" · ");
 }
@@ -112,14 +113,14 @@ function rank(tools) {
 
 function row(tool, withSetup) {
   const { pending, running } = tool.runs;
-  const runs = sum(tool.runs);
+  const runs = sum(tool.runs), others = tool.tests.fail - tool.obes;
   return h(
     "tr",
     {},
     h("td", { class: "muted" }, tool.place),
     nameCell(tool),
     withSetup && h("td", { class: "setup" }, tool.setup),
-    h("td", { class: "number strong" }, whole(tool.obes)),
+    h("td", { class: "number strong" }, whole(tool.obes), others > 0 && h("small", { class: "muted" }, ` + ${countOf(others, "other failure")}`)),
     h("td", { class: "gauge minor" }, bar(tool.share, "obe")),
     h("td", { class: "number" }, whole(sum(tool.tests))),
     h("td", { class: "number minor" }, whole(tool.tests.invalid)),
