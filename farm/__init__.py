@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from farm.driving.agents.interface import CarState as CarState
     from farm.driving.agents.interface import Controls as Controls
     from farm.driving.agents.interface import RoadUser as RoadUser
+    from farm.driving.analysis.regions.boundary import Boundary as Boundary
+    from farm.driving.analysis.regions.margins import margin as margin
     from farm.driving.formats.road_files.roads import read_roads as read_roads
     from farm.driving.generators.run import Result as Result
     from farm.driving.generators.run import Run as Run
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from farm.driving.simulators.stepping import drive_in_steps as drive_in_steps
 
 _HOMES = {
+    "Boundary": "farm.driving.analysis.regions.boundary",
     "BudgetExhausted": "farm.core.errors",
     "BuiltinSimulator": "farm.driving.simulators.builtin.simulator",
     "Camera": "farm.driving.agents.interface",
@@ -65,6 +68,7 @@ _HOMES = {
     "catmull_rom_road": "farm.driving.scenario.roads.builders",
     "drive_in_steps": "farm.driving.simulators.stepping",
     "fit_into_map": "farm.driving.scenario.roads.builders",
+    "margin": "farm.driving.analysis.regions.margins",
     "read_roads": "farm.driving.formats.road_files.roads",
     "road_from_curvatures": "farm.driving.scenario.roads.builders",
     "run": "farm.cli.entry",

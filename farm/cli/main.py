@@ -18,7 +18,7 @@ _GROUPS = {
     "Campaigns": ("run", "resume", "merge"),
     "Roads and generators": ("validate", "simulate", "generators", "check"),
     "Results": ("report", "show", "import", "export"),
-    "Failures": ("compare", "minimize", "verify", "rescore"),
+    "Failures": ("estimate", "compare", "minimize", "verify", "rescore"),
     "A standing farm": ("serve", "submit", "status", "logs", "cancel", "fetch", "token", "competition"),
     "Operations": ("node", "pause", "continue", "drain", "monitoring", "doctor", "calibrate"),
     "Regression testing": ("prioritize", "select", "evaluate", "tool"),

@@ -1,4 +1,4 @@
-"""The farm on which `farm compare`, `minimize`, `verify` and `rescore` run their campaigns."""
+"""The farm on which `farm estimate`, `compare`, `minimize`, `verify` and `rescore` run their campaigns."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -28,6 +28,7 @@ from farm.engine.campaign.budget import Budget
 from farm.engine.campaign.environment import Environment
 from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.paths import Convert, file_name, on_this_machine
+from farm.engine.campaign.runs import RunKey
 
 AnyEnvironment = TypeVar("AnyEnvironment", bound=Environment)
 KeepTraces = Literal["all", "failures", "none"]
@@ -68,6 +69,10 @@ class Campaign(BaseCampaign):
                 raise InputError(f"A grid makes the {kind} name '{name}', which is taken or too long.")
             expanded[name] = entry
         return expanded
+
+    def seed_of(self, key: RunKey) -> int:
+        shared = self.setups[key.setup].seeded_as if key.setup in self.setups else None
+        return super().seed_of(key._replace(setup=shared or key.setup))
 
     def simulator_of(self, setup: str) -> SimulatorSpec:
         """What drives a setup's roads."""
@@ -148,7 +153,10 @@ class Campaign(BaseCampaign):
                 for name, tool in self.tools.items()
             },
             setups={
-                name: setup.replacing(agent_options=setup.agent_options.pinned_as(agents.get(name)))
+                name: setup.replacing(
+                    agent_options=setup.agent_options.pinned_as(agents.get(name)),
+                    seeded_as=earlier.setups.get(name, setup).seeded_as,
+                )
                 for name, setup in self.setups.items()
             },
         )
@@ -181,7 +189,7 @@ class Campaign(BaseCampaign):
                 for name, tool in values["tools"].items()
             },
             "setups": {
-                name: own | {key: values["setups"][name][key] for key in BUDGET_KEYS}
+                name: own | {key: values["setups"][name][key] for key in (*BUDGET_KEYS, "seeded_as")}
                 for name, own in written.items()
             },
         }

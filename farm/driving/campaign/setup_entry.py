@@ -16,16 +16,20 @@ from farm.engine.campaign.section import normal_key
 
 
 class SetupEntry(Setup):
-    """Without `simulator` it uses the campaign's. `varied` names the keys of the grid that it came from."""
+    """Without `simulator` it uses the campaign's. `varied` names the keys of the grid that it came from.
+
+    Its runs have the seeds of the setup `seeded_as`, so that a grid's cells differ only in what is varied.
+    """
 
     simulator: AnySimulator | None = None
     grid: dict[str, list[JsonValue]] = Field(default_factory=dict)
     varied: list[str] = Field(default_factory=list)
+    seeded_as: str | None = None
 
     @field_validator("grid")
     @classmethod
     def _check_grid(cls, grid: dict[str, list[JsonValue]]) -> dict[str, list[JsonValue]]:
-        known = cls.model_fields.keys() - {"grid", "varied", "repetitions"}
+        known = cls.model_fields.keys() - {"grid", "varied", "seeded_as", "repetitions"}
         normal = {normal_key(key): values for key, values in grid.items()}
         if unknown := sorted(normal.keys() - known):
             raise InputError(f"A grid can't vary '{unknown[0]}'. {suggest(unknown[0], known)}")
@@ -55,7 +59,12 @@ class SetupEntry(Setup):
             choice = dict(zip(self.grid, values, strict=True))
             setup = checked(SetupEntry, given | choice | {"grid": {}}, f"The grid of {name}")
             label = ",".join(f"{key}={_shown(value)}" for key, value in choice.items())
-            setups.append((f"{name}[{label}]", setup.model_copy(update={"varied": list(choice)})))
+            setups.append(
+                (
+                    f"{name}[{label}]",
+                    setup.model_copy(update={"varied": list(choice), "seeded_as": self.seeded_as or name}),
+                )
+            )
         return setups
 
     def column(self, key: str) -> Any:

@@ -5,13 +5,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from farm.core.wording import count_of
+from farm.driving.analysis.estimates import estimate_of, is_estimating
 from farm.driving.analysis.measures.summary import Summary
 from farm.driving.report.sections import comparisons, counts, failure_kinds
 from farm.driving.report.sections.across_setups import agreement, grid
 from farm.driving.report.sections.feature_maps import feature_maps
 from farm.driving.report.sections.gallery import gallery
 from farm.driving.report.sections.leaderboard import leaderboard, overall
+from farm.driving.report.sections.probabilities import probabilities
 from farm.driving.report.sections.reproduction import reproduction
+from farm.driving.report.sections.safe_regions import limits, safe_regions, worse_regions
 from farm.driving.report.sections.timing import timing
 from farm.driving.report.sections.view import View
 from farm.driving.results.eras import remarks_on
@@ -31,7 +34,14 @@ _TERMS = (
     "A collision is avoidable if the careful driver of UN R157 gets through the same scenario, and "
     "distinct if no earlier one of its run lies in the same tenth of every parameter's range.",
 )
+_OF_AN_ESTIMATE = ("How often", "Where it is safe", "Runs", "Reproduce")
 _LEADS = {
+    "How often": "Under the setup's distributions. A failure is avoidable unless the careful driver "
+    "collides too.",
+    "Where it is safe": (
+        "A map judges each place by the tests around it, and none that is far from every test. "
+        "A sentence was found with half of the tests and checked on the other half."
+    ),
     "Tests": "Means per run. A test is one road or scenario submitted, valid or not.",
     "Distributions": (
         "A dot is a run; a box spans the quartiles, with a bar at the median. Distinct OBEs count a failure "
@@ -59,30 +69,41 @@ def campaign_page(summary: Summary, everything: bool = False) -> Page:
     views = _views(summary)
     drawn = views if everything else views[:_MAX_DRAWN_CONTESTS]
     cards = max(4, _MAX_CARDS // max(1, len(drawn)))
-    contents = {
-        "Tests": _parts(counts.outcomes, views),
-        "Distributions": _parts(comparisons.box_plots, drawn),
-        "Progress": _parts(comparisons.progress, drawn),
-        "Feature maps": _parts(feature_maps, drawn),
-        "Significance": _parts(comparisons.significance, drawn),
-        "Kinds of failure": _parts(failure_kinds.kinds, views),
-        "Failures": _parts(
+    contents: dict[str, Callable[[], list[Part]]] = {
+        "Leaderboard": lambda: [
+            *_parts(partial(leaderboard, with_verdict=len(views) > 1), views),
+            *overall(views),
+            *grid(views, summary.simulator),
+            *agreement(views, summary.simulator),
+        ],
+        "How often": lambda: _parts(probabilities, views),
+        "Where it is safe": lambda: [
+            *_parts(safe_regions, drawn),
+            *worse_regions(views),
+            *limits(views, summary.simulator),
+        ],
+        "Tests": lambda: _parts(counts.outcomes, views),
+        "Distributions": lambda: _parts(comparisons.box_plots, drawn),
+        "Progress": lambda: _parts(comparisons.progress, drawn),
+        "Feature maps": lambda: _parts(feature_maps, drawn),
+        "Significance": lambda: _parts(comparisons.significance, drawn),
+        "Kinds of failure": lambda: _parts(failure_kinds.kinds, views),
+        "Failures": lambda: _parts(
             lambda view: [
                 *(gallery(view, cards) if view in drawn else []),
                 *failure_kinds.all_failures(view),
             ],
             views,
         ),
-        "Time": _parts(timing, drawn),
-        "Runs": _parts(counts.runs, views),
-        "Reproduce": reproduction(summary),
+        "Time": lambda: _parts(timing, drawn),
+        "Runs": lambda: _parts(counts.runs, views),
+        "Reproduce": lambda: reproduction(summary),
     }
-    across = [*overall(views), *grid(views, summary.simulator), *agreement(views, summary.simulator)]
-    boards = _parts(partial(leaderboard, with_verdict=len(views) > 1), views)
-    sections = [
-        Section("Leaderboard", _leaderboard_lead(summary), [*boards, *across]),
-        *(Section(title, _LEADS[title], parts) for title, parts in contents.items()),
-    ]
+    runs = [run for standings in summary.standings for run in standings.contest.all_runs()]
+    # An estimate's tests are aimed at failures, so counting them would mislead.
+    titles = _OF_AN_ESTIMATE if all(map(is_estimating, runs)) else contents
+    leads = _LEADS | {"Leaderboard": _leaderboard_lead(summary)}
+    sections = [Section(title, leads[title], contents[title]()) for title in titles]
     warnings = [
         *_unfinished(summary),
         *_counted_only(summary),
@@ -103,8 +124,13 @@ def _verdicts(views: Sequence[View]) -> list[str]:
         for view in views
         if len(view.tools) > 1
     ]
+    verdicts += [
+        f"Setup {view.standings.contest.name}: " * (len(views) > 1) + found.in_words()
+        for view in views
+        for found in filter(None, map(estimate_of, view.standings.contest.all_runs()))
+    ]
     if len(verdicts) > _MAX_VERDICTS:
-        return [*verdicts[:_MAX_VERDICTS], "Each further setup has its verdict under its leaderboard."]
+        return [*verdicts[:_MAX_VERDICTS], "Each further setup has its own below."]
     return verdicts
 
 

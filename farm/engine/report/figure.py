@@ -7,7 +7,8 @@ import io
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 from xml.sax.saxutils import escape
@@ -88,6 +89,23 @@ def widest(labels: Iterable[str], size: float = 12) -> float:
     return max((width for width, _, _ in sizes), default=0)
 
 
+def sheet_of(figure: Figure) -> Sheet:
+    """The figure as Matplotlib has it, without a footer."""
+    with _own_style(figure):
+        sheet = Sheet((figure.width / _POINTS_PER_INCH, figure.height / _POINTS_PER_INCH), _POINTS_PER_INCH)
+        figure.draw(sheet)
+    return sheet
+
+
+@contextmanager
+def _own_style(figure: Figure) -> Iterator[None]:
+    with mpl.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        mpl.rcdefaults()  # The user's own settings have no say.
+        mpl.rcParams.update(_STYLE | {"svg.hashsalt": figure.name})  # The salt keeps figures' ids apart.
+        yield
+
+
 def figure_file(
     figure: Figure, simulator: str, ending: str, notes: Sequence[str] = (), heading: str = "Simulator"
 ) -> bytes:
@@ -96,12 +114,8 @@ def figure_file(
     footer = [line for text in texts for line in textwrap.wrap(printable(text), int(figure.width / 5.6))]
     box = Bbox.from_extents(0, -_FOOTER_LINE * len(footer) - 8, figure.width, figure.height)
     file = io.BytesIO()
-    with mpl.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        mpl.rcdefaults()  # The user's own settings have no say.
-        mpl.rcParams.update(_STYLE | {"svg.hashsalt": figure.name})  # The salt keeps figures' ids apart.
-        sheet = Sheet((figure.width / _POINTS_PER_INCH, figure.height / _POINTS_PER_INCH), _POINTS_PER_INCH)
-        figure.draw(sheet)
+    with _own_style(figure):
+        sheet = sheet_of(figure)
         for count, line in enumerate(footer if ending != "svg" else [], 1):
             place = 6 / figure.width, -_FOOTER_LINE * count / figure.height
             sheet.text(*place, line, size=9, color=MUTED)

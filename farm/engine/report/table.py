@@ -20,11 +20,12 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 class Column(NamedTuple):
     """A column's heading, and how its values are shown.
 
-    A `tool` gets a dot of its colour, a `bar` takes that colour, and a `log` keeps its lines.
+    A `tool` gets a dot of its colour, a `bar` takes that colour, and a `log` keeps its lines. The digits
+    of a `small` number are significant ones.
     """
 
     title: str
-    kind: Literal["number", "bar", "share", "p", "text", "tool", "log"] = "number"
+    kind: Literal["number", "bar", "share", "small", "p", "text", "tool", "log"] = "number"
     digits: int = 1
     hint: str = ""
 
@@ -42,6 +43,8 @@ class Column(NamedTuple):
             return UNDEFINED
         if self.kind == "share":
             return f"{value:.{self.digits}%}"
+        if self.kind == "small":
+            return f"{value:.{self.digits}g}"
         if self.kind == "p":
             return "<0.001" if value < 0.001 else f"{value:.3f}"
         return f"{value:,}" if isinstance(value, int) else f"{value:,.{self.digits}f}"

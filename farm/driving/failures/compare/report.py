@@ -12,6 +12,7 @@ from farm.driving.failures.compare.search import ROUNDS
 from farm.driving.oracle.trace import unpack
 from farm.driving.report.drives import VERGE, draw_drive, draw_scale_bar, look_at
 from farm.driving.report.playback.cases import drive_case
+from farm.driving.report.sections.safe_regions import map_items
 from farm.driving.report.stored_drive import colour_of, read_drive
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.report.cases import Case
@@ -55,6 +56,7 @@ def comparison_page(comparison: Comparison) -> Page:
             "Only the roads on which two agents disagree tell them apart.",
             [Part("", spec.label, [_totals(pairs), *comparison.warnings()])],
         ),
+        Section("Where it is worse", "Each place is judged by the tests around it.", _maps(pairs, places)),
         section("Regressed", worse, [pair.having("regressed") for pair in pairs]),
         section(
             "Fixed",
@@ -84,6 +86,15 @@ def _places(comparison: Comparison) -> Places:
     ]
     stored = ((runs, position) for runs in folders for position in range(len(runs[first.baseline].test_rows)))
     return dict(zip([*first.roads, *first.searched], stored, strict=False))
+
+
+def _maps(pairs: list[Pair], places: Places) -> list[Part]:
+    runs, parts = places[pairs[0].roads[0]][0], []
+    for count, pair in enumerate(pairs, 1):
+        both = {agent: [runs[agent]] for agent in (pair.baseline, pair.agent)}
+        items = map_items(f"worse-{count}", f"{pair.agent} against {pair.baseline}", both)
+        parts.append(Part("", runs[pair.agent].simulator, items))
+    return parts
 
 
 def _case(pair: Pair, road: DrivenRoad, places: Places) -> Case:

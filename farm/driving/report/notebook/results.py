@@ -5,12 +5,14 @@ import re
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from farm.core.errors import InputError
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.parameters import with_parameters
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from farm.driving.report.maps.safety import Safety
     from farm.driving.report.notebook.stored_test import StoredTest
 
 
@@ -66,6 +68,26 @@ class Results:
         from farm.driving.report.show import pick
 
         return StoredTest(*pick(read_runs(self._folder), tool, setup, repetition, index))
+
+    def safety(self, *setups: str, tool: str | None = None) -> "Safety":
+        """Where a setup's agent is safe; for two setups, where one is worse. An only setup needs no name."""
+        from farm.driving.analysis.measures.runs import matching, read_runs
+        from farm.driving.report.maps.safety import Safety
+
+        runs, names = matching(read_runs(self._folder), "tool", tool), setups or self._folder.campaign.setups
+        if len(names) > 2:
+            raise InputError(f"Name one or two of the setups: {', '.join(names)}.")
+        return Safety({name: matching(runs, "setup", name) for name in names})
+
+    @property
+    def estimates(self) -> "pd.DataFrame":
+        """A row per setup of `farm estimate`."""
+        import pandas as pd
+
+        from farm.driving.analysis.estimates import estimates_in
+        from farm.driving.analysis.measures.runs import read_runs
+
+        return pd.DataFrame(estimates_in(read_runs(self._folder)))
 
     def _frame(self, name: str) -> "pd.DataFrame":
         table = self._folder.table(name)
