@@ -41,8 +41,8 @@ def _led_by(points: Points, margins: Points, count: int, rng: np.random.Generato
     has_failed, wanted = margins == 0, rng.binomial(count, 0.8)
     if has_failed.all() or not wanted:
         return points[:0]
-    if not has_failed.any():
-        return _near_misses(points, margins, np.full(len(points), True), wanted // 2, rng)
+    if has_failed.sum() <= points.shape[1]:
+        return _near_misses(points, margins, np.full(len(points), True), wanted * 2 // 3, rng)
     boundary, astray = farm.Boundary(points, has_failed), rng.binomial(wanted, 0.15)
     edge = _on_edge(boundary, points, has_failed, wanted - astray, rng)
     # A passed test whose neighbours all passed too is none of the known edge's.
@@ -79,10 +79,12 @@ def _farthest(places: Points, taken: Points, count: int) -> list[int]:
 def _near_misses(
     points: Points, margins: Points, is_eligible: np.ndarray, count: int, rng: np.random.Generator
 ) -> Points:
-    """Steps of varied length from the tests with the least margins. Ties fall by chance."""
-    rows = rng.permutation(np.flatnonzero(is_eligible))
-    if not len(rows):
-        return points[:0]
-    parents = points[rng.choice(rows[margins[rows].argsort(kind="stable")][:5], count)]
-    steps = rng.normal(size=parents.shape) * 10 ** rng.uniform(-1.5, -0.5, (count, 1))
-    return (parents + steps).clip(0, 1)
+    """Steps from the tests with the least margins, downhill as far as their neighbours tell."""
+    rows, size = rng.permutation(np.flatnonzero(is_eligible)), points.shape[1]
+    tree, steps = KDTree(points), [points[:0]]
+    for row in rng.choice(rows[margins[rows].argsort(kind="stable")][:3], count if len(rows) else 0):
+        gaps, near = tree.query(points[row], range(1, min(2 * size + 3, len(points)) + 1))
+        slope = np.linalg.lstsq(points[near] - points[row], margins[near] - margins[row])[0]
+        way = rng.normal(0, 0.5 / size**0.5, size) - slope / (np.linalg.norm(slope) + 1e-9)
+        steps.append(points[[row]] + way * (gaps[-1] + 0.01) * rng.uniform(0.2, 1.5))
+    return np.concatenate(steps).clip(0, 1)

@@ -48,7 +48,7 @@ class Estimate(BaseModel):
         ]
         text = f"The probability of a failure is {chances[0]}, and of an avoidable one {chances[1]}."
         if self.invalid or self.errors:
-            text += f" The upper ends count {self.invalid} invalid scenarios and {self.errors} errors as failures."
+            text += f" {self.invalid} invalid scenarios and {self.errors} errors raise the upper ends."
         return (
             text
             + " The margins gave no warning of some failures, which raises the upper ends."

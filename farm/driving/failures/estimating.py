@@ -5,10 +5,10 @@ from pathlib import Path
 from farm.core.errors import InputError
 from farm.driving.analysis.estimates import GENERATOR
 from farm.driving.campaign.campaign import Campaign
-from farm.driving.campaign.flags import changed
 from farm.driving.failures.workspace import CarryOut, Workspace
 from farm.driving.formats.spaces import space_of
 from farm.driving.results.folder import ResultsFolder
+from farm.engine.campaign.checking import changed
 from farm.engine.track import find_track
 
 DEFAULT_TESTS, LEAST_TESTS = 10_000, 20

@@ -36,8 +36,7 @@ _TERMS = (
 )
 _OF_AN_ESTIMATE = ("How often", "Where it is safe", "Runs", "Reproduce")
 _LEADS = {
-    "How often": "Under the setup's distributions. A failure is avoidable unless the careful driver "
-    "collides too.",
+    "How often": "Under the setup's distributions. A failure is avoidable if the careful driver has none.",
     "Where it is safe": (
         "A map judges each place by the tests around it, and none that is far from every test. "
         "A sentence was found with half of the tests and checked on the other half."

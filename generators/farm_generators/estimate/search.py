@@ -31,8 +31,9 @@ class Draws(NamedTuple):
     is_avoidable: Flags
     is_invalid: Flags
 
-    def __add__(self, more: Any) -> "Draws":  # type: ignore[override]
-        return Draws(*map(np.concatenate, zip(self, more, strict=True)))
+    def then(self, more: "Draws") -> "Draws":
+        """These and some more."""
+        return Draws._make(map(np.concatenate, zip(self, more, strict=True)))
 
 
 def search(run: farm.Run) -> None:
@@ -46,7 +47,8 @@ def search(run: farm.Run) -> None:
         if _share(first, first.is_avoidable) >= _COMMON:
             break
         aimed = _at_failures(first, rng) + _at_near_misses(last, rng)
-        first += (last := _drive(run, Proposal(size, 0.25, 0.25, aimed), per_round))
+        last = _drive(run, Proposal(size, 0.25, 0.25, aimed), per_round)
+        first = first.then(last)
     proposal = Proposal(size)
     if aimed := _at_failures(first, rng):
         proposal = Proposal(size, 0.5 if _misleads(first) else 0.2, 0.15, aimed)
@@ -101,7 +103,7 @@ def _misleads(draws: Draws) -> bool:
 
 
 def _figures(first: Draws, second: Draws, proposal: Proposal) -> dict[str, Any]:
-    both, is_unknown, heaviest = first + second, np.isnan(second.margins), 1 / proposal.plain
+    both, is_unknown, heaviest = first.then(second), np.isnan(second.margins), 1 / proposal.plain
     misleads, figures = _misleads(both), dict[str, Any]()
     method = "plain sampling" if proposal.plain == 1 else "adaptive importance sampling"
     for prefix, is_hit in (("", second.margins == 0), ("avoidable_", second.is_avoidable)):

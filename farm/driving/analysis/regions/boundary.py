@@ -8,11 +8,17 @@ from scipy.spatial.distance import cdist
 
 Floats = NDArray[np.float64]
 
+KERNEL = ((1.0, 1.0), (2e-5, 1000.0))
+"""Weight and sharpness of two terms.
+
+The faint, sharp one lets a tiny region show without bending the rest.
+"""
+
 _MAX_POINTS = 800
 _REFITS = 2
 _REACH = 0.7
 # How much a test on the wrong side is tolerated, and the least weight of a direction that seems idle.
-_SLACK, _IDLE = 1e-5, 0.01
+_SLACK, _IDLE = 1e-6, 0.01
 
 
 class Boundary:
@@ -47,7 +53,8 @@ class Boundary:
 
     @staticmethod
     def _nearness(some: Floats, others: Floats) -> Floats:
-        return 1 / (1 + cdist(some, others, "sqeuclidean"))
+        squares = cdist(some, others, "sqeuclidean")
+        return sum(weight / (1 + sharpness * squares) for weight, sharpness in KERNEL)  # type: ignore[return-value]
 
     def _fit(self, points: Floats, signs: Floats) -> NDArray[np.bool_]:
         """Return which points it rests on. With squared slack, the dual is non-negative least squares."""

@@ -18,8 +18,8 @@ Flags = NDArray[np.bool_]
 _LEAST_CHECKED = 10
 _MAX_CONDITIONS, _MAX_AXES, _STEPS = 3, 4, 50
 # A region keeps this far from what speaks against it, and has at most this share unexplored.
-_CLEARANCE, _MAX_UNEXPLORED = 0.01, 0.03
-_LEAST_SHARE, _COST_OF_CONDITION = 0.01, 0.9
+_CLEARANCE, _MAX_UNEXPLORED = 0.01, 0.08
+_LEAST_SHARE, _COST_OF_CONDITION = 0.02, 0.85
 
 
 class Region(NamedTuple):
@@ -53,8 +53,8 @@ def about_one(axes: Sequence[Axis], sample: Sample) -> list[str]:
                 others, kind = int((inside != fails).sum()), "pass" if fails else "failure"
                 found = f"Only {others} {'passed' if fails else 'failed'}" if others else f"No {kind}"
                 sentences.append(
-                    f"{found} {region}: {count_of(len(inside), 'test')}, of which {len(checked):,} "
-                    "only checked this."
+                    f"{found} {region}: {count_of(len(inside), 'test')}, {len(checked):,} of them "
+                    "held back to check this."
                 )
     return sentences
 
@@ -72,7 +72,7 @@ def about_two(axes: Sequence[Axis], samples: Mapping[str, Sample]) -> list[str]:
         if checks and min(map(len, checks)) >= _LEAST_CHECKED // 2 and checks[0].mean() > checks[1].mean():
             worse, better = (f"{one.sum()} of {len(one)}" for one in checks)
             sentences.append(
-                f"{names[0]} is worse {region}: of the tests that only checked this it failed {worse}, "
+                f"{names[0]} is worse {region}: of the tests held back, it failed {worse}, "
                 f"and {names[1]} {better}."
             )
     return sentences

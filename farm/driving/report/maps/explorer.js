@@ -1,5 +1,5 @@
 function explore(root) {
-  const { axes, shown, through, samples, boundaries, verdicts, colours, radius, beyond, near } = JSON.parse(root.dataset.map);
+  const { axes, shown, through, samples, boundaries, verdicts, colours, radius, kernel, beyond, near } = JSON.parse(root.dataset.map);
   const CELLS = 60, SIDE = 600;
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -13,9 +13,10 @@ function explore(root) {
   const spans = samples.map(({ points }) =>
     axes.map((_, n) => [Math.min, Math.max].map((end) => points.map((point) => point[n]).reduce((a, b) => end(a, b)))));
 
+  const nearness = (square) => kernel.reduce((sum, [weight, sharpness]) => sum + weight / (1 + sharpness * square), 0);
   const isInside = ({ stretch, supports, weights, bias }, place) => {
     const stretched = place.map((_, n) => place.reduce((sum, value, k) => sum + value * stretch[k][n], 0));
-    return supports.reduce((sum, support, n) => sum + weights[n] / (1 + apart(stretched, support)), bias) > 0;
+    return supports.reduce((sum, support, n) => sum + weights[n] * nearness(apart(stretched, support)), bias) > 0;
   };
   const judge = (place) => {
     const isExplored = samples.every(({ points }, own) =>

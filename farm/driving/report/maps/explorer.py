@@ -4,6 +4,7 @@ import json
 from html import escape
 from pathlib import Path
 
+from farm.driving.analysis.regions.boundary import KERNEL
 from farm.driving.analysis.regions.safety_map import BEYOND, SafetyMap
 from farm.driving.report.maps.figure import NEAR, colours_of
 from farm.engine.report.cases import Widget
@@ -27,6 +28,7 @@ def explorer(title: str, known: SafetyMap) -> Widget:
         "verdicts": known.verdicts,
         "colours": colours_of(known),
         "radius": known.radius,
+        "kernel": KERNEL,
         "beyond": BEYOND,
         "near": NEAR,
     }

@@ -39,10 +39,11 @@ def map_figure(name: str, title: str, known: SafetyMap, shown: Sequence[int], th
         verdicts = known.judge(places.reshape(-1, len(through))).reshape(places.shape[:2])
         plot = add_axes(sheet, 60, 8, WIDTH - 76, _HEIGHT)
         ends = [(axis.low - 0.5, axis.high + 0.5) if axis.words else axis[1:3] for axis in axes]
-        extent = (*ends[0], *(ends[1] if len(axes) > 1 else (0, 1)))
+        (left, right), (bottom, top), *_ = *ends, (0, 1)
+        extent = left, right, bottom, top
         pixels = np.array(list(map(to_rgb, colours)))[verdicts]
         plot.imshow(pixels, origin="lower", extent=extent, aspect="auto", interpolation="none", zorder=2)
-        for points, has_failed, _ in known.samples * (len(known.samples) == 1):
+        for points, has_failed, _ in known.samples if len(known.samples) == 1 else ():
             rows = np.flatnonzero((abs(points - through)[:, others] <= NEAR).all(axis=1))[:_MAX_DOTS]
             at = [
                 axis.low + points[rows, n] * (1 if axis.words else axis.high - axis.low)

@@ -29,10 +29,10 @@ def outcomes(view: View) -> list[Item]:
         ]
         for tool in view.tools
     ]
-    caption = "A failure that is neither an OBE nor a collision is a stuck car. "
-        "An error is a valid test that the simulator gave up "
-        ""
-        "on."
+    caption = (
+        "A failure that is neither an OBE nor a collision is a stuck car. "
+        "An error is a valid test that the simulator gave up on."
+    )
     return [
         Table(view.name("tests"), view.title("Tests per run"), columns, rows, caption),
         *_invalid_reasons(view),
