@@ -80,7 +80,7 @@ def test_a_downloaded_figure_keeps_its_caption_key_and_warnings(page):
     svg = exported_files(page, ["svg"])[f"{item(page, 'failure-1').name}.svg"]
 
     words = " ".join(" ".join(ElementTree.fromstring(svg).itertext()).split())
-    for expected in ("Out on the", "red ring marks the exit", "4 of 12 runs did not finish"):
+    for expected in ("Out on the", "red ring marks where it failed", "4 of 12 runs did not finish"):
         assert expected in words
 
 
