@@ -80,7 +80,7 @@ class DrivingHosting(Hosting[Campaign]):
 
         boards = {}
         for standings in Summary.of([location]).standings:
-            keys, measures = standings.scoring.main_keys, standings.scoring.measures
+            keys, measures = standings.main_keys, standings.scoring.measures
             tools = {
                 tool: {"rank": rank, "scored_runs": len(standings.scored[tool])}
                 | {key: None if math.isnan(mean := standings.mean(tool, key)) else mean for key in keys}

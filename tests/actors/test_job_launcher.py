@@ -118,6 +118,7 @@ def test_an_authors_jobs_are_sandboxed_even_if_queued_by_a_farm_without(tmp_path
             launcher.stop_all()
 
     assert "not `python`" in unfit.record()["error"]
+    assert fit.record()["error"].startswith("Every run crashed or timed out.")
     results = Results(fit.plan().location)
     assert (list(results.runs.status), list(results.tests.outcome)) == (["timeout"], ["fail"])
     assert [file.read_text() for file in (fit.path / "results").rglob("found")] == ["[]"]

@@ -15,7 +15,7 @@ from farm.operations.portal.standing import Farm, OwnJob
 from farm.operations.service import submission
 from farm.operations.service.competitions import Competition
 from farm.operations.service.entries import counted, entries_in, entries_used, leaderboards
-from farm.operations.service.finals import describe_final
+from farm.operations.service.finals import describe_final, final_in
 from farm.operations.service.people import Person
 from farm.operations.service.uploads import preset_on
 
@@ -33,6 +33,8 @@ def describe(farm: Farm, competition: Competition, person: Person) -> dict[str, 
     jobs, hosting = farm.store.of_competition(competition.name), hosting_of(competition.rules)
     entries = entries_in(jobs)
     own = counted(entries).get(person.name)
+    if final := final_in(jobs):
+        own = next((job for job in entries if job["id"] == final["finalists"].get(person.name)), None)
     return {
         "name": competition.name,
         "track": competition.rules.track,

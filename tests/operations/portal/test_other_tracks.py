@@ -77,6 +77,6 @@ def test_scenario_generators_compete(hosted, write, tmp_path):
     hosted("farm", "close", "cup")
 
     cup = json.loads(hosted("bob", "list"))
-    assert {row["owner"] for row in cup["leaderboard"]} == {"ann", "bob"}
+    assert [(row["rank"], row["owner"]) for row in cup["leaderboard"]] == [(1, "ann"), (2, "bob")]
     assert {row["owner"] for row in cup["final"]["leaderboard"]} == {"ann", "bob", "random (baseline)"}
     assert "cut-in" in cup["setups"][0]["about"]

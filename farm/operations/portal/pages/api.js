@@ -7,14 +7,14 @@ export class Refusal extends Error {
   }
 }
 
-export const hasToken = () => sessionStorage.getItem("token") !== null;
+export const token = () => sessionStorage.getItem("token");
 export const forgetToken = () => sessionStorage.clear();
 
 /** Mail and chat programs put quotes and invisible marks around what is pasted. */
 export function keepToken(pasted) {
-  const token = pasted.replace(/^[\s"'`\p{Pi}\p{Pf}\p{Cf}„]+|[\s"'`\p{Pi}\p{Pf}\p{Cf}]+$/gu, "");
-  if (/[^ -~]/.test(token)) throw new Refusal("This token has a character that no token has. Paste it again.", 401);
-  sessionStorage.setItem("token", token);
+  const bare = pasted.replace(/^[\s"'`\p{Pi}\p{Pf}\p{Cf}„]+|[\s"'`\p{Pi}\p{Pf}\p{Cf}]+$/gu, "");
+  if (/[^ -~]/.test(bare)) throw new Refusal("This token has a character that no token has. Paste it again.", 401);
+  sessionStorage.setItem("token", bare);
 }
 
 export const get = (path, query) => call("GET", path, query);
@@ -22,7 +22,7 @@ export const post = (path, query, body) => call("POST", path, query, body);
 
 async function call(method, path, query = {}, body = undefined) {
   const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
+  const headers = { Authorization: `Bearer ${token()}` };
   const response = await fetch(`${path}?${given}`, { method, headers, body, cache: "no-store" }).catch(() => {
     throw new Refusal("The farm doesn't answer.", 0);
   });

@@ -1,7 +1,7 @@
 // Signs in, keeps the portal up to date, and carries out what its forms and buttons ask for.
 
 import { h, render } from "../page/dom.js";
-import { forgetToken, get, hasToken, keepToken, post } from "./api.js";
+import { forgetToken, get, keepToken, post, token } from "./api.js";
 import { competition } from "./competitions.js";
 import { button, jobCard, jobList, jobsHeading, withProgress } from "./jobs.js";
 import { nodes, owners, quota } from "./panels.js";
@@ -19,13 +19,13 @@ let presets = null;
 let troubles = {};
 let refreshing = Promise.resolve();
 
-async function show() {
+async function show(signedIn) {
   const calls = [get("me"), get("status.json"), get("jobs", listing), get("competitions")];
   const [me, status, jobs, { competitions }] = await Promise.all(calls);
   presets ??= await get("setups");
   const job = await follow(chosen);
   const people = me.role === "operator" && (await get("owners")).owners;
-  if (!hasToken()) return;
+  if (token() !== signedIn) return;
   document.body.dataset.role = me.role;
   render("nodes", people && nodes(status));
   render("owners", people && owners(people, ownersByUse));
@@ -61,11 +61,13 @@ async function follow(following) {
 /** One at a time, so that no piece of the log is read twice. */
 function refresh() {
   refreshing = refreshing.then(async () => {
-    if (!hasToken()) return;
+    const signedIn = token();
+    if (signedIn === null) return;
     try {
-      await show();
+      await show(signedIn);
       tell({ poll: null });
     } catch (error) {
+      if (token() !== signedIn) return;
       if (error.status === 401) signOut(error.message);
       else tell({ poll: `${error.message} Still trying.` });
     }
@@ -105,7 +107,7 @@ async function download(path, query) {
 }
 
 const ACTIONS = {
-  signIn: ({ token }, form) => (form.reset(), keepToken(token)),
+  signIn: (fields, form) => (form.reset(), keepToken(fields.token)),
   signOut: () => signOut(),
   dismiss() {},
   show(id) {
