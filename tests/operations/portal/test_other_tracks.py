@@ -63,11 +63,12 @@ def test_java_tools_compete(hosted, classes, tmp_path):  # noqa: F811
 def test_scenario_generators_compete(hosted, write, tmp_path):
     folder = write(
         {
-            "rules.yaml": "setups: {s: {agent: idm, scenario: cut-in, budget: 4 tests, "
+            "rules.yaml": "setups: {s: {agent: own/blind.py:drive, scenario: cut-in, budget: 4 tests, "
             "parameters: {ego_kmh: 60, other_kmh: [10, 50], gap_m: [1, 60], lateral_speed_mps: 1.8}}}",
-            "ann/close.py": "def search(run):\n    for gap in (8, 9, 10, 11):\n"
+            "own/blind.py": "def drive(state):\n    return 0, 0.3, 0\n",
+            "ann/fair.py": "def search(run):\n    for gap in (40, 50):\n"
             "        run.execute({'other_kmh': 10, 'gap_m': gap})\n",
-            "bob/far.py": "def search(run):\n    run.execute({'other_kmh': 50, 'gap_m': 60})\n",
+            "bob/hopeless.py": "def search(run):\n    run.execute({'other_kmh': 10, 'gap_m': 10})\n",
         }
     )
     hosted("farm", "open", "cup", folder / "rules.yaml")
