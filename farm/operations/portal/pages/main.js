@@ -34,7 +34,7 @@ async function show(signedIn) {
   render("jobs", jobList(jobs, listing, status, me));
   render("competitions", competitions.map((one) => competition(one, me)));
   const options = Object.keys(presets.forms).map((name) => h("option", {}, name));
-  render("rules", options);
+  render("rules", h("option", { value: "" }, "Choose…"), options);
   render("finals", h("option", { value: "" }, "The same, with a secret seed"), options);
   const closed = showOffers(competitions.filter(({ open }) => open), presets);
   if (closed) tell({ action: closed });
