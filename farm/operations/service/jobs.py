@@ -66,9 +66,11 @@ class StoredJob:
 
     def plainly(self, message: str) -> str:
         """A message for whoever sent the job, who knows neither the farm's folders nor its commands."""
-        files = rf"{re.escape(str(self.path.parent))}/\w+/files/(\d+|upload)/"
+        state = re.escape(str(self._database.folder))
+        files = rf"{state}/(jobs/\w+/files|competitions/\w+(/final)?)/(\d+|upload)(/?)"
+        message = re.sub(files, lambda found: "" if found[4] else ".", message)
         message = re.sub(r"; `farm resume [^`]*` (carries on|does the rest)", "", message)
-        return re.sub(f"{files}|{_OTHER_FOLDERS}|^The (command line|campaign): ", "", message)
+        return re.sub(f"{_OTHER_FOLDERS}|^The (command line|campaign): ", "", message)
 
     def require_results(self, name: str = MANIFEST) -> Store:
         """The results, if they have this file. Raises `FarmError` otherwise."""
