@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Each of the two processes has a core, so NumPy's and scikit-learn's own threads would only compete.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run quick test test-beamng lint benchmarks
+.PHONY: run quick test test-beamng test-deploy lint benchmarks
 
 run: $(VENV)/.installed
 	$(BIN)/farm run demo
@@ -23,6 +23,10 @@ RELEASES ?= all
 test-beamng: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.driving.simulators.beamng.environments $(RELEASES)
 	FARM_TEST_BEAMNG="$(RELEASES)" $(PYTEST) tests/driving/simulators/beamng $(PYTEST_ARGS)
+
+# Real Slurm, Kubernetes' API server, the image and greedy authors. It needs root; docs/cluster.md lists the programs.
+test-deploy: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest tests/deploy $(PYTEST_ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ idle_timeout_minutes: 5
 provider:
   type: aws
   region: eu-west-1
+  cache_stopped_nodes: false # end idle nodes; a stopped one's disk is still paid for
 
 auth:
   ssh_user: ubuntu

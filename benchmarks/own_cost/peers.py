@@ -19,8 +19,9 @@ from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.scenario.roads.validity import validate
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from farm_actors.cluster.allotment import allotted_cpus
 from farm_actors.cluster.environment import variables
-from farm_actors.cluster.start import allotted_cpus, connect
+from farm_actors.cluster.start import connect
 
 _SETUP = Setup()
 _SIMULATOR = BuiltinSimulator()

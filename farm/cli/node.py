@@ -15,7 +15,7 @@ def node(
     join: Annotated[
         str | None, Option(metavar="HOST:PORT", help="The head to join; else this is the head.")
     ] = None,
-    port: Annotated[int, Option(min=1, max=65535, help="The head's own port.")] = 6379,
+    port: Annotated[int, Option(min=0, max=65535, help="The head's own port; 0 for a free one.")] = 6379,
     name: Annotated[
         str | None, Option(help="The node's name in results and dashboards; else the host's.")
     ] = None,
@@ -23,9 +23,11 @@ def node(
     cpus: Annotated[
         int | None, Option(min=0, help="CPUs to offer; by default, all that are allotted.")
     ] = None,
-    gpus: Annotated[int | None, Option(min=0, help="GPUs to offer; by default, all.")] = None,
+    gpus: Annotated[
+        int | None, Option(min=0, help="GPUs to offer; by default, all that are allotted.")
+    ] = None,
     ports: Annotated[
-        str, Option(metavar="LOW-HIGH", help="The ports on which other nodes reach this one.")
+        str, Option(metavar="LOW-HIGH", help="The ports on which other nodes reach this one, or any.")
     ] = "10002-19999",
     tls_cert: Annotated[Path | None, Option(help="This node's certificate, to encrypt all traffic.")] = None,
     tls_key: Annotated[Path | None, Option(help="The certificate's private key.")] = None,
@@ -38,7 +40,7 @@ def node(
     from farm.driving.simulators.beamng.spec import RESOURCE
     from farm.operations.service.token import default_path, find_token
     from farm_actors.cluster import network
-    from farm_actors.cluster.start import allotted_cpus
+    from farm_actors.cluster.allotment import allotted_cpus, allotted_gpus, memory_options
     from farm_actors.launch.node import NodeKeeper
 
     claim_delegated()
@@ -50,9 +52,10 @@ def node(
     settings = {
         "node-name": name,
         "num-cpus": allotted_cpus() if cpus is None else cpus,
-        "num-gpus": gpus,
+        "num-gpus": allotted_gpus() if gpus is None else gpus,
+        **{name.replace("_", "-"): size for name, size in memory_options().items()},
         "resources": json.dumps({RESOURCE: 1}) if beamng else None,
     }
     tls = network.tls_settings(tls_cert, tls_key, tls_ca)
     logs.configure(as_json=False, verbose=True)
-    NodeKeeper(ip, port, join, network.port_range(ports), settings, token, tls).run()
+    NodeKeeper(ip, port or network.free_port(ip), join, network.port_range(ports), settings, token, tls).run()

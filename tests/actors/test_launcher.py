@@ -27,11 +27,13 @@ from tests.support.farms import (
 
 ROOT = Path(__file__).parents[2]
 HEAD_ID = "f" * 51 + "00000"
+PROVIDER = "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider"
 HEAD = """
 import os, sys
 from farm_actors.cluster.start import start_node
-with start_node(sys.argv[1:], os.environ["RAY_AUTH_TOKEN"]) as process:
-    process.wait()
+with start_node(sys.argv[1:], os.environ["RAY_AUTH_TOKEN"], {}) as process:
+    for line in process.stdout:
+        print(line, end="", flush=True)
 """
 PRETEND_RAY = """#!/bin/sh
 case "$*" in *--bad* | *start*start*) echo "no such option"; exit 2;; esac
@@ -44,7 +46,7 @@ def test_launcher_file_is_valid_and_stops_only_its_own_processes():
     config = yaml.safe_load((ROOT / "cluster.yaml").read_text())
 
     jsonschema.validate(config, json.loads((files("ray") / "autoscaler" / "ray-schema.json").read_text()))
-    assert config["auth_mode"] == "token"
+    assert config["auth_mode"] == "token" and config["provider"]["cache_stopped_nodes"] is False
     assert config["available_node_types"]["gpu"]["resources"]["beamng"] == 1
     for commands in (config["head_start_ray_commands"], config["worker_start_ray_commands"]):
         text = " ".join(commands) + (ROOT / "deploy" / "ray-node.sh").read_text()
@@ -93,13 +95,18 @@ def test_start_script_replaces_its_own_node_and_spares_a_stranger(tmp_path):
 
 
 def test_autoscaler_starts_gpu_nodes_for_a_campaign_and_stops_them_after(tmp_path, hosts, undisturbed):
+    assert autoscaled(tmp_path, hosts) == undisturbed
+
+
+def autoscaled(tmp_path, hosts, is_newer=True, provider=PROVIDER, **options):
+    """The tests of a campaign that begins without a node. `options` are the simulator's."""
     head = hosts["head"]
     config = prepare_config(yaml.safe_load((ROOT / "cluster.yaml").read_text()))
     types = config["available_node_types"]
     config |= {"max_workers": 2, "idle_timeout_minutes": 0.05, "file_mounts": {}, "upscaling_speed": 1.0}
     config["provider"] = {
         "type": "external",
-        "module": "ray.autoscaler._private.fake_multi_node.node_provider.FakeMultiNodeProvider",
+        "module": provider,
         "gcs_address": f"{head.ip}:6379",
         "head_node_id": HEAD_ID,
         "launch_multiple": True,
@@ -115,14 +122,15 @@ def test_autoscaler_starts_gpu_nodes_for_a_campaign_and_stops_them_after(tmp_pat
     env = os.environ | {"RAY_AUTH_TOKEN": secrets.token_hex(16), "RAY_AUTH_MODE": "token"}
     as_launched = {
         "RAY_FAKE_CLUSTER": "1",
-        "RAY_enable_autoscaler_v2": "1",
+        "RAY_enable_autoscaler_v2": str(int(is_newer)),
+        "PYTHONPATH": str(tmp_path),
         "RAY_CLOUD_INSTANCE_ID": HEAD_ID,
         "RAY_OVERRIDE_NODE_ID_FOR_TESTING": HEAD_ID,
         "AUTOSCALER_UPDATE_INTERVAL_S": "1",
     }
     command = [*head.prefix, sys.executable, "-P", "-c", HEAD, "--head", f"--node-ip-address={head.ip}"]
     command += ["--num-cpus=0", "--include-dashboard=false", f"--autoscaling-config={tmp_path}/cluster.yaml"]
-    simulator = {"kind": "slow.py:Slow", "gpus": 1, "params": {"log": str(tmp_path / "drives")}}
+    simulator = {"kind": "slow.py:Slow", "gpus": 1, "params": {"log": str(tmp_path / "drives")}} | options
     campaign, log = write_campaign(tmp_path, simulator=simulator), tmp_path / "head.log"
     (tmp_path / "hold").touch()
 
@@ -134,7 +142,7 @@ def test_autoscaler_starts_gpu_nodes_for_a_campaign_and_stops_them_after(tmp_pat
         return sum(process.name() == "raylet" for process in family)
 
     try:
-        wait_until(lambda: "Ray runtime started" in log.read_text())
+        wait_until(lambda: node.poll() or "Ray runtime started" in log.read_text())
         assert raylets() == 1
         run = ["run", campaign, "--address", f"{head.ip}:6379", "--out", tmp_path / "out"]
         with background(tmp_path / "run.log", *run, prefix=head.prefix, env=env) as process:
@@ -148,4 +156,4 @@ def test_autoscaler_starts_gpu_nodes_for_a_campaign_and_stops_them_after(tmp_pat
         node.wait()
         print(log.read_text())
 
-    assert stored_tests(tmp_path / "out") == undisturbed
+    return stored_tests(tmp_path / "out")

@@ -1,12 +1,15 @@
 """Asks Ray's autoscaler for nodes, and whether any are coming."""
 
+import math
 import time
+from contextlib import suppress
 from typing import ClassVar
 
 from ray.exceptions import RpcError
 
 from farm.engine.scheduling.demand import SimulatorDemand
 from farm_actors.cluster import ray_internals
+from farm_actors.cluster.start import is_local
 
 _ASK_EVERY_S = 2.0
 _TIMEOUT_S = 5
@@ -44,12 +47,18 @@ class AutoscalerRequest:
             self._standing = simulators
 
 
-def nodes_are_coming() -> bool:
-    """Whether the autoscaler is starting nodes."""
-    try:
-        return ray_internals.has_pending_nodes(_TIMEOUT_S)
-    except RpcError:
-        return False
+class ComingNodes:
+    """Keeps track of when the autoscaler was starting nodes."""
+
+    def __init__(self) -> None:
+        self._seen_at = -math.inf
+
+    def seen_ago_s(self) -> float:
+        """Look again, and say how long ago that last was."""
+        with suppress(RpcError):
+            if not is_local() and ray_internals.has_pending_nodes(_TIMEOUT_S):
+                self._seen_at = time.monotonic()
+        return time.monotonic() - self._seen_at
 
 
 def _refused() -> int | None:

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from farm_actors.cluster.cleanup import CleanupProcess
+from farm_actors.cluster.signals import hear_sigterm, spared_by_slurm
 
 UNFORKED = "FARM_UNFORKED"
 """Set in a task's runtime environment, it gives the task a worker that has imported nothing yet."""
@@ -18,7 +19,7 @@ _USER_HOME = "FARM_USER_HOME"
 _NICENESS = "RAY_worker_niceness"
 _HOME_VARIABLES = ("HOME", "USERPROFILE")
 # Ray makes sockets deep inside its folder, and a socket's path may have about 100 bytes.
-_LONGEST_TEMP_ROOT = 24
+_LONGEST_TEMP_ROOT = 22
 
 
 @contextmanager
@@ -26,8 +27,11 @@ def private_folder() -> Iterator[tuple[Path, CleanupProcess]]:
     """A folder, for this user alone, for Ray's home, logs and sockets, and the cleanup that deletes it."""
     root = tempfile.gettempdir()
     short_root = "/tmp" if os.name == "posix" and len(root) > _LONGEST_TEMP_ROOT else root
-    folder = Path(tempfile.mkdtemp(prefix="farm", dir=short_root))
-    with closing(CleanupProcess(folder)) as cleanup:
+    # Ray opens its folder to every user, so that lies inside a closed one.
+    (folder := Path(tempfile.mkdtemp(prefix="farm", dir=short_root), "r")).mkdir()
+    with spared_by_slurm():
+        cleanup = CleanupProcess(folder.parent)
+    with closing(cleanup):
         yield folder, cleanup
 
 
@@ -82,7 +86,8 @@ def import_path() -> dict[str, str]:
 
 
 def restore_user_home() -> None:
-    """Give a worker, and so the user's code in it, the real home folder back."""
+    """Give a worker, and so the user's code in it, the real home folder back, and its signals."""
+    hear_sigterm()
     _apply(json.loads(os.environ.get(_USER_HOME, "{}")))
 
 

@@ -18,27 +18,39 @@ _FEWEST_PORTS = 50
 _TLS_FILES = ("RAY_TLS_SERVER_CERT", "RAY_TLS_SERVER_KEY", "RAY_TLS_CA_CERT")
 
 
-def port_range(text: str) -> range:
-    """The ports of `--ports LOW-HIGH`."""
+def port_range(text: str) -> range | None:
+    """The ports of `--ports LOW-HIGH`, or None for `any`."""
+    if text == "any":
+        return None
     low, high = map(int, found.groups()) if (found := re.fullmatch(r"(\d{4,5})-(\d{4,5})", text)) else (0, 0)
     if not 1024 <= low <= high - _FEWEST_PORTS + 1 or high > 65535:
         raise InputError(
-            f"--ports {text}: write LOW-HIGH, for at least {_FEWEST_PORTS} ports between 1024 and 65535."
+            f"--ports {text}: write LOW-HIGH, for at least {_FEWEST_PORTS} ports between 1024 and 65535, "
+            "or any."
         )
     return range(low, high + 1)
 
 
-def port_settings(ip: str, ports: range, is_head: bool) -> dict[str, int]:
-    """The options of `ray start` that keep all that other machines connect to within a range."""
-    settings = dict(zip(_SERVICES, _free(ip, ports[::-1]), strict=False))
-    if len(settings) < len(_SERVICES):
-        raise InputError(f"No ports from {ports[0]} to {ports[-1]} are free on {ip}. Is that this machine?")
-    settings |= {"min-worker-port": ports[0], "max-worker-port": min(settings.values()) - 1}
+def free_port(ip: str) -> int:
+    """One that the system chooses."""
+    return next(_free(ip, range(1)), 0)
+
+
+def port_settings(ip: str, ports: range | None, is_head: bool) -> dict[str, int]:
+    """The options of `ray start` that keep all that other machines connect to within a range, if given."""
+    settings = {"min-worker-port": 0, "max-worker-port": 0}
+    if ports:
+        services = dict(zip(_SERVICES, _free(ip, ports[::-1]), strict=False))
+        if len(services) < len(_SERVICES):
+            raise InputError(
+                f"No ports from {ports[0]} to {ports[-1]} are free on {ip}. Is that this machine?"
+            )
+        settings = services | {"min-worker-port": ports[0], "max-worker-port": min(services.values()) - 1}
     # The farm has no use for these servers, and Ray can't be told to do without. Its own choice would clash
     # with another cluster's on this machine.
     settings["dashboard-agent-listen-port"] = 0
     if is_head:
-        settings["ray-client-server-port"] = _bind(ip, 0)
+        settings["ray-client-server-port"] = free_port(ip)
     return settings
 
 

@@ -4,6 +4,7 @@ To move to another Ray, check this file against it; ruff keeps those parts out o
 inside the functions, because it reads its settings on import.
 """
 
+import json
 import os
 import runpy
 import subprocess
@@ -41,7 +42,7 @@ def reload_settings(several_nodes: bool) -> None:
     AuthenticationTokenLoader.instance().reset_cache()
 
 
-def local_options(folder: Path, cpus: int) -> dict[str, Any]:
+def local_options(folder: Path, cpus: int, memory: int | None) -> dict[str, Any]:
     """The private arguments of `ray.init` for a local farm that keeps its files in `folder`."""
     config = {
         # Only Ray's own dashboard reads task events, and they cost a tenth of every call.
@@ -51,7 +52,7 @@ def local_options(folder: Path, cpus: int) -> dict[str, Any]:
         # `ray.init` would wait for a worker on each CPU.
         "prestart_worker_first_driver": False,
     }
-    return {"_temp_dir": str(folder), "_system_config": config}
+    return {"_temp_dir": str(folder), "_system_config": config, "_memory": memory}
 
 
 @contextmanager
@@ -179,12 +180,12 @@ def container_cpus() -> float:
     return get_num_cpus(override_docker_cpu_warning=True)
 
 
-def free_memory_share() -> float:
-    """How much of this machine's memory, or its container's, is free, as Ray's memory monitor counts it."""
+def container_memory() -> tuple[int, int]:
+    """The free and the total bytes of this machine, or its container, as Ray's memory monitor counts them."""
     from ray._common.utils import get_system_memory
     from ray._private.utils import estimate_available_memory
 
-    return estimate_available_memory() / get_system_memory()
+    return estimate_available_memory(), get_system_memory()
 
 
 def put_key(key: str) -> None:
@@ -204,12 +205,21 @@ def take_keys(prefix: str) -> list[str]:
 
 
 def has_pending_nodes(timeout_s: int) -> bool:
-    """Whether the autoscaler is starting nodes."""
+    """Whether either of Ray's autoscalers is starting nodes. KubeRay and `ray up` may run the older one."""
     import ray
+    from ray._private.ray_constants import DEBUG_AUTOSCALING_STATUS
     from ray.autoscaler.v2.sdk import get_cluster_status
+    from ray.experimental.internal_kv import internal_kv_get_gcs_client
 
     status = get_cluster_status(ray.get_runtime_context().gcs_address, timeout=timeout_s)
-    return bool(status.pending_launches or status.pending_nodes)
+    stored = internal_kv_get_gcs_client().internal_kv_get(
+        DEBUG_AUTOSCALING_STATUS.encode(), timeout=timeout_s
+    )
+    older = json.loads(stored or "{}").get("autoscaler_report", {})
+    launches = older.get("pending_launches", {}).values()
+    return bool(
+        status.pending_launches or status.pending_nodes or older.get("pending_nodes") or any(launches)
+    )
 
 
 def refused_bundles(timeout_s: int) -> int:

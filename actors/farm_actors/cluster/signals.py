@@ -1,9 +1,10 @@
 """Ctrl-C and SIGTERM as a request to stop in good order."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from types import FrameType
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -45,3 +46,27 @@ def stop_on_signal() -> Iterator[StopRequest]:
             for number in _SIGNALS:
                 signal.signal(number, handle)
         yield request
+
+
+def is_under_slurm() -> bool:
+    """Whether this process belongs to a Slurm job."""
+    return "SLURM_JOB_ID" in os.environ
+
+
+@contextmanager
+def spared_by_slurm() -> Iterator[None]:
+    """Processes that start in here don't hear the SIGTERM that Slurm sends to all of a job's at once.
+
+    Ray has to outlive the farm's last flush.
+    """
+    with ExitStack() as stack:
+        if is_under_slurm():
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
+def hear_sigterm() -> None:
+    """Undo `spared_by_slurm` for users' code, which could not otherwise end the processes that it starts."""
+    if is_under_slurm():
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])

@@ -1,7 +1,6 @@
 """The one place where Ray is started or joined. Ray is imported only once its settings are in force."""
 
 import logging
-import os
 import socket
 import subprocess
 import sys
@@ -14,12 +13,12 @@ from typing import Any
 import psutil
 
 from farm.core.errors import FarmError
-from farm_actors.cluster import environment, network, ray_internals
+from farm.core.processes.killing import kill_trees
+from farm_actors.cluster import allotment, environment, network, ray_internals
 from farm_actors.cluster.cleanup import CleanupProcess
 from farm_actors.cluster.forking.owner import ForkServer, fork_server, stub_command
-from farm_actors.cluster.signals import handlers_kept
+from farm_actors.cluster.signals import handlers_kept, is_under_slurm, spared_by_slurm
 
-_OBJECT_STORE_BYTES = 2**30
 # Prometheus can't have a local farm's throwaway token. Ray's metrics ports are read-only and on loopback.
 _OPEN_METRICS = {"RAY_AUTH_SKIP_METRICS": "1"}
 # Every worker pays for Ray's own statistics, and a local farm may have a hundred on a few cores.
@@ -46,17 +45,6 @@ def _is_connected() -> bool:
 def prepare_local_start() -> ForkServer | None:
     """Begin to load what a local farm's workers will need, unless Ray is up already."""
     return None if _is_connected() else fork_server()
-
-
-def allotted_cpus() -> int:
-    """The CPUs to use: the least of what the machine, a container, the affinity mask and Slurm allow."""
-    limits = [ray_internals.container_cpus()]
-    if hasattr(os, "sched_getaffinity"):
-        limits.append(len(os.sched_getaffinity(0)))
-    slurm = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE", "")
-    if slurm.isdecimal():
-        limits.append(int(slurm))
-    return max(1, int(min(limits)))
 
 
 @contextmanager
@@ -88,7 +76,14 @@ def connect(
             stack.enter_context(environment.variables(environment.token_settings(folder, token)))
         ray_internals.reload_settings(several_nodes)
         if address is None:
-            _start(stack, folder, cleanup, forks, cpus or allotted_cpus(), gpus)
+            _start(
+                stack,
+                folder,
+                cleanup,
+                forks,
+                cpus or allotment.allotted_cpus(),
+                gpus or allotment.allotted_gpus(),
+            )
         else:
             _join(stack, address)
         yield
@@ -102,10 +97,14 @@ def start_node(arguments: list[str], token: str, tls: dict[str, str]) -> Iterato
     """
     with environment.private_folder() as (folder, cleanup):
         settings = environment.ray_settings(several_nodes=True) | environment.private_home(folder) | tls
+        is_spared = is_under_slurm() and "--head" in arguments
         command = [sys.executable, "-P", "-u", "-m", f"{__package__}.node_process", *arguments]
         # In a folder that they share, two nodes that start together take the same name for their sockets.
         command.append(f"--temp-dir={folder}")
-        with environment.variables({**settings, **environment.token_settings(folder, token)}):
+        with (
+            environment.variables({**settings, **environment.token_settings(folder, token)}),
+            spared_by_slurm() if is_spared else nullcontext(),
+        ):
             process = subprocess.Popen(
                 command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
             )
@@ -113,6 +112,8 @@ def start_node(arguments: list[str], token: str, tls: dict[str, str]) -> Iterato
         try:
             yield process
         finally:
+            if is_spared and process.poll() is None:
+                kill_trees([psutil.Process(process.pid)])
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(timeout=10)
@@ -128,7 +129,7 @@ def _start(
 ) -> None:
     global _local
     others = set(psutil.Process().children())
-    socket_path = folder / "forks"
+    socket_path, memory = folder / "forks", allotment.memory_options()
     if forks:
         stack.enter_context(forks.serving(socket_path))
     stack.callback(_shut_down)
@@ -137,6 +138,7 @@ def _start(
         with (
             environment.variables(environment.private_home(folder) | _OPEN_METRICS | _FEWER_STATISTICS),
             chdir(folder),
+            spared_by_slurm(),
             ray_internals.lean_local_start(lambda: _reserve_port(stack) if forks else 0),
             ray_internals.started_through(stub_command(socket_path), agents_too=True)
             if forks
@@ -148,9 +150,9 @@ def _start(
                 num_gpus=gpus,
                 # A simulator may ask for nodes that advertise its name. Here there is only this one.
                 resources=dict.fromkeys(entry_points(group="sdc_farm.simulators").names, 1),
-                object_store_memory=min(_OBJECT_STORE_BYTES, psutil.virtual_memory().available // 8),
+                object_store_memory=memory["object_store_memory"],
                 include_dashboard=False,
-                **ray_internals.local_options(folder, cpus),
+                **ray_internals.local_options(folder, cpus, memory.get("memory")),
             )
     except Exception as error:
         # Ray raises a bare Exception when its node isn't up within 30 s.

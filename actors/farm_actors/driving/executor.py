@@ -9,7 +9,7 @@ from ray.exceptions import RayError
 
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.paths import needed_by
-from farm.driving.campaign.sandboxing import needs_sandbox, with_sandboxed_agents
+from farm.driving.campaign.sandboxing import is_built_in, needs_sandbox, with_sandboxed_agents
 from farm.driving.scheduling.outage import stall_of
 from farm.driving.scheduling.slots import nodes_to_avoid
 from farm.engine.campaign.identity import key_of
@@ -21,8 +21,9 @@ from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import is_uri
 from farm.engine.scheduling.backlog import Group
 from farm.engine.scheduling.run_limit import RunLimit
+from farm.engine.scheduling.starting_runs import UNKNOWN_NEED_BYTES
 from farm_actors.cluster import nodes
-from farm_actors.cluster.autoscaler import nodes_are_coming
+from farm_actors.cluster.autoscaler import ComingNodes
 from farm_actors.cluster.shipping import ship
 from farm_actors.cluster.start import is_local
 from farm_actors.driving.installs import Installs, Options
@@ -52,6 +53,7 @@ class DrivingExecutor:
         self._campaign = with_sandboxed_agents(campaign) if job.sandbox_agents else campaign
         tools = {name: tool for name, tool in campaign.tools.items() if name not in job.plan.finished_tools}
         self._sandboxed = {name for name in job.sandbox_tools & tools.keys() if needs_sandbox(tools[name])}
+        self._built_in = {name for name, tool in tools.items() if is_built_in(tool)}
         self._placements = {
             name: placement_of(job.id, name, tool, campaign.simulators(), name in self._sandboxed)
             for name, tool in tools.items()
@@ -59,7 +61,7 @@ class DrivingExecutor:
         self._files = ship(path for tool in tools.values() for path in needed_by(tool))
         self._agents = ship(path for setup in campaign.setups.values() for path in needed_by(setup))
         self._tasks: dict[ray.ObjectRef, _Task] = {}
-        self._installs = Installs()
+        self._installs, self._coming = Installs(), ComingNodes()
         self._specs = {pool: campaign.simulator_of(setup) for setup, pool in job.pools.items()}
         self._avoid: list[str] = []
         self._unreachable: frozenset[str] = frozenset()
@@ -101,6 +103,7 @@ class DrivingExecutor:
             own_folder=None if is_uri(location) else f"{location}/{layout.own_folder(key)}",
             scratch_name=f"run-{uuid.uuid4().hex[:12]}",
             free_memory_share=0.0 if alone else FREE_MEMORY_SHARE,
+            expected_bytes=tool.memory or (0 if key.tool in self._built_in else UNKNOWN_NEED_BYTES),
             scheduler=self._schedulers[pool],
             metrics=self._metrics.actor,
             sandboxed=key.tool in self._sandboxed,
@@ -158,9 +161,7 @@ class DrivingExecutor:
 
     def _stall(self, pool: int, view: JobView) -> Stall | None:
         spec = self._specs[pool]
-        return stall_of(
-            view.outage, spec.resources(), spec.wait_timeout, lambda: not is_local() and nodes_are_coming()
-        )
+        return stall_of(view.outage, spec.resources(), spec.wait_timeout, self._coming.seen_ago_s)
 
     def _close_runs(self, calls: list[ray.ObjectRef]) -> list[tuple[ray.ObjectRef, Closed]]:
         """Have the scheduler pass on the tasks' last tests, and say what it knows of each."""

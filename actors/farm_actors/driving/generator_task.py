@@ -34,9 +34,10 @@ from farm.driving.generators.working_copy import keep_output_now
 from farm.driving.scheduling.ledger import Ledger
 from farm.engine.recovery.attempts import Ending, Lost
 from farm.engine.results.runs import RunRecord
+from farm.engine.scheduling.starting_runs import claim_memory, has_loaded
 from farm_actors.cluster import nodes
+from farm_actors.cluster.allotment import allotted_memory
 from farm_actors.cluster.environment import restore_user_home
-from farm_actors.cluster.ray_internals import free_memory_share
 from farm_actors.driving.messages import OUTPUT_FILE, RunRequest, Worker, scratch_folder
 from farm_actors.driving.output import Output
 
@@ -47,13 +48,13 @@ _MAX_KEPT_FILE = 500 * 2**20
 
 
 def _generate(request: RunRequest) -> Ending:
-    if request.free_memory_share and free_memory_share() < request.free_memory_share:
-        return "crowded"
     restore_user_home()
     adopt_orphans()
     scratch = scratch_folder(request.scratch_name)
     scratch.mkdir(parents=True)
     try:
+        if not claim_memory(scratch, request.expected_bytes, request.free_memory_share, allotted_memory):
+            return "crowded"
         with Output(scratch / OUTPUT_FILE) as output, closing(_Attempt(request, scratch, output)) as attempt:
             return attempt.carry_out()
     finally:
@@ -74,7 +75,7 @@ class _Attempt:
         self._link = SchedulerLink(self._submit, time.monotonic, generation_s, remaining)
         self._replay = ReplayLink(self._link, request.setup, tests, self._fetch, request.restart_if_diverged)
         self._socket: Connection | None = None
-        self._told_of_divergence = False
+        self._told_of_divergence = self._has_loaded = False
         self._stopwatch = Stopwatch()
         self._thread = threading.get_ident()
         self._over = threading.Event()
@@ -167,6 +168,9 @@ class _Attempt:
                 os._exit(1)
 
     def _submit(self, roads: list[bytes | None], generation_s: float) -> bytes | None:
+        if not self._has_loaded:
+            self._has_loaded = True
+            has_loaded(self._scratch)
         if self._replay.diverged and not self._told_of_divergence:
             self._told_of_divergence = True
             _answer_to(self._request.scheduler.note_divergence.remote(self._request.attempt_id.attempt))

@@ -49,6 +49,7 @@ class RunRequest(NamedTuple):
     own_folder: str | None
     scratch_name: str
     free_memory_share: float
+    expected_bytes: int
     scheduler: ActorHandle
     metrics: ActorHandle
     sandboxed: bool

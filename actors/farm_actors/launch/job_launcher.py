@@ -28,8 +28,7 @@ from farm.operations.service.intake import FarmSettings
 from farm.operations.service.job_log import echo_to, job_log
 from farm.operations.service.jobs import ENDED, JobStatus, JobStore, Record, StoredJob, paged
 from farm_actors.cluster import nodes
-from farm_actors.cluster.ray_internals import free_memory_share
-from farm_actors.cluster.start import allotted_cpus
+from farm_actors.cluster.allotment import allotted_cpus, allotted_memory
 from farm_actors.jobs.driver import Job
 from farm_actors.launch.executors import run_job
 from farm_actors.launch.reporter import remote_reporter
@@ -146,7 +145,7 @@ class JobLauncher:
             if job.thread
         ]
         place = (
-            next_to_start([job.owner for job in queued], running, self._cpus, free_memory_share())
+            next_to_start([job.owner for job in queued], running, self._cpus, allotted_memory().free_share)
             if queued
             else None
         )

@@ -3,6 +3,8 @@
 import logging
 import os
 import re
+import signal
+import subprocess
 import threading
 from collections import deque
 from collections.abc import Iterable
@@ -14,11 +16,12 @@ import psutil
 
 from farm.core.errors import FarmError
 from farm_actors.cluster import network
-from farm_actors.cluster.signals import StopRequest, stop_on_signal
+from farm_actors.cluster.signals import StopRequest, is_under_slurm, stop_on_signal
 from farm_actors.cluster.start import start_node
 
 _log = logging.getLogger("farm")
 _RETRY_EVERY_S = 2.0
+_LAST_FLUSH_S = 25.0
 _STARTED = "Ray runtime started"
 
 
@@ -29,7 +32,7 @@ class NodeKeeper:
     ip: str
     port: int
     join: str | None
-    ports: range
+    ports: range | None
     settings: dict[str, Any]
     token: str
     tls: dict[str, str]
@@ -80,6 +83,10 @@ class NodeKeeper:
                 # Ray's command stays if its raylet has left in good order.
                 if came_up.is_set() and not _has_raylet(process.pid):
                     break
+            if stop.signal_number == signal.SIGTERM and is_under_slurm() and not self.join:
+                # Slurm has told the campaign at the same moment. Ctrl-C cuts this short.
+                with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+                    process.wait(_LAST_FLUSH_S)
         reader.join(1.0)
         return came_up.is_set(), "\n".join(lines)
 

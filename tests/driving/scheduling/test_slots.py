@@ -63,9 +63,9 @@ def test_excluded_nodes_are_avoided_unless_there_is_no_other():
 
 
 def test_outage_is_an_error_after_its_timeout_unless_nodes_are_coming():
-    def stall(seconds, coming=False):
-        return stall_of(Fault("", seconds=seconds), {"GPU": 1}, 60, lambda: coming)
+    def stall(seconds, ago_s=61):
+        return stall_of(Fault("", seconds=seconds), {"GPU": 1}, 60, lambda: ago_s)
 
     assert stall(5) is None
-    assert stall(30).error is stall(90, coming=True).error is None
+    assert stall(30).error is stall(90, ago_s=0).error is stall(90, ago_s=59).error is None
     assert "GPU 1" in stall(90).error

@@ -14,6 +14,7 @@ import psutil
 
 from farm.core.processes.killing import kill_trees
 from farm_actors.cluster import environment
+from farm_actors.cluster.signals import spared_by_slurm
 
 
 def stub_command(path: Path) -> list[str]:
@@ -27,7 +28,7 @@ class ForkServer:
     def __init__(self, variables: dict[str, str]) -> None:
         self._loaded_with = _read_on_import(variables)
         self._socket, theirs = socket.socketpair()
-        with theirs:
+        with theirs, spared_by_slurm():
             self._process = psutil.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.server"],
                 stdin=theirs.fileno(),

@@ -1,0 +1,1 @@
+"""Slow tests under the real Slurm, Kubernetes API server and buildah: `make test-deploy`."""

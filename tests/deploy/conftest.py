@@ -1,0 +1,1 @@
+from tests.actors.conftest import hosts, undisturbed  # noqa: F401
