@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-PARTS = ("geometry", "sparseness", "monitoring", "renderer")
+PARTS = ("geometry", "sparseness", "monitoring", "renderer", "scenarios", "safety")
 
 for name in (*PARTS, "own_cost", "endurance", "metadrive", "virtual_pool", "small_jobs"):
     print(f"\n== {name}", flush=True)

@@ -17,7 +17,7 @@ def test_summary_and_terminal_have_the_reports_measures_and_order(tmp_path):
     totals, means = DrivingTrack().totals(str(tmp_path))
 
     assert summary[keys][:2].to_dict("records") == [{key: one[key] for key in keys} for one in reported[:2]]
-    assert summary.obes.tolist() == [4, 6, 0] and summary.coverage.isna().tolist() == [False, False, True]
+    assert summary.obes.tolist() == [4, 6, 0] and summary.coverage.tolist()[1:] == [1, 0]
     assert [row[0] for row in totals.rows] == ["varied", "copies", "<b>lost"]
     assert means.rows[1] == ["copies", "main", "2", "1.0", "1.0", "0.00"]
     assert "<b>" not in results._repr_html_()
