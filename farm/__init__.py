@@ -1,7 +1,10 @@
 """SDC Farm's public API. Names load on first use, so that `import farm` costs nothing."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, List
+
+from farm.core.user_code.after_import import AfterImport
 
 if TYPE_CHECKING:
     from farm.cli.entry import run as run
@@ -12,8 +15,10 @@ if TYPE_CHECKING:
     from farm.driving.agents.interface import CarState as CarState
     from farm.driving.agents.interface import Controls as Controls
     from farm.driving.agents.interface import RoadUser as RoadUser
+    from farm.driving.agents.policy import Policy as Policy
     from farm.driving.analysis.regions.boundary import Boundary as Boundary
     from farm.driving.analysis.regions.margins import margin as margin
+    from farm.driving.failures.tuning.simulating import simulate as simulate
     from farm.driving.formats.road_files.roads import read_roads as read_roads
     from farm.driving.generators.run import Result as Result
     from farm.driving.generators.run import Run as Run
@@ -50,6 +55,7 @@ _HOMES = {
     "LaneChange": "farm.driving.scenario.script",
     "Oracle": "farm.driving.oracle.judge",
     "Participant": "farm.driving.scenario.script",
+    "Policy": "farm.driving.agents.policy",
     "Result": "farm.driving.generators.run",
     "Results": "farm.driving.report.notebook.results",
     "Road": "farm.driving.scenario.roads.road",
@@ -72,6 +78,7 @@ _HOMES = {
     "read_roads": "farm.driving.formats.road_files.roads",
     "road_from_curvatures": "farm.driving.scenario.roads.builders",
     "run": "farm.cli.entry",
+    "simulate": "farm.driving.failures.tuning.simulating",
 }
 
 __all__ = sorted(_HOMES)
@@ -86,3 +93,15 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> List[str]:
     return __all__
+
+
+def _offer_environment(gymnasium: str) -> None:
+    if "Drive-v0" not in sys.modules[gymnasium].registry:
+        sys.modules[gymnasium].register("Drive-v0", "farm.driving.failures.tuning.environment:DriveEnv")
+
+
+# `gymnasium.make("farm:Drive-v0")` imports this module, which does nothing if it was imported before.
+if hasattr(sys.modules.get("gymnasium"), "register"):
+    _offer_environment("gymnasium")
+else:
+    sys.meta_path.insert(0, AfterImport(["gymnasium"], _offer_environment))

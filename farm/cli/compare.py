@@ -34,6 +34,18 @@ def compare(
     max_regressions: Annotated[
         int | None, Option(min=0, metavar="N", help="Exit with status 3 above this.", rich_help_panel=_GATE)
     ] = None,
+    max_failures: Annotated[
+        int | None,
+        Option(min=0, metavar="N", help="The same for an agent's failures.", rich_help_panel=_GATE),
+    ] = None,
+    max_worse: Annotated[
+        list[str] | None,
+        Option(
+            metavar="QUALITY=PERCENT",
+            help="The same for progress, lane_offset, sideways_acceleration or jerk.",
+            rich_help_panel=_GATE,
+        ),
+    ] = None,
     junit: Annotated[
         Path | None, Option(metavar="FILE", help="Write JUnit XML here.", rich_help_panel=_GATE)
     ] = None,
@@ -54,7 +66,9 @@ def compare(
     """Drive the same roads with each agent, and tell which is safer."""
     from farm.cli.own_campaigns import own_campaigns
     from farm.driving.failures.compare import comparing
+    from farm.driving.failures.compare.gates import Gates
     from farm.driving.failures.compare.junit import to_junit
+    from farm.driving.failures.compare.qualities import limits_from_flags
     from farm.driving.failures.compare.report import comparison_page
     from farm.driving.failures.workspace import Conditions
     from farm.driving.formats.experiments.simulated import simulator_to_drive
@@ -67,6 +81,7 @@ def compare(
 
     if junit and junit.is_dir():
         raise InputError(f"--junit {junit}: this is a folder; name a file.")
+    gates = Gates(max_regressions, max_failures, limits_from_flags(max_worse or []))
     drivers = comparing.agents_from_flags(agent)
     flags = flag.setup(
         map_size=map_size,
@@ -91,7 +106,7 @@ def compare(
         comparison = comparing.compare(entries, agents, out, carry_out, redrives, search)
     report = comparison.workspace.write(REPORT, to_html(comparison_page(comparison)))
     if junit:
-        save({junit: to_junit(comparison)}, force=True)
+        save({junit: to_junit(comparison, gates)}, force=True)
     label = comparison.conditions.simulator.label
     for pair in comparison.pairs:
         found = f" The search found {count_of(len(pair.found), 'new regression')}." * bool(search)
@@ -102,10 +117,8 @@ def compare(
             "\n".join([*comparison.warnings(), f"Driven on {label} with {shared.in_words()}; see {report}."])
         )
     )
-    worst = max(comparison.pairs, key=lambda pair: len(pair.held_against))
-    if max_regressions is not None and (count := len(worst.held_against)) > max_regressions:
-        roads = count_of(count, "road")
-        say(printable(f"Gate failed: {roads} held against {worst.agent}, and {max_regressions} allowed."))
+    if broken := [sentence for pair in comparison.pairs for sentence in gates.broken_by(pair)]:
+        say("\n".join(printable(f"Gate failed: {sentence}") for sentence in broken))
         raise typer.Exit(3)
     if not all(pair.compared for pair in comparison.pairs):
         raise FarmError("An agent has no verdict on any road.")

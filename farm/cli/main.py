@@ -15,7 +15,7 @@ from farm.core.errors import FarmError, InputError
 
 # Each command is the function, or Typer app, of its name in the module of its name.
 _GROUPS = {
-    "Campaigns": ("run", "resume", "merge"),
+    "Campaigns": ("run", "resume", "merge", "reproduce"),
     "Roads and generators": ("validate", "simulate", "generators", "check"),
     "Results": ("report", "show", "import", "export"),
     "Failures": ("estimate", "compare", "minimize", "verify", "rescore"),

@@ -35,9 +35,10 @@ def minimize(
     from farm.driving.failures.verify.replaying import conditions_of, simulator_for
     from farm.driving.failures.verify.verdicts import chosen_failures
     from farm.driving.results.folder import ResultsFolder
+    from farm.driving.results.source import with_kept_source
     from farm_actors.launch.one_off import Options
 
-    results = ResultsFolder.open(folder)
+    results = with_kept_source(ResultsFolder.open(folder))
     spec = simulator_for(results, simulator)
     failures = chosen_failures(results, tool, setup, repetition, index)[: None if every else 1]
     if not failures:

@@ -159,6 +159,11 @@ def seconds(flag: str, written: str) -> float:
         raise InputError(f"{flag}: {error}") from None
 
 
+Agent = Annotated[
+    str | None, Option(help="A built-in agent, FILE.onnx, FILE.py:OBJECT, or a YAML mapping as in a setup.")
+]
+
+
 def setup(**flags: Any) -> "Setup":
     """The setup with these keys, where they were given. An error names the flag."""
     from pydantic import ValidationError

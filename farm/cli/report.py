@@ -70,6 +70,14 @@ def report(
             rich_help_panel=_FILES,
         ),
     ] = None,
+    only: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Write just this table or figure, without a caption, to --out or --export.",
+            rich_help_panel=_FILES,
+        ),
+    ] = None,
     force: flag.Force = False,
 ) -> None:
     """Score campaigns and write report.html."""
@@ -86,7 +94,7 @@ def report(
         raise InputError("--format: it chooses what --export writes; add --export FOLDER.")
     if (test := test and test.lower()) and test not in TESTS:
         raise InputError(f"--test {test}: there is no such test. {suggest(test, TESTS)}")
-    wanted = Wanted(out, export, parse_formats(formats or []), force, as_json)
+    wanted = Wanted(out, export, parse_formats(formats or []), force, as_json, only)
     first = open_results(folders[0])
     if isinstance(track := find_track(first.campaign.track), StagedTrack):
         if any((folders[1:], axis, measure, partial, rank_by)):

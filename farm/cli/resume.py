@@ -31,6 +31,8 @@ def resume(
     from farm.cli.terminal import Terminal, carry_out
     from farm.core.wording import printable
     from farm.driving.campaign.flags import tools_from_flags, with_simulator_flags
+    from farm.driving.results.folder import ResultsFolder
+    from farm.driving.results.source import with_kept_source
     from farm.engine.campaign.checking import changed
     from farm.engine.planning.loading import load_any_campaign
     from farm.engine.planning.resuming import mend, plan_resume
@@ -38,6 +40,8 @@ def resume(
     from farm_actors.launch.one_off import Options
 
     results = open_results(folder)
+    if isinstance(results, ResultsFolder) and not campaign:
+        with_kept_source(results)
     wanted = load_any_campaign(campaign) if campaign else results.campaign
     added = tools_from_flags(generator or [])
     if added and wanted.track != "driving":

@@ -21,6 +21,7 @@ def run(
     map_size: flag.MapSize = None,
     oob_tolerance: flag.Tolerance = None,
     speed_limit: flag.SpeedLimit = None,
+    agent: flag.Agent = None,
     simulator: flag.Simulator = None,
     instances: flag.Instances = None,
     out: flag.Out = None,
@@ -43,6 +44,7 @@ def run(
         prepare_local_start()  # First, so that it loads on another core while this process does.
     from farm.cli.terminal import carry_out
     from farm.driving.campaign.flags import (
+        agent_from_flag,
         campaign_from_flags,
         setup_from_flags,
         tools_from_flags,
@@ -62,7 +64,7 @@ def run(
         raise InputError("Give --budget or --time-budget, not both.")
     budget = budget if time_budget is None else f"{time_budget:f}s"
     setup = setup_from_flags(budget, repetitions, map_size, oob_tolerance, speed_limit)
-    wanted = campaign_from_flags(campaign, tools, setup, seed)
+    wanted = campaign_from_flags(campaign, tools, setup | {"agent": agent_from_flag(agent)}, seed)
     wanted = with_simulator_flags(wanted, simulator, instances)
     try:
         plan = plan_campaign(wanted, out, shard)

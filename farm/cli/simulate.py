@@ -22,10 +22,7 @@ def simulate(
     lane_width: flag.LaneWidth = None,
     simulator: flag.RoadSimulator = None,
     scenario: flag.Family = None,
-    agent: Annotated[
-        str | None,
-        typer.Option(help="A built-in agent, FILE.onnx, FILE.py:OBJECT, or a YAML mapping as in a setup."),
-    ] = None,
+    agent: flag.Agent = None,
     friction: flag.Friction = None,
     look: flag.Look = None,
     profile: flag.Profile = None,

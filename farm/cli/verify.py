@@ -39,9 +39,10 @@ def verify(
     from farm.driving.failures.verify.replaying import drive_again, simulator_for, simulators_in
     from farm.driving.failures.verify.verdicts import failures_of
     from farm.driving.results.folder import ResultsFolder
+    from farm.driving.results.source import with_kept_source
     from farm_actors.launch.one_off import Options
 
-    results = ResultsFolder.open(folder)
+    results = with_kept_source(ResultsFolder.open(folder))
     spec = simulator_for(results, simulator)
     found = failures_of(matching(matching(read_runs(results), "tool", tool), "setup", setup), distinct)
     failures = [failure for failure in found if len(failure.road)]

@@ -1,7 +1,7 @@
 """The farm's exceptions."""
 
 from difflib import get_close_matches
-from typing import Iterable
+from typing import Any, Iterable, Sequence
 
 
 class FarmError(Exception):
@@ -17,7 +17,12 @@ class SimulatorFault(FarmError):
 
 
 class BudgetExhausted(BaseException):
-    """The run's budget is spent. It passes through `except Exception`."""
+    """The run's budget is spent. It passes through `except Exception`.
+
+    `results` has those of the batch's first tests, which still fitted and are stored.
+    """
+
+    results: Sequence[Any] = ()
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

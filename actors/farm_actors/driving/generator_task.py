@@ -23,6 +23,7 @@ from ray.exceptions import RayActorError, RayError
 from farm.core.errors import BudgetExhausted, FarmError, InputError
 from farm.core.processes.killing import adopt_orphans, kill_descendants
 from farm.driving.campaign.paths import convert_tool, needed_by
+from farm.driving.generators import recorded
 from farm.driving.generators.launch import launch
 from farm.driving.generators.link import SchedulerLink
 from farm.driving.generators.overstay import attempt_ending, overstay
@@ -77,6 +78,7 @@ class _Attempt:
         self._socket: Connection | None = None
         self._told_of_divergence = self._has_loaded = False
         self._stopwatch = Stopwatch()
+        self._recorded, self._sent_changes, self._send_at = recorded.Recorded(), 0, 0.0
         self._thread = threading.get_ident()
         self._over = threading.Event()
         self._held = ExitStack()
@@ -110,7 +112,13 @@ class _Attempt:
     def _call_generator(self) -> RunRecord:
         request = self._request
         run = Run(
-            request.setup, request.seed, self._replay, self._make_dir, self._stopwatch, self._replay.history
+            request.setup,
+            request.seed,
+            self._replay,
+            self._make_dir,
+            self._stopwatch,
+            self._replay.history,
+            self._recorded.add,
         )
         before, tempfile.tempdir = tempfile.tempdir, str(self._scratch)
         try:
@@ -139,6 +147,7 @@ class _Attempt:
         try:
             keep_output_now()
             self._send_files()
+            self._send_recorded()
         except RayActorError:
             return "abandoned"
         except (RayError, OSError) as error:
@@ -153,6 +162,8 @@ class _Attempt:
         while not self._over.wait(_WATCH_EVERY_S):
             with suppress(RayError):
                 self._send_output()
+                if time.monotonic() > self._send_at:
+                    self._send_recorded()
             record = overstay(self._request.setup, self._link, self._replay, self._stopwatch)
             if record:
                 stack = "".join(
@@ -198,8 +209,11 @@ class _Attempt:
         is_here = request.own_folder and request.files.origin == self._node.id
         folder = Path(request.own_folder) if request.own_folder and is_here else self._scratch / "dir"
         # A restarted generator must find what it found the first time, and will write its files again.
-        shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
+        for path in set(folder.iterdir()) - {folder / recorded.FOLDER}:
+            shutil.rmtree(
+                path, ignore_errors=True
+            ) if path.is_dir() and not path.is_symlink() else path.unlink()
         return folder
 
     def _send_files(self) -> None:
@@ -212,6 +226,14 @@ class _Attempt:
                 ray.get(
                     self._request.metrics.keep_file.remote(self._request.attempt_id, name, path.read_bytes())
                 )
+
+    def _send_recorded(self) -> None:
+        if (changes := self._recorded.changes) > self._sent_changes:
+            request, began = self._request, time.monotonic()
+            name = f"{recorded.FOLDER}/{request.stored.steps:09d}.json"
+            ray.get(request.metrics.keep_file.remote(request.attempt_id, name, self._recorded.tobytes()))
+            # The file is written whole, so a large one is written less often.
+            self._sent_changes, self._send_at = changes, began + 50 * (time.monotonic() - began)
 
     def _send_output(self, final: bool = False) -> None:
         if lines := self._output.new_lines(final):

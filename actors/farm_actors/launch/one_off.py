@@ -11,7 +11,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from farm.core.errors import FarmError
 from farm.driving.campaign.campaign import Campaign
+from farm.driving.results.source import keep_source
 from farm.engine.planning.plan import Plan
+from farm.engine.results.layout import MANIFEST, QUESTION
+from farm.engine.results.store import Store
 from farm.operations.monitoring import discovery
 from farm.operations.portal.server import ControlServer
 from farm_actors.cluster.signals import StopRequest, stop_on_signal
@@ -71,7 +74,11 @@ def run_campaign(plan: Plan, options: Options, observer: Observer) -> int | None
             with observer.progress(job_id) as show, _hurry_unless_done(supervisor, stop):
                 pools = plan.track.hosting.pools_of(plan.campaign, simulators)
                 try:
-                    end = run_job(Job(job_id, supervisor.id, supervisor.reach, plan, pools), stop, show)
+                    end = run_job(
+                        Job(job_id, supervisor.id, supervisor.reach, plan, pools),
+                        stop,
+                        _keeping_source(plan, show),
+                    )
                 except Exception as error:
                     supervisor.show_ending(job_id, "failed", str(error))
                     raise
@@ -99,6 +106,25 @@ def warm_cluster(
         while not stop.is_set() and not wait(0.2):
             pass
         yield
+
+
+def _keeping_source(plan: Plan, show: Callable[[Any], None]) -> Callable[[Any], None]:
+    """Also keeps a driving campaign's files with its results, as soon as the job has made the folder."""
+    store, is_due = Store(plan.location), True
+
+    def keep_and_show(status: Any) -> None:
+        nonlocal is_due
+        if is_due and isinstance(plan.campaign, Campaign) and store.exists(MANIFEST):
+            is_due = False
+            try:
+                # A command's further rounds lie inside its own folder, and would each copy the agent.
+                if not (store.path and (store.path.parent / QUESTION).exists()):
+                    keep_source(store, plan.campaign, plan.finished_tools)
+            except (OSError, FarmError) as error:
+                _log.warning("The campaign's files could not be kept with its results: %s", error)
+        show(status)
+
+    return keep_and_show
 
 
 def _control_port(supervisor: "Supervisor", job: str, location: str) -> AbstractContextManager[None]:

@@ -1,42 +1,15 @@
 """Seeds the global random generators, also those of libraries that are imported later."""
 
-import importlib.util
+import importlib
 import random
 import sys
 from contextlib import contextmanager
-from importlib.machinery import ModuleSpec
-from types import ModuleType
-from typing import Any, Iterator, Optional
+from typing import Iterator
+
+from farm.core.user_code.after_import import AfterImport
 
 # Module: its seeding function.
 _SEEDERS = {"numpy.random": "seed", "torch": "manual_seed"}
-
-
-class _SeedOnImport:
-    """Seeds a library as it is imported: importing torch merely to seed it would cost every run seconds."""
-
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
-        self._searching = False
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Optional[ModuleSpec]:
-        if name not in _SEEDERS or self._searching:
-            return None
-        self._searching = True
-        try:
-            spec = importlib.util.find_spec(name)
-        finally:
-            self._searching = False
-        loader: Any = spec and spec.loader
-        if loader is not None:
-            execute = loader.exec_module
-
-            def execute_and_seed(module: ModuleType) -> None:
-                execute(module)
-                _seed_library(module.__name__, self._seed)
-
-            loader.exec_module = execute_and_seed
-        return spec
 
 
 def _seed_library(name: str, seed: int) -> None:
@@ -56,7 +29,7 @@ def seed_globals(seed: int) -> None:
 def seeded(seed: int) -> Iterator[None]:
     """Seed what is loaded now, and what gets loaded inside the block."""
     seed_globals(seed)
-    hook = _SeedOnImport(seed)
+    hook = AfterImport(_SEEDERS, lambda name: _seed_library(name, seed))
     sys.meta_path.insert(0, hook)
     try:
         yield

@@ -2,6 +2,7 @@
 
 import atexit
 import math
+import sys
 import zlib
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,7 @@ from farm.core.interpreters.remote import RemoteObject
 from farm.core.sandbox.tree import Sandbox
 from farm.core.user_code.reference import split_reference
 from farm.driving.agents.files import shipped_with
-from farm.driving.agents.interface import Camera, Controls
+from farm.driving.agents.interface import MAX_SIGNAL_NAME, MAX_SIGNALS, Camera, Controls
 from farm.driving.agents.loaded import LoadedAgent
 from farm.driving.agents.naming import check_name
 from farm.driving.scenario.setup import SANDBOX, Setup
@@ -41,13 +42,15 @@ class Agent:
             raise ValueError("The setup has no agent.")
         self.name, options = setup.agent, setup.agent_options
         seed = seed if seed is not None else seed_of(road) if road else 0
-        self._act: Callable[..., Controls]
+        self.signals: dict[str, float] = {}
+        self._names: set[str] = set()
+        self._act: Callable[..., tuple[Controls, dict[str, float], str]]
         self.camera: Camera | None
         if options.python == SANDBOX:
             call = partial(_call_in_sandbox(self.name, setup), seconds=_ANSWER_TIMEOUT_S)
             begin = partial(_checked, self.name, _camera, partial(call, "begin"))
             self.camera = begin(options.params, road and road.plain(), setup.plain(), seed)
-            self._act = partial(_checked, self.name, _controls, partial(call, "act"))
+            self._act = partial(_checked, self.name, _answer, partial(call, "act"))
         elif python := options.python or (options.pip and str(python_with(options.requirements()))):
             call = partial(_process(self.name, python).call, seconds=_ANSWER_TIMEOUT_S)
             if not call("has_numpy"):
@@ -70,9 +73,19 @@ class Agent:
     ) -> Controls:
         """Show the agent one observation, and return its controls, clipped to their ranges.
 
-        `around` are the last fields of `CarState`, from `others` on.
+        `around` are the last fields of `CarState`, from `others` on. `signals` then has what it logged.
         """
-        return self._act(t, x, y, heading_rad, speed_mps, frame, *around)
+        controls, self.signals, printed = self._act(t, x, y, heading_rad, speed_mps, frame, *around)
+        if printed:
+            sys.stderr.write(printed)
+        if not self._names.issuperset(self.signals):
+            self._names.update(self.signals)
+            if len(self._names) > MAX_SIGNALS or max(map(len, self._names)) > MAX_SIGNAL_NAME:
+                raise InputError(
+                    f"The agent {self.name} may log {MAX_SIGNALS} signals, with names of up to "
+                    f"{MAX_SIGNAL_NAME} letters."
+                )
+        return controls
 
 
 def seed_of(road: "Road") -> int:
@@ -115,7 +128,7 @@ def _process(name: str, python: str, sandbox: Sandbox | None = None) -> RemoteOb
         _processes.pop(next(iter(_processes))).close()
     factory, label = f"{LoadedAgent.__module__}:{LoadedAgent.__name__}", f"The Python of the agent {name}"
     remote = remote or RemoteObject(
-        python, factory, name, label=label, seconds=_ANSWER_TIMEOUT_S, sandbox=sandbox
+        python, factory, name, True, label=label, seconds=_ANSWER_TIMEOUT_S, sandbox=sandbox
     )
     return _processes.setdefault(key, remote)
 
@@ -145,8 +158,13 @@ def _camera(values: Any) -> Camera | None:
     return Camera(**values)
 
 
-def _controls(values: Any) -> Controls:
-    steering, throttle, brake = map(float, values)
+def _answer(values: Any) -> tuple[Controls, dict[str, float], str]:
+    controls, signals, printed = values
+    steering, throttle, brake = map(float, controls)
     if not (-1 <= steering <= 1 and 0 <= throttle <= 1 and 0 <= brake <= 1):
         raise ValueError(values)
-    return Controls(steering, throttle, brake)
+    return (
+        Controls(steering, throttle, brake),
+        {str(name): float(signals[name]) for name in dict(signals)},
+        str(printed),
+    )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from numbers import Real
 from typing import TYPE_CHECKING, NamedTuple
 
 from farm.core.errors import InputError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from farm.driving.scenario.setup import Setup
 
 MAX_PIXELS = 4096
+MAX_SIGNALS, MAX_SIGNAL_NAME = 16, 40
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,15 @@ class CarState:
     # The car's own. In a scenario, x and y are the middle of this box.
     length_m: float = 4.685
     width_m: float = 2.039
+    signals: dict[str, float] = field(default_factory=dict, repr=False, compare=False)
+
+    def log(self, **numbers: float) -> None:
+        """Store the agent's own signals with this moment of the trace. Playback plots them."""
+        for name, value in numbers.items():
+            number = value.item() if getattr(value, "size", None) == 1 else value  # type: ignore[attr-defined]
+            if not isinstance(number, Real):
+                raise InputError(f"state.log takes numbers, and {name:.40} is {value!r:.60}.")
+            self.signals[name] = float(number)
 
 
 class Controls(NamedTuple):

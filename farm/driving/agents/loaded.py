@@ -8,7 +8,9 @@ keyword arguments of a class, or else of each call.
 from __future__ import annotations
 
 import copy
+import io
 import math
+import sys
 import traceback
 from collections.abc import Callable
 from functools import partial
@@ -21,16 +23,22 @@ from farm.core.errors import InputError
 from farm.core.user_code.seeding import seed_globals
 from farm.core.user_code.separate import SeparateLoader
 from farm.driving.agents.interface import Camera, CarState, Controls
-from farm.driving.agents.naming import DRIVER_NAMES, PURE_PURSUIT, check_name, model_of
+from farm.driving.agents.naming import DRIVER_NAMES, LENT, PURE_PURSUIT, check_name, model_of
 
+_MAX_PRINTED = 4000
 _load = SeparateLoader()
 
 
 class LoadedAgent:
-    """One agent, test after test. Its faults are InputErrors: a retry would repeat them."""
+    """One agent, test after test. Its faults are InputErrors: a retry would repeat them.
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    In a Python of its own it `keeps_output`, which then goes back with each answer.
+    """
+
+    def __init__(self, name: str, keeps_output: bool = False) -> None:
+        self._name, self._output = name, io.StringIO()
+        if keeps_output:
+            sys.stdout = sys.stderr = self._output
         self.has_numpy = find_spec("numpy") is not None
 
     def begin(
@@ -54,8 +62,8 @@ class LoadedAgent:
 
     def act(
         self, t: float, x: float, y: float, heading_rad: float, speed_mps: float, frame: Any, *around: Any
-    ) -> Controls:
-        """Show the agent one observation, and return its controls, clipped to their ranges."""
+    ) -> tuple[Controls, dict[str, float], str]:
+        """Show the agent one observation. Returns its controls, clipped, and what it logged and printed."""
         state = CarState(t, x, y, heading_rad, speed_mps, self._road, self._setup, frame, self._seed, *around)
         answer = self._guarded(self._act, state)
         try:
@@ -68,7 +76,16 @@ class LoadedAgent:
                 f"The agent {self._name} returned {answer!r:.100} at {t:.2f} s. "
                 "Return three numbers: farm.Controls(steering, throttle, brake)."
             )
-        return Controls(_clip(steering, -1.0), _clip(throttle, 0.0), _clip(brake, 0.0))
+        controls = Controls(_clip(steering, -1.0), _clip(throttle, 0.0), _clip(brake, 0.0))
+        return controls, state.signals, self.printed()
+
+    def printed(self) -> str:
+        """The end of the output since the last call."""
+        text = self._output.getvalue()
+        if text:
+            self._output.seek(0)
+            self._output.truncate()
+        return text[-_MAX_PRINTED:]
 
     def _fresh(self, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         """A new instance, and the keyword arguments of its calls."""
@@ -88,10 +105,11 @@ class LoadedAgent:
             return self._guarded(partial(DRIVERS[self._name], **params)), {}
         if self.has_numpy:
             import_module("numpy.random")  # NumPy would load it on first use, too late to be seeded.
-        if self._name not in _load:
+        if self._name not in _load and self._name not in LENT:
             seed_globals(0)  # What a module draws as it loads must not depend on which test comes first.
-        loaded = _load(self._name)
-        seed_globals(self._seed)
+        loaded = LENT[self._name] if self._name in LENT else _load(self._name)
+        if is_seeded(self._name):
+            seed_globals(self._seed)
         if isinstance(loaded, type):
             return self._guarded(partial(loaded, **params)), {}
         return self._guarded(copy.deepcopy, loaded), params
@@ -105,9 +123,13 @@ class LoadedAgent:
             if is_ours and isinstance(error, InputError):
                 raise InputError(f"The agent {self._name}: {error}") from None
             where = "" if is_ours else f" at {place.filename}, line {place.lineno}"
-            raise InputError(
-                f"The agent {self._name} raised {type(error).__name__}{where}: {error}"
-            ) from error
+            cause = f"{type(error).__name__}{where}: {error}\n{self.printed()}".rstrip()
+            raise InputError(f"The agent {self._name} raised {cause}") from error
+
+
+def is_seeded(name: str | None) -> bool:
+    """Whether the global random generators are the agent's during a test. A learner goes on using them."""
+    return not getattr(LENT.get(name or ""), "is_learning", False)
 
 
 def _clip(value: float, lowest: float) -> float:

@@ -11,6 +11,10 @@ DAVE2, PURE_PURSUIT = "dave2", "pure-pursuit"
 DRIVER_NAMES = "careful-driver", "idm"
 BUILT_IN = (DAVE2, PURE_PURSUIT, *DRIVER_NAMES)
 
+LENT: dict[str, object] = {}
+"""Objects of this very process that are agents for the length of a call, by the names that setups "
+"give them."""
+
 
 def is_users_model(agent: str) -> bool:
     """Whether the agent is `FILE.onnx`."""
@@ -32,6 +36,6 @@ def check_name(agent: str) -> None:
             raise InputError(f"{model}: no such file.")
     elif split_reference(agent) or ".py" in agent.lower():
         check_reference(agent)
-    elif agent not in BUILT_IN:
+    elif agent not in (*BUILT_IN, *LENT):
         hint = suggest(agent, BUILT_IN)
         raise InputError(f"Unknown agent '{agent}'. {hint} Your own is FILE.py:OBJECT or FILE.onnx.")

@@ -17,8 +17,10 @@ from farm.driving.campaign.paths import (
     convert_tool,
     needed_by,
 )
-from farm.driving.campaign.setup_entry import SetupEntry
+from farm.driving.campaign.setup_entry import PARAMS, SetupEntry
 from farm.driving.campaign.tool import Tool
+from farm.driving.oracle.records import Finding, Obe, TestRecord
+from farm.driving.oracle.trace import COLUMNS
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.spec import BuiltinSpec
 from farm.driving.simulators.registry import AnySimulator
@@ -29,9 +31,20 @@ from farm.engine.campaign.environment import Environment
 from farm.engine.campaign.identity import Identity
 from farm.engine.campaign.paths import Convert, file_name, on_this_machine
 from farm.engine.campaign.runs import RunKey
+from farm.engine.results.runs import RunRecord
 
 AnyEnvironment = TypeVar("AnyEnvironment", bound=Environment)
 KeepTraces = Literal["all", "failures", "none"]
+# The names of columns that results have already.
+_TAKEN = {
+    *SetupEntry.model_fields,
+    *RunKey._fields,
+    *Finding._fields,
+    *TestRecord._fields,
+    *Obe._fields,
+    *COLUMNS,
+}
+_TAKEN |= {*RunRecord._fields, "index", "seed", "signals", "rank", "runs", "tests", "obes", "coverage"}
 
 
 class Campaign(BaseCampaign):
@@ -103,7 +116,23 @@ class Campaign(BaseCampaign):
         keys = dict.fromkeys(
             key for setup in self.setups.values() for key in setup.varied if key != "simulator"
         )
-        return {key: {name: setup.column(key) for name, setup in self.setups.items()} for key in keys}
+        columns = {}
+        for key in keys:
+            values = {name: setup.column(key) for name, setup in self.setups.items()}
+            if (
+                len(
+                    {
+                        type(value) in (int, float) or type(value)
+                        for value in values.values()
+                        if value is not None
+                    }
+                )
+                > 1
+            ):
+                values = {name: None if value is None else str(value) for name, value in values.items()}
+            title = key.removeprefix(PARAMS)
+            columns[f"param_{title}" if title != key and title in _TAKEN else title] = values
+        return columns
 
     def budget_of(self, setup: str) -> Budget:
         return self.setups[setup].budget

@@ -37,8 +37,11 @@ def campaign_from_flags(
             "tools": tools
         }
     campaign = campaign_of(values, path, lines)
+    if isinstance(agent := setup.get("agent"), str):
+        setup = setup | {"agent": {"kind": agent}}  # Which also drops the options of the file's agent.
     setups = {name: changed(given, setup) for name, given in campaign.setups.items()}
-    return changed(campaign, {"setups": setups, "seed": seed})
+    campaign = changed(campaign, {"setups": setups, "seed": seed})
+    return campaign.anchored(Path.cwd()) if agent else campaign
 
 
 def tools_from_flags(generators: list[str]) -> dict[str, Tool]:

@@ -80,14 +80,16 @@ def tests_in_tables(paths: list[str], setup: Setup) -> list[RoadEntry]:
     family = family_of(setup.scenario or "")
     space, entries = Space(family, setup, {}), []
     for path in paths:
-        for count, (_, given_id, values) in enumerate(_table(path, family), 1):
+        for count, (_, given_id, values) in enumerate(_table(path, family, is_whole=True), 1):
             name, packed = given_id or f"{Path(path).stem}:{count}", space.pack(values)
             entries.append(RoadEntry.of_packed(name, packed))
     return entries
 
 
-def _table(path: str, family: Family) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
-    """Each row's place, id and parameters."""
+def _table(
+    path: str, family: Family, is_whole: bool = False
+) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
+    """Each row's place, id and parameters. Unless it `is_whole`, a setup gives the other parameters."""
     known = {field_name(name): name for name in (*CONDITIONS, *family.defaults)}
     table = named_rows(read_text(path, _MAX_TABLE_BYTES), path, lambda names: bool(known.keys() & set(names)))
     if table is None:
@@ -99,6 +101,9 @@ def _table(path: str, family: Family) -> Iterator[tuple[str, str | None, dict[st
         _say_once(
             f"{path}: Ignoring these columns, no parameters of {family.name}: {', '.join(ignored):.200}."
         )
+    if absent := [name for name in family.defaults if field_name(name) not in names] * is_whole:
+        defaults = ", ".join(f"{name} is {family.defaults[name]}" for name in absent)
+        _say_once(f"{path}: Some parameters have no column, and keep their defaults: {defaults:.300}.")
     count = 0
     for count, (place, fields) in enumerate(rows, 1):
         if count > MAX_ROWS:

@@ -4,8 +4,8 @@ From a sandbox the requests are an author's words. So the clock that counts is t
 """
 
 import json
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -64,12 +64,19 @@ class _Requests:
     def history(self) -> list[tuple[bytes, tuple[Any, ...]]]:
         return [(test._packed_points, test._fields) for test in self._run.history]
 
-    def submit(self, roads: list[bytes | None]) -> tuple[list[tuple[Any, ...]], float]:
+    def submit(self, roads: list[bytes | None]) -> tuple[list[tuple[Any, ...]], float, list[int]]:
         self.begin()
-        results: list[Result] = []
-        with suppress(BudgetExhausted):
-            results = self._run.execute_many(map(_unpacked, roads))
-        return [result._fields for result in results], self._run.remaining
+        try:
+            results: Sequence[Result] = self._run.execute_many(map(_unpacked, roads))
+        except BudgetExhausted as ending:
+            results = ending.results
+        return [result._fields for result in results], self._run.remaining, [one.index for one in results]
+
+    def record(self, index: int, values: dict[str, Any]) -> None:
+        known = max(self._run._last_index, len(self._run._history or ()))
+        if not (isinstance(index, int) and 0 < index <= known and isinstance(values, dict)):
+            raise InputError("run.record takes a result of this run.")
+        self._run._keep(index, values)
 
     def space(self) -> tuple[dict[str, Any], dict[str, Any], int]:
         space = self._run.space

@@ -33,7 +33,7 @@ class ReplayLink:
         restart: bool = False,
     ) -> None:
         self._live, self._stored, self._fetch = live, stored, fetch
-        self._replayed = Ledger(setup)
+        self._replayed, self._last = Ledger(setup), stored
         self._page: deque[StoredTest] = deque()
         self.restart, self.diverged = restart, False
 
@@ -55,10 +55,13 @@ class ReplayLink:
         while self.replaying and len(answers) < len(roads):
             if finding := self._replay(roads[len(answers)]):
                 answers.append(finding)
+        indices = [*range(self._replayed.tests - len(answers) + 1, self._replayed.tests + 1)]
         if len(answers) == len(roads):
-            return Reply(answers, self._replayed.remaining)
-        fresh, remaining = self._live.submit(roads[len(answers) :], 0.0 if answers else generation_s)
-        return Reply(answers + fresh, remaining)
+            return Reply(answers, self._replayed.remaining, indices)
+        fresh, remaining, _ = self._live.submit(roads[len(answers) :], 0.0 if answers else generation_s)
+        indices += range(self._last + 1, self._last + 1 + len(fresh))
+        self._last += len(fresh)
+        return Reply(answers + fresh, remaining, indices)
 
     def _replay(self, road: bytes | None) -> Finding | None:
         if not self._page:

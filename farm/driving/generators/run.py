@@ -9,7 +9,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Sequence, Tuple
 
-from farm.core.errors import BudgetExhausted
+from farm.core.errors import BudgetExhausted, InputError
+from farm.driving.generators.recorded import Recorded
 from farm.driving.generators.stopwatch import Stopwatch
 
 if TYPE_CHECKING:
@@ -42,10 +43,14 @@ _HOMES = {
 
 
 class Reply(NamedTuple):
-    """The findings on submitted roads, in order. Fewer than roads means that the budget ended."""
+    """The findings on submitted roads, in order. Fewer than roads means that the budget ended.
+
+    `indices` are theirs in the run, if they don't simply follow the last reply's.
+    """
 
     answers: List["Finding"]
     remaining: float
+    indices: Sequence[int] = ()
 
 
 class Link(Protocol):
@@ -70,7 +75,7 @@ arrays: Any = _Arrays()
 
 
 class Result:
-    """One test's result.
+    """One test's result. `index` is its place in the run, from 1.
 
     Figures are None where nothing was driven, and the last four without other road users.
     """
@@ -86,7 +91,8 @@ class Result:
     min_ttc_s: Optional[float]
     impact_kmh: Optional[float]
 
-    def __init__(self, finding: Sequence[Any], packed_test: Optional[bytes] = None) -> None:
+    def __init__(self, finding: Sequence[Any], packed_test: Optional[bytes] = None, index: int = 0) -> None:
+        self.index = index
         self._packed_points = packed_test or b""
         self._fields = tuple(finding[:RESULT_FIELDS])
         self.outcome, self.reason, self.max_oob, self.min_oob_distance, self.duration_s = finding[:5]
@@ -152,12 +158,15 @@ class Run(Shared):
         make_dir: Callable[[], Path],
         stopwatch: Optional[Stopwatch] = None,
         read_history: Callable[[], Iterable[Tuple[bytes, "Finding"]]] = list,
+        keep: Optional[Callable[[int, Dict[str, Any]], None]] = None,
     ) -> None:
         self.setup = setup
         self.seed = seed
         self._link = link
         self._make_dir = make_dir
         self._read_history = read_history
+        self._keep = keep or Recorded().add
+        self._last_index = 0
         self._remaining = setup.budget.amount
         self._stopwatch = stopwatch or Stopwatch()
         self._lock = threading.Lock()
@@ -193,7 +202,8 @@ class Run(Shared):
         """The tests that the run had stored before it was restarted, in order. Empty on a first start."""
         if self._history is None:
             with self._lock, self._stopwatch.paused():
-                self._history = [PastTest(finding, test) for test, finding in self._read_history()]
+                stored = enumerate(self._read_history(), 1)
+                self._history = [PastTest(finding, test, index) for index, (test, finding) in stored]
         return self._history
 
     @property
@@ -224,15 +234,35 @@ class Run(Shared):
         return self.execute_many([points])[0]
 
     def execute_many(self, roads: Iterable[Any]) -> List[Result]:
-        """Test roads in parallel. If not all fit, stores those that do and raises `BudgetExhausted`."""
+        """Test roads in parallel. If not all fit, `BudgetExhausted` has the `results` of those that do."""
         packed = [self._pack(test) for test in roads]
         if not packed:
             return []
         with self._lock, self._stopwatch.paused():
-            answers, self._remaining = self._link.submit(packed, self._stopwatch.lap())
-        if len(answers) < len(packed):
-            raise BudgetExhausted("The run's budget is spent.")
-        return list(map(Result, answers, packed))
+            answers, self._remaining, indices = self._link.submit(packed, self._stopwatch.lap())
+            indices = indices or range(self._last_index + 1, self._last_index + 1 + len(answers))
+            self._last_index = max(self._last_index, *indices[-1:], 0)
+        results = list(map(Result, answers, packed, indices))
+        if len(results) < len(packed):
+            ending = BudgetExhausted("The run's budget is spent.")
+            ending.results = results
+            raise ending
+        return results
+
+    def record(self, result: Result, **values: Any) -> None:
+        """Attach numbers or short texts to a test, such as its fitness.
+
+        They become columns of `Results.tests`.
+        """
+        if not isinstance(result, Result):
+            raise InputError(
+                "run.record takes a result of run.execute, as in run.record(result, fitness=0.3)."
+            )
+        plain = {
+            name: value.item() if getattr(value, "size", None) == 1 else value
+            for name, value in values.items()
+        }
+        self._keep(result.index, plain)
 
     def _is_bare(self, test: Any) -> bool:
         return not (self.setup.scenario or isinstance(test, dict) or hasattr(test, "others"))

@@ -53,6 +53,7 @@ class Finding(NamedTuple):
     simulator_version: str | None = None
     reused: bool = False  # answered from an earlier drive of the same road
     free_s: float = 0.0  # the clock time of the careful driver's drive, which nobody is charged; not stored
+    printed: tuple[str, ...] = ()  # by a user's agent, for the run's log
 
 
 class TestRecord(NamedTuple):

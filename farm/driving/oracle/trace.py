@@ -1,13 +1,15 @@
 """What a car did on one road."""
 
+import json
 import struct
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float64]
+Columns = Mapping[str, NDArray[np.floating]]
 
 
 @dataclass(eq=False)
@@ -19,6 +21,7 @@ class Trace:
     car's ground corners rear-left, rear-right, front-right, front-left. Without it the oracle places the
     competition's car at each pose. The oracle fills in the two `oob_` columns. In a scenario the position is
     the middle of the car, and `others` has shape (n, road users, 4): each one's x, y, heading and speed.
+    `signals` are what the agent logged, with NaN where it didn't.
     """
 
     t: Samples
@@ -41,6 +44,7 @@ class Trace:
     oob_percentage: Samples | None = None
     box: Samples | None = None
     others: Samples | None = None
+    signals: dict[str, Samples] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         count = len(self.t)
@@ -66,17 +70,19 @@ class Trace:
         vars(head).update(
             {name: None if (values := getattr(self, name)) is None else values[:count] for name in COLUMNS}
         )
+        head.signals = {name: values[:count] for name, values in self.signals.items()}
         return head
 
 
-COLUMNS = tuple(field.name for field in fields(Trace))
+COLUMNS = tuple(one.name for one in fields(Trace) if one.name != "signals")
 
 # Snapping to a binary grid of about a millimetre zeroes the low bits, which halves the stored size.
 # Columns that verdicts and charges derive from keep full single precision.
 _GRID = 1024.0
 _UNSNAPPED = frozenset({"t", "oob_percentage"})
 _BITS = {name: 1 << place for place, name in enumerate(COLUMNS)}
-_HEADER = struct.Struct("<II")
+# Which columns there are, how many observations, and the length of the signals' names as JSON.
+_HEADER = struct.Struct("<III")
 
 
 def pack(trace: Trace) -> bytes:
@@ -89,39 +95,48 @@ def pack(trace: Trace) -> bytes:
     for place, name in enumerate(columns):
         if name in _UNSNAPPED:  # Only the last two columns have more than a number for each observation.
             values[place * len(trace) : (place + 1) * len(trace)] = columns[name]
-    return _packed(columns, values)
+    return _packed(columns, values, trace.signals)
 
 
-def pack_columns(columns: Mapping[str, NDArray[np.floating]]) -> bytes:
-    """Columns as bytes in single precision: a header that says which are present, then their values."""
-    return _packed(columns, np.concatenate([columns[name] for name in COLUMNS if name in columns], axis=None))
+def pack_columns(columns: Columns, signals: Columns) -> bytes:
+    """Columns as bytes in single precision: a header, the signals, then the values of those that "
+    "are present."""
+    values = np.concatenate([columns[name] for name in COLUMNS if name in columns], axis=None)
+    return _packed(columns, values, signals)
 
 
-def _packed(columns: Mapping[str, NDArray[np.floating]], values: NDArray[np.floating]) -> bytes:
-    return (
-        _HEADER.pack(sum(map(_BITS.__getitem__, columns)), len(columns["t"])) + values.astype("<f4").tobytes()
-    )
+def _packed(columns: Columns, values: NDArray[np.floating], signals: Columns) -> bytes:
+    names = b""
+    if signals:
+        names, values = json.dumps(list(signals)).encode(), np.concatenate([*signals.values(), values])
+        names, values = names + b" " * (-len(names) % 4), np.where(abs(values) < 1e38, values, np.nan)
+    header = _HEADER.pack(sum(map(_BITS.__getitem__, columns)), len(columns["t"]), len(names))
+    return header + names + values.astype("<f4").tobytes()
 
 
-def unpack_columns(packed: bytes) -> dict[str, NDArray[np.floating]]:
-    """Flat single-precision views of a packed trace's columns."""
-    mask, count = _HEADER.unpack_from(packed)
-    values = np.frombuffer(packed, dtype="<f4", offset=_HEADER.size)
+def unpack_columns(packed: bytes) -> tuple[Columns, Columns]:
+    """Flat single-precision views of a packed trace's columns, and of its signals."""
+    mask, count, length = _HEADER.unpack_from(packed)
+    values = np.frombuffer(packed, dtype="<f4", offset=_HEADER.size + length)
+    names = json.loads(packed[_HEADER.size : _HEADER.size + length]) if length else ()
+    signals = {name: values[row * count : (row + 1) * count] for row, name in enumerate(names)}
     columns: dict[str, NDArray[np.floating]] = {}
-    start = 0
+    start = len(names) * count
     for bit, name in enumerate(COLUMNS):
         if mask >> bit & 1:
             end = len(values) if name == "others" else start + count * (8 if name == "box" else 1)
             columns[name], start = values[start:end], end
-    return columns
+    return columns, signals
 
 
 def unpack(packed: bytes) -> Trace:
     """The inverse of `pack`."""
-    columns = {name: values.astype(np.float64) for name, values in unpack_columns(packed).items()}
+    columns, signals = (
+        {name: values.astype(np.float64) for name, values in part.items()} for part in unpack_columns(packed)
+    )
     if "box" in columns:
         columns["box"] = columns["box"].reshape(-1, 4, 2)
     if "others" in columns:
         count = len(columns["t"])
         columns["others"] = columns["others"].reshape(count, len(columns["others"]) // max(4 * count, 1), 4)
-    return Trace(**columns)
+    return Trace(**columns, signals=signals)

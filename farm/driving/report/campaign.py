@@ -8,7 +8,7 @@ from farm.core.wording import count_of
 from farm.driving.analysis.estimates import estimate_of, is_estimating
 from farm.driving.analysis.measures.summary import Summary
 from farm.driving.report.sections import comparisons, counts, failure_kinds
-from farm.driving.report.sections.across_setups import agreement, grid
+from farm.driving.report.sections.across_setups import agents, agreement, grid
 from farm.driving.report.sections.feature_maps import feature_maps
 from farm.driving.report.sections.gallery import gallery
 from farm.driving.report.sections.leaderboard import leaderboard, overall
@@ -70,6 +70,7 @@ def campaign_page(summary: Summary, everything: bool = False) -> Page:
     cards = max(4, _MAX_CARDS // max(1, len(drawn)))
     contents: dict[str, Callable[[], list[Part]]] = {
         "Leaderboard": lambda: [
+            *agents(views, summary.simulator),
             *_parts(partial(leaderboard, with_verdict=len(views) > 1), views),
             *overall(views),
             *grid(views, summary.simulator),

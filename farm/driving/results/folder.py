@@ -31,7 +31,7 @@ class ResultsFolder(BaseFolder[Campaign]):
     data_sets = SCHEMAS
     unit = "test"
     later_columns = BaseFolder.later_columns | dict.fromkeys(  # type: ignore[operator]
-        ("avoidable", "min_gap_m", "min_ttc_s", "impact_kmh", "scenario", "others")
+        ("avoidable", "min_gap_m", "min_ttc_s", "impact_kmh", "scenario", "others", "signals")
     )
 
     @cached_property

@@ -48,8 +48,14 @@ OBES = pa.schema(
     ]
 )
 
-# A row per drive, a list per column; `box` and `others` are flattened.
-TRACES = pa.schema([*_TEST_KEY, *((name, pa.list_(pa.float32())) for name in COLUMNS)])
+# A row per drive, a list per column; `box` and `others` are flattened. `signals` are the agent's own.
+TRACES = pa.schema(
+    [
+        *_TEST_KEY,
+        *((name, pa.list_(pa.float32())) for name in COLUMNS),
+        ("signals", pa.map_(pa.string(), pa.list_(pa.float32()))),
+    ]
+)
 
 # In the order written: a test is stored only once its trace and its OBE are.
 SCHEMAS = {"traces": TRACES, "obes": OBES, "tests": TESTS}

@@ -43,7 +43,9 @@ def obes_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
 def traces_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
     """Rows of `traces`, for the records that have one."""
     columns = _keys(key, [record for record in records if record.finding.trace])
-    traces = [unpack_columns(record.finding.trace) for record in records if record.finding.trace]
+    unpacked = [unpack_columns(record.finding.trace) for record in records if record.finding.trace]
+    traces = [trace for trace, _ in unpacked]
+    columns["signals"] = [list(signals.items()) or None for _, signals in unpacked]
     for name in COLUMNS:
         present = [trace[name] for trace in traces if name in trace]
         offsets = np.cumsum([0, *(len(trace.get(name, ())) for trace in traces)], dtype=np.int32)
@@ -63,7 +65,9 @@ def packed_traces(traces: pa.Table) -> dict[int, bytes]:
             for row, is_valid in enumerate(lists.is_valid().to_pylist()):
                 if is_valid:
                     rows[row][name] = values[offsets[row] : offsets[row + 1]]
-    return dict(zip(traces["index"].to_pylist(), map(pack_columns, rows), strict=True))
+    logged = traces["signals"].to_pylist()
+    signals = ({name: np.array(values, np.float32) for name, values in pairs or ()} for pairs in logged)
+    return dict(zip(traces["index"].to_pylist(), map(pack_columns, rows, signals), strict=True))
 
 
 def records_of(tests: pa.Table, obes: pa.Table, traces: pa.Table) -> list[TestRecord]:

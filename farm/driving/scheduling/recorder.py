@@ -27,6 +27,9 @@ class DrivingRecorder(Recorder[RunFiles]):
         if self._fence.admits(attempt_id):
             with self._writing():
                 self._writer.run(attempt_id.key).add(record)
+                if printed := record.finding.printed:
+                    lines = [f"agent, test {record.number}: {line}" for line in printed]
+                    self.log(attempt_id, record.finding.node or "", "agent", lines)
             with self._showing():
                 self._monitor.test_recorded(self._job, attempt_id.key, self._news_of(attempt_id.key, record))
 

@@ -34,7 +34,7 @@ class SeenObe:
 
         path = np.empty((0, 2))
         if packed := self.record.finding.trace:
-            columns = unpack_columns(packed)
+            columns, _ = unpack_columns(packed)
             path = np.column_stack([columns["x"], columns["y"]]).astype(np.float64)
         return {
             "lane_width_m": self.lane_width_m,

@@ -1,14 +1,33 @@
 """Drives a batch of roads, and turns a simulator's exception into a fault for the scheduler."""
 
+import io
 import traceback
 from collections.abc import Iterable
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 
 from farm.core.errors import FarmError, InputError
+from farm.driving.agents.naming import BUILT_IN
 from farm.driving.oracle.records import Finding
 from farm.driving.scenario.packing import unpack_test
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.engine.recovery.faults import Fault
+
+_MAX_PRINTED = 4000
+
+
+class _Output(io.StringIO):
+    """What an agent prints in one test. Of a flood, only the end is kept."""
+
+    def write(self, text: str) -> int:
+        if self.tell() > 10 * _MAX_PRINTED:
+            end = self.getvalue()[-_MAX_PRINTED:]
+            self.truncate(self.seek(0))
+            super().write(end)
+        return super().write(text)
+
+    def lines(self) -> tuple[str, ...]:
+        return tuple(filter(str.strip, self.getvalue()[-_MAX_PRINTED:].splitlines()))
 
 
 def drive_all(
@@ -17,11 +36,17 @@ def drive_all(
     """Test packed roads in order, up to the first fault."""
     findings = []
     for packed, setup in roads:
+        output = _Output()
         try:
-            findings.append(runner.test(*runner.prepare(unpack_test(packed), setup)))
+            with ExitStack() as catching:
+                if setup.agent not in (None, *BUILT_IN):
+                    catching.enter_context(redirect_stdout(output))
+                    catching.enter_context(redirect_stderr(output))
+                finding = runner.test(*runner.prepare(unpack_test(packed), setup))
+            findings.append(finding._replace(printed=output.lines()) if output.tell() else finding)
         except (Exception, SystemExit) as error:
             is_agents = setup.agent and isinstance(error, InputError)
-            return findings, _agent_fault(error) if is_agents else fault_of(error)
+            return findings, _agent_fault(error, output.lines()) if is_agents else fault_of(error)
     return findings, None
 
 
@@ -34,6 +59,6 @@ def fault_of(error: BaseException) -> Fault:
     )
 
 
-def _agent_fault(error: BaseException) -> Fault:
+def _agent_fault(error: BaseException, printed: tuple[str, ...]) -> Fault:
     cause = "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""
-    return Fault(f"{error}\n{cause}".strip(), final=True, of_agent=True)
+    return Fault("\n".join([str(error), *printed[-10:], cause]).strip(), final=True, of_agent=True)

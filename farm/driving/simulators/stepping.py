@@ -1,13 +1,16 @@
 """The loop that every stepped simulator shares: observe, judge, act."""
 
+from contextlib import nullcontext
 from typing import Any, Protocol
 
 import numpy as np
 
 from farm.core.errors import InputError
 from farm.core.user_code.seeding import random_state_kept
+from farm.core.wording import printable
 from farm.driving.agents.agent import Agent, seed_of
 from farm.driving.agents.interface import Camera, Controls
+from farm.driving.agents.loaded import is_seeded
 from farm.driving.agents.senses import Sensed, Senses
 from farm.driving.oracle.judge import Oracle
 from farm.driving.oracle.trace import Trace
@@ -52,6 +55,7 @@ class SteppedDrive:
             self.lane, self.seed = self._stage.lane, self._stage.seed
         self._senses = Senses(setup, self.seed)
         self._observations: list[dict[str, Any]] = []
+        self._signals: dict[str, dict[int, float]] = {}
 
     def observe(self) -> bool:
         """Take observations up to the next that the driver has to answer. False once there is a verdict."""
@@ -75,16 +79,27 @@ class SteppedDrive:
         *pose, frame, others = self._senses.sense(seen["t"], truth)
         return seen["t"], *pose, seen["speed_mps"], frame, *((others, *stage.size_m) if stage else ())
 
+    def log(self, signals: dict[str, float]) -> None:
+        """Keep an agent's own signals with the last observation."""
+        for name, value in signals.items():
+            self._signals.setdefault(printable(name), {})[len(self._observations) - 1] = value
+
     def trace(self) -> Trace:
         """All observations so far."""
         rows = self._observations
-        return Trace(**{name: np.array([row[name] for row in rows]) for name in rows[-1]})
+        trace = Trace(**{name: np.array([row[name] for row in rows]) for name in rows[-1]})
+        for name, values in self._signals.items():
+            trace.signals[name] = np.array([values.get(row, np.nan) for row in range(len(rows))])
+        return trace
 
 
-@random_state_kept()
 def drive_in_steps(car: SteppedCar, road: Road, setup: Setup) -> Trace:
     """Drive until the oracle has a verdict, with the setup's agent at the wheel if it has one."""
-    drive = SteppedDrive(car, road, setup)
+    with random_state_kept() if is_seeded(setup.agent) else nullcontext():
+        return _drive(car, SteppedDrive(car, road, setup), setup)
+
+
+def _drive(car: SteppedCar, drive: SteppedDrive, setup: Setup) -> Trace:
     agent = Agent(drive.lane, setup, drive.seed) if setup.agent else None
     if agent and agent.camera and not hasattr(car, "frame"):
         raise InputError(
@@ -94,6 +109,8 @@ def drive_in_steps(car: SteppedCar, road: Road, setup: Setup) -> Trace:
     while drive.observe():
         sensed = drive.sensed(agent.camera) if agent else None
         car.step(agent.act(*sensed) if agent and sensed else None)
+        if agent and sensed and agent.signals:
+            drive.log(agent.signals)
     return drive.trace()
 
 

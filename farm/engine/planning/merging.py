@@ -102,7 +102,16 @@ def _copy(shard: BaseFolder[Any], target: BaseFolder[Any]) -> None:
     # In the writer's order, so that an interrupted merge is an interrupted campaign.
     is_older = shard.manifest["format_version"] < target.manifest["format_version"]
     set_aside = (layout.SUPERSEDED, layout.DAMAGED, layout.SALVAGED)
-    for folder in (layout.INPUTS, *shard.data_sets, "logs", "files", layout.ROBUSTNESS, *set_aside, "runs"):
+    for folder in (
+        layout.INPUTS,
+        layout.SOURCE,
+        *shard.data_sets,
+        "logs",
+        "files",
+        layout.ROBUSTNESS,
+        *set_aside,
+        "runs",
+    ):
         for name in shard.store.names(folder):
             if name == f"{folder}/{layout.SCHEMA_FILE}":
                 continue

@@ -2,13 +2,15 @@
 
 import json
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from matplotlib.figure import Figure as Sheet
+
 from farm.core.errors import FarmError, InputError, suggest
-from farm.engine.report.figure import Figure, figure_file
+from farm.engine.report.figure import Figure, figure_file, sheet_of
 from farm.engine.report.latex import to_latex
 from farm.engine.report.page import Page, to_html
 from farm.engine.report.table import Table, to_csv
@@ -30,6 +32,7 @@ class Wanted(NamedTuple):
     endings: list[str]
     force: bool
     as_json: bool
+    only: str | None = None
 
 
 def write_files(
@@ -40,7 +43,9 @@ def write_files(
     `page(True)` is the one to export, which needn't stay small. With an export or JSON to give, a results
     folder that can't take the page is only a warning.
     """
-    out, export, endings, force, as_json = wanted
+    out, export, endings, force, as_json, only = wanted
+    if only is not None:
+        return _write_one(page(True), only, wanted)
     files, written = {}, []
     if out is None and len(stores) > 1 and not as_json:
         out = Path(REPORT)
@@ -62,6 +67,59 @@ def write_files(
                 raise FarmError(problem) from None
             _log.warning("%s", problem)
     return written + [str(path) for path in (out, export) if path]
+
+
+def _write_one(page: Page, name: str, wanted: Wanted) -> list[str]:
+    """A paper has its own captions, so the item's is only logged."""
+    items = {
+        item.name: (item, simulator)
+        for item, simulator, _ in page.items()
+        if isinstance(item, Table | Figure)
+    }
+    fitting = [name] if name in items else [one for one in items if one.startswith(name)]
+    if len(fitting) != 1:
+        raise InputError(
+            f"--only {name}: name one table or figure. These are: {', '.join(fitting or items)}."
+        )
+    (item, simulator), heading = items[fitting[0]], page.simulator_heading
+    formats = TABLE_FORMATS if isinstance(item, Table) else FIGURE_FORMATS
+    paths = (
+        [wanted.out]
+        if wanted.out
+        else [Path(wanted.export or "", f"{item.name}.{one}") for one in wanted.endings if one in formats]
+    )
+    files = {}
+    for path in paths or [Path()]:
+        if (ending := path.suffix.lower()[1:]) not in formats:
+            raise InputError(f"--only {name}: it is written as .{' or .'.join(formats)}.")
+        if isinstance(item, Figure):
+            files[path] = figure_file(item, simulator, ending, heading=heading, with_footer=False)
+        else:
+            files[path] = (
+                to_csv(item, simulator, heading) if ending == "csv" else to_latex(item, simulator, None)
+            )
+    save(files, wanted.force)
+    _log.warning("For its caption: %s. %s %s: %s.", item.title, item.caption, heading, simulator)
+    return list(map(str, files))
+
+
+class Sheets(Mapping[str, Sheet]):
+    """A page's figures by name, each drawn when it is asked for."""
+
+    def __init__(self, page: Page) -> None:
+        self._figures = {item.name: item for item, *_ in page.items() if isinstance(item, Figure)}
+
+    def __getitem__(self, name: str) -> Sheet:
+        return sheet_of(self._figures[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures)
+
+    def __len__(self) -> int:
+        return len(self._figures)
+
+    def __repr__(self) -> str:
+        return f"<Figures: {', '.join(self)}>"
 
 
 def report_file(store: Store) -> str:

@@ -107,10 +107,15 @@ def _own_style(figure: Figure) -> Iterator[None]:
 
 
 def figure_file(
-    figure: Figure, simulator: str, ending: str, notes: Sequence[str] = (), heading: str = "Simulator"
+    figure: Figure,
+    simulator: str,
+    ending: str,
+    notes: Sequence[str] = (),
+    heading: str = "Simulator",
+    with_footer: bool = True,
 ) -> bytes:
     """The figure as `svg`, `pdf` or `png`, with a footer: title, caption, what drove, and any notes."""
-    texts = (figure.title, figure.caption, f"{heading}: {simulator}", *notes)
+    texts = (figure.title, figure.caption, f"{heading}: {simulator}", *notes) if with_footer else ()
     footer = [line for text in texts for line in textwrap.wrap(printable(text), int(figure.width / 5.6))]
     box = Bbox.from_extents(0, -_FOOTER_LINE * len(footer) - 8, figure.width, figure.height)
     file = io.BytesIO()

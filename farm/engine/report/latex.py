@@ -25,8 +25,13 @@ _ROWS_ON_A_PAGE, _WORD, _TINY_LETTERS = 30, 12, 125
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
 
-def to_latex(table: Table, simulator: str, notes: Sequence[str] = (), heading: str = "Simulator") -> bytes:
-    """A table for booktabs, with its notes below. A long one breaks across pages."""
+def to_latex(
+    table: Table, simulator: str, notes: Sequence[str] | None = (), heading: str = "Simulator"
+) -> bytes:
+    """A table for booktabs, with its notes below. A long one breaks across pages.
+
+    With None for notes it has no caption either, and a short one is the bare `tabular`.
+    """
     rows = [[column.title for column in table.columns]] + [
         [
             f"{column.show(value)} {column.interval(value)}".strip()
@@ -35,11 +40,14 @@ def to_latex(table: Table, simulator: str, notes: Sequence[str] = (), heading: s
         for row in table.rows
     ]
     caption = rf"\caption{{{_latex_text(f'{table.title}. {heading}: {simulator}.')}}}"
-    below = (
-        rf"\par\smallskip{{\footnotesize\raggedright {_latex_text(' '.join([table.caption, *notes]))}\par}}"
-    )
+    remarks = _latex_text(" ".join([table.caption, *(notes or ())]))
+    below = rf"\par\smallskip{{\footnotesize\raggedright {remarks}\par}}"
     layout = _long if len(table.rows) > _ROWS_ON_A_PAGE else _floating
-    return ("\n".join(layout(table, rows, caption, below)) + "\n").encode()
+    lines = layout(table, rows, caption, below)
+    if notes is None:
+        frame = (r"{table}", r"\centering", caption, below)
+        lines = [line for line in lines if not any(part in line for part in frame)]
+    return ("\n".join(lines) + "\n").encode()
 
 
 def _floating(table: Table, rows: list[list[str]], caption: str, below: str) -> list[str]:

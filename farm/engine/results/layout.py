@@ -10,6 +10,8 @@ MANIFEST = "manifest.json"
 REPORT = "report.html"
 # What `farm compare` or one of its kin was asked.
 QUESTION = "question.json"
+# The campaign and its files, to run it again.
+SOURCE = "source"
 ROBUSTNESS = "robustness"
 # What a track keeps once for all runs.
 INPUTS = "inputs"

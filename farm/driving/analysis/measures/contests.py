@@ -32,6 +32,11 @@ class Contest:
             {part: value for part, value in self.identity.items() if part.startswith("simulator")}
         )
 
+    @property
+    def without_agent(self) -> Identity:
+        """All that decides its drives but who steers."""
+        return {part: value for part, value in self.identity.items() if not part.startswith("agent")}
+
     @cached_property
     def grid_values(self) -> dict[str, Any]:
         """The setup's value of each key that its campaign's grids vary."""

@@ -1,5 +1,6 @@
 """A results folder, read into one object per planned run."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +14,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from farm.core.errors import InputError, suggest
+from farm.core.wording import printable
 from farm.driving.analysis.measures.collisions import distinct_avoidable
+from farm.driving.generators import recorded
 from farm.driving.oracle.records import Obe
 from farm.driving.oracle.trace import Trace, unpack
 from farm.driving.results.folder import ResultsFolder
@@ -127,6 +130,23 @@ class StoredRun:
     def distinct_obes(self) -> list[Obe]:
         """Those that repeat no earlier one. Only they fill the feature map."""
         return list(compress(self.obes, self.is_original))
+
+    @cached_property
+    def recorded(self) -> dict[int, dict[str, Any]]:
+        """What the generator attached to each test, by its index."""
+        store, kept = self.folder.store, recorded.Recorded()
+        for name in store.names(f"{layout.own_folder(self.key)}/{recorded.FOLDER}"):
+            # A tool can write there too, so the limits are checked again.
+            with suppress(ValueError, AttributeError, RecursionError):
+                for index, values in json.loads(store.read(name)).items():
+                    kept.add(
+                        int(index),
+                        {
+                            printable(key): printable(one) if isinstance(one, str) else one
+                            for key, one in values.items()
+                        },
+                    )
+        return kept.rows
 
     @property
     def has_traffic(self) -> bool:

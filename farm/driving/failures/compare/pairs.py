@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from farm.core.wording import count_of
+from farm.driving.failures.compare import qualities
 from farm.driving.oracle.records import Finding
 from farm.driving.scenario.packing import Test
 from farm.driving.scenario.roads.points import Points, unpack_points
@@ -96,6 +98,18 @@ class Pair:
         regressed, fixed = len(self.having("regressed")), len(self.having("fixed"))
         return float(binomtest(regressed, regressed + fixed).pvalue) if regressed + fixed else 1.0
 
+    @cached_property
+    def changes(self) -> dict[str, qualities.Change]:
+        """How the agent's driving differs from the baseline's."""
+        return qualities.changes(
+            [(one.drives[self.baseline][0], one.drives[self.agent][0]) for one in self.compared]
+        )
+
+    def figures_of(self, name: str) -> str:
+        """Such as `progress (3.6 km/h against 41.2)`."""
+        change, quality = self.changes[name], qualities.QUALITIES[name]
+        return f"{quality.title} ({change.agent:.3g} {quality.unit} against {change.baseline:.3g})"
+
     def failures(self, agent: str) -> int:
         """How many of the compared roads one of the two failed at the first drive."""
         return sum(road.outcome(agent) == "fail" for road in self.compared)
@@ -112,11 +126,13 @@ class Pair:
             claim = f"Neither {self.baseline} nor {self.agent} is safer on these roads"
         else:
             claim = f"{safer} looks safer than {other}, but that may be chance"
+        worse = [self.figures_of(name) for name, change in self.changes.items() if change.is_clearly_worse]
+        but = f" {self.agent} is clearly worse in {' and in '.join(worse)}." * bool(worse)
         return (
             f"{claim}: of {count_of(len(self.compared), 'road')}, {self.agent} fails "
             f"{self.failures(self.agent)} and {self.baseline} {self.failures(self.baseline)}, "
             f"with {regressed} regressed and {fixed} fixed "
-            f"({TEST}, {'p < 0.001' if p < 0.001 else f'p = {p:.3f}'})."
+            f"({TEST}, {'p < 0.001' if p < 0.001 else f'p = {p:.3f}'}).{but}"
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -133,4 +149,6 @@ class Pair:
             "flaky": [road.id for road in self.having("flaky")],
             "errors": [road.id for road in self.having("error")],
             "found": [road.id for road in self.found],
+            "qualities": {name: change._asdict() for name, change in self.changes.items()},
+            "worse": [name for name, change in self.changes.items() if change.is_clearly_worse],
         }

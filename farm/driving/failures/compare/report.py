@@ -8,6 +8,7 @@ from matplotlib.patches import Rectangle
 from farm.driving.analysis.measures.runs import StoredRun, read_runs
 from farm.driving.failures.compare.comparing import FOUND_FILE, Comparison
 from farm.driving.failures.compare.pairs import DrivenRoad, Pair
+from farm.driving.failures.compare.qualities import QUALITIES
 from farm.driving.failures.compare.search import ROUNDS
 from farm.driving.oracle.trace import unpack
 from farm.driving.report.drives import VERGE, draw_drive, draw_scale_bar, look_at
@@ -54,7 +55,7 @@ def comparison_page(comparison: Comparison) -> Page:
         Section(
             "Which is safer",
             "Only the roads on which two agents disagree tell them apart.",
-            [Part("", spec.label, [_totals(pairs), *comparison.warnings()])],
+            [Part("", spec.label, [_totals(pairs), _qualities(pairs), *comparison.warnings()])],
         ),
         Section("Where it is worse", "Each place is judged by the tests around it.", _maps(pairs, places)),
         section("Regressed", worse, [pair.having("regressed") for pair in pairs]),
@@ -122,6 +123,34 @@ def _totals(pairs: list[Pair]) -> Table:
     caption += " It isn't corrected for testing several agents." * (len(pairs) > 1)
     columns = [Column("Agent", "tool"), *counts, Column("p", "p")]
     return Table("comparison", f"Against {pairs[0].baseline}", columns, rows, caption)
+
+
+def _qualities(pairs: list[Pair]) -> Table:
+    columns = [
+        Column("Agent", "tool"),
+        Column("Quality", "text"),
+        Column("Roads"),
+        Column("Baseline", digits=2),
+    ]
+    columns += [
+        Column("Its own", digits=2),
+        Column("Worse by", "share", 0),
+        Column("p", "p"),
+        Column("Verdict", "text"),
+    ]
+    rows: list[list[Value]] = [
+        [
+            pair.agent,
+            "{} ({})".format(*QUALITIES[name]),
+            *change[:-1],
+            "clearly worse" * change.is_clearly_worse,
+        ]
+        for pair in pairs
+        for name, change in pair.changes.items()
+    ]
+    caption = "Progress is the mean speed. The others take the roads that both pass. "
+    caption += "p is Wilcoxon's, with Holm's correction."
+    return Table("qualities", "How they drive", columns, rows, caption)
 
 
 def _changed(name: str, pair: Pair, roads: list[DrivenRoad], colours: Colours, places: Places) -> list[Item]:

@@ -1,5 +1,6 @@
 """`farm simulate`: its simulator, a line for each road, and a table of their drives."""
 
+import json
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -41,9 +42,10 @@ _FIGURES = ("duration_s", "max_oob", "min_oob_distance", "avoidable", "min_gap_m
 _DRIVES_PER_GROUP = 500
 
 
-def simulator_to_drive(simulator: str | None, profile: Path | None, setups: Iterable[Setup]) -> SimulatorSpec:
+def simulator_to_drive(simulator: Any, profile: Path | None, setups: Iterable[Setup]) -> SimulatorSpec:
     """`--simulator` with `--profile`. Raises `InputError` if it can't drive one of the setups."""
-    spec = simulator_from_flag(simulator or "builtin")
+    given = json.dumps(simulator) if isinstance(simulator, dict) else simulator or "builtin"
+    spec = given if isinstance(given, SimulatorSpec) else simulator_from_flag(given)
     if profile and "profile" not in type(spec).model_fields:
         raise InputError(f"--profile is for the built-in simulator, not for {spec.label}.")
     spec = changed(spec, {"profile": profile and str(profile)})

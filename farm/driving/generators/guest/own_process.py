@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Callable, Dict, List, Optional, Tuple
@@ -50,7 +51,17 @@ def carry_out(start: Callable[[Run], None], setup: Any, seed: int) -> Tuple[bool
     arrays.space_of, arrays.pack_test = _Space, _pack_test
     arrays.rejection = lambda packed, _: ask("rejection", packed)
     try:
-        start(Run(setup, seed, farm, lambda: Path(ask("dir")), farm, lambda: ask("history")))
+        start(
+            Run(
+                setup,
+                seed,
+                farm,
+                lambda: Path(ask("dir")),
+                farm,
+                lambda: ask("history"),
+                partial(ask, "record"),
+            )
+        )
     except BudgetExhausted:
         return True, None
     except SystemExit as stop:

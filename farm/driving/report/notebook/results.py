@@ -6,12 +6,18 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from farm.core.errors import InputError
+from farm.driving.report.notebook import tables
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.results.parameters import with_parameters
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from collections.abc import Mapping
 
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from farm.driving.analysis.measures.runs import StoredRun
+    from farm.driving.analysis.measures.summary import Summary
     from farm.driving.report.maps.safety import Safety
     from farm.driving.report.notebook.stored_test import StoredTest
 
@@ -29,14 +35,15 @@ class Results:
 
     @property
     def tests(self) -> "pd.DataFrame":
-        """A row per test."""
+        """A row per test. A recorded value whose name is a column already becomes `recorded_NAME`."""
         self._folder.warn_of_gaps()
-        return self._frame("tests")
+        tests = self._frame("tests")
+        return tests.join(tables.recorded(self._runs(), tests.columns), on=tables.TEST_KEY)
 
     @property
     def obes(self) -> "pd.DataFrame":
-        """A row per OBE."""
-        return self._frame("obes")
+        """A row per OBE, with every feature of the map, and whether it is `distinct`."""
+        return self._frame("obes").join(tables.obe_features(self._runs()), on=tables.TEST_KEY)
 
     @property
     def runs(self) -> "pd.DataFrame":
@@ -46,7 +53,8 @@ class Results:
     @property
     def traces(self) -> "pd.DataFrame":
         """A row per drive that was kept, with an array for each field of `farm.Trace`."""
-        return self._frame("traces")
+        traces = self._frame("traces")
+        return traces.assign(signals=[dict(pairs or ()) for pairs in traces["signals"]])
 
     @property
     def summary(self) -> "pd.DataFrame":
@@ -54,6 +62,31 @@ class Results:
         from farm.driving.analysis.measures.ranked_totals import ranked_totals
 
         return self._with_tool_columns(ranked_totals(self._folder))
+
+    @property
+    def measures(self) -> "pd.DataFrame":
+        """A row per run, with each of the report's measures. Those of a run that doesn't count are NaN."""
+        return self._with_tool_columns(tables.measures(self._scored()))
+
+    @property
+    def agents(self) -> "pd.DataFrame":
+        """The ranking of the agents, wherever setups differ in nothing else."""
+        return tables.agents(self._scored())
+
+    @property
+    def figures(self) -> "Mapping[str, Figure]":
+        """The report's figures by name, as Matplotlib's. Each is drawn when it is asked for."""
+        from farm.driving.report.campaign import campaign_page
+        from farm.engine.report.export import Sheets
+
+        return Sheets(campaign_page(self._scored(), everything=True))
+
+    def compare(self, tool: str, measure: str | None = None) -> "pd.DataFrame":
+        """One tool against each other, for each setup and main measure, or only this one.
+
+        `p_holm` is corrected over that tool's comparisons alone, and `a12` is the chance that it does better.
+        """
+        return tables.comparisons(self._scored(measure), tool, measure)
 
     def test(
         self,
@@ -63,18 +96,17 @@ class Results:
         index: int | None = None,
     ) -> "StoredTest":
         """One test, which plays in a notebook. It is picked as by `farm show`: failures come first."""
-        from farm.driving.analysis.measures.runs import read_runs
         from farm.driving.report.notebook.stored_test import StoredTest
         from farm.driving.report.show import pick
 
-        return StoredTest(*pick(read_runs(self._folder), tool, setup, repetition, index))
+        return StoredTest(*pick(self._runs(), tool, setup, repetition, index))
 
     def safety(self, *setups: str, tool: str | None = None) -> "Safety":
         """Where a setup's agent is safe; for two setups, where one is worse. An only setup needs no name."""
-        from farm.driving.analysis.measures.runs import matching, read_runs
+        from farm.driving.analysis.measures.runs import matching
         from farm.driving.report.maps.safety import Safety
 
-        runs, names = matching(read_runs(self._folder), "tool", tool), setups or self._folder.campaign.setups
+        runs, names = matching(self._runs(), "tool", tool), setups or self._folder.campaign.setups
         if len(names) > 2:
             raise InputError(f"Name one or two of the setups: {', '.join(names)}.")
         return Safety({name: matching(runs, "setup", name) for name in names})
@@ -85,9 +117,19 @@ class Results:
         import pandas as pd
 
         from farm.driving.analysis.estimates import estimates_in
+
+        return pd.DataFrame(estimates_in(self._runs()))
+
+    def _runs(self) -> "list[StoredRun]":
         from farm.driving.analysis.measures.runs import read_runs
 
-        return pd.DataFrame(estimates_in(read_runs(self._folder)))
+        return read_runs(self._folder)
+
+    def _scored(self, rank_by: str | None = None) -> "Summary":
+        from farm.driving.analysis.measures.standings import Scoring
+        from farm.driving.analysis.measures.summary import Summary
+
+        return Summary.of([self.location], Scoring(rank_by=rank_by))
 
     def _frame(self, name: str) -> "pd.DataFrame":
         table = self._folder.table(name)

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -19,7 +20,7 @@ _WIDTH, _HEIGHT, _TOP, _MAP, _MARGIN = 800, 500, 56, 416, 12
 _RIGHT = _MAP + 2 * _MARGIN + 4
 _CHART = _WIDTH - _RIGHT - _MARGIN
 _PICTURE_HEIGHT = 160
-_MAX_FRAMES = 150
+_MAX_FRAMES, _MAX_CHARTS = 150, 6
 _LAST_FRAME_MS = 2000
 # Pillow draws without smoothing, so the map is drawn larger and then reduced.
 _FINE = 2
@@ -27,7 +28,7 @@ _FINE = 2
 
 def to_gif(scene: Scene, colour: str) -> bytes:
     """The animation. It rests on its last frame, then starts again."""
-    moments = scene.moments(_MAX_FRAMES)
+    scene, moments = replace(scene, signals=scene.signals[:_MAX_CHARTS]), scene.moments(_MAX_FRAMES)
     pictures, sheet = scene.pictures(moments), _sheet(scene, colour)
     frames = []
     for count, now in enumerate(moments.tolist()):

@@ -134,6 +134,7 @@ def scene_of(run: StoredRun, position: int, rivals: Sequence[StoredRun] = ()) ->
         *((label, f" {unit}", int(unit == "m"), values, "") for label, unit, values in met),
         ("Steering", "°", 0, None if met else trace.steering, "+ is left"),
         ("Offset", " m", 2, offsets_m, "from the lane's centre, + is left"),
+        *((shortened(name, 40), "", 3, values, "the agent's own") for name, values in trace.signals.items()),
     ]
     signals = [
         Signal(label, unit, digits, np.interp(trace.t, trace.t[known], values[known]), hint)

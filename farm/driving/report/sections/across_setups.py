@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import combinations
 
+from farm.driving.analysis.measures.agent_ranks import agent_ranks
 from farm.driving.analysis.measures.contests import Contest
 from farm.driving.analysis.measures.standings import Standings
 from farm.driving.report.sections.view import TOOL, View
@@ -37,6 +38,26 @@ def grid(views: Sequence[View], simulator: str) -> list[Part]:
         if tool in view.tools
     ]
     return [Part("", simulator, [Table("grid", "The grid", columns, rows, "Means per run.")])]
+
+
+def agents(views: Sequence[View], simulator: str) -> list[Part]:
+    """A ranking of the agents, wherever setups differ in nothing else."""
+    tables = []
+    for count, rows in enumerate(agent_ranks([view.standings for view in views]), 1):
+        varied = [key for key in list(rows[0])[2:-4] if len({row.get(key) for row in rows}) > 1] or ["setup"]
+        columns = [
+            Column("Rank"),
+            *(Column(key, "text") for key in varied),
+            Column("Tests driven"),
+            Column("Failed"),
+        ]
+        columns += [Column("Share failed", "share"), Column("A pass takes (s)")]
+        cells: list[list[Value]] = [
+            [row["rank"], *(_shown(row.get(key)) for key in varied), *list(row.values())[-4:]] for row in rows
+        ]
+        caption = f"All tools' tests together, under the conditions of setup {rows[0]['setup']}."
+        tables.append(Table(f"agents-{count}", "The agents", columns, cells, caption))
+    return [Part("", simulator, tables)]
 
 
 def agreement(views: Sequence[View], simulator: str) -> list[Part]:

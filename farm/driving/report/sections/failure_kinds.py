@@ -9,6 +9,8 @@ from farm.engine.report.labels import short_names, shortened
 from farm.engine.report.page import Item
 from farm.engine.report.table import Column, Table, Value
 
+_MAX_OWN_COLUMNS = 30
+
 
 def kinds(view: View) -> list[Item]:
     """Each kind's count by tool, the commonest first. A row plays the kind's typical case."""
@@ -57,8 +59,11 @@ def all_failures(view: View) -> list[Item]:
         ]
         for one in view.failures
     ]
-    given = [parameters_in(one.run.test_rows.slice(one.position, 1))[0] for one in view.failures]
-    for name, is_numeric in numeric(given).items():
+    given = [
+        one.run.recorded.get(_index(one), {}) | parameters_in(one.run.test_rows.slice(one.position, 1))[0]
+        for one in view.failures
+    ]
+    for name, is_numeric in list(numeric(given).items())[:_MAX_OWN_COLUMNS]:
         if len({values.get(name) for values in given}) > 1:
             columns.append(Column(name, "number" if is_numeric else "text", 2))
             for row, values in zip(rows, given, strict=True):

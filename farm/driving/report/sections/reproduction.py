@@ -56,6 +56,8 @@ def _folder_items(folder: ResultsFolder, suffix: str) -> list[Item]:
     ]
     rows += [[f"source of {tool}", digest] for tool, digest in manifest.get("sources", {}).items()]
     return [
+        f"farm reproduce {shlex.quote(str(folder.store))} --out NEW runs it again, and says which "
+        "tests differ.",
         Listing("The campaign", f"# farm run {file}{shard}\n{shown(text)}", file),
         Table(
             f"versions{suffix}",

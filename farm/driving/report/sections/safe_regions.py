@@ -34,9 +34,7 @@ def worse_regions(views: Sequence[View]) -> list[Part]:
     pairs = (
         (one, other)
         for one, other in combinations((view.standings.contest for view in views), 2)
-        if one.setup.scenario
-        and _without_agent(one) == _without_agent(other)
-        and one.identity != other.identity
+        if one.setup.scenario and one.without_agent == other.without_agent and one.identity != other.identity
     )
     parts = []
     for count, pair in enumerate(islice(pairs, _MAX_PAIRS), 1):
@@ -46,10 +44,6 @@ def worse_regions(views: Sequence[View]) -> list[Part]:
         items = map_items(f"worse-{count}", title, dict(zip(names, runs, strict=True)))
         parts.append(Part(title, pair[0].simulator, items))
     return parts
-
-
-def _without_agent(contest: Contest) -> dict[str, object]:
-    return {part: value for part, value in contest.identity.items() if not part.startswith("agent")}
 
 
 def limits(views: Sequence[View], simulator: str) -> list[Part]:

@@ -30,3 +30,12 @@ def test_traces_and_tests_that_draw_themselves(tmp_path):
     assert results.traces.x[0].tolist() == results.test().trace.x.tolist()
     assert set(results.test()._repr_mimebundle_()) == {"text/html", "image/svg+xml"}
     assert set(results.test(index=1)._repr_mimebundle_()) == {"image/svg+xml"}
+
+
+def test_one_tools_comparisons_are_corrected_over_those_alone(tmp_path):
+    counts = {"mine": 3, "few": 1, "none": 0, "also few": 1}
+    tests = {tool: [[invalid(), *map(failing, range(count))]] * 5 for tool, count in counts.items()}
+    compared = farm.Results(write_folder(tmp_path, tests)).compare("mine", "obes")
+
+    assert set(compared.other) == counts.keys() - {"mine"} and set(compared.effect) == {"large"}
+    assert (compared.a12 == 1).all() and compared.p_holm.max() == 3 * compared.p.min() < 0.05
