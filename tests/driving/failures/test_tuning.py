@@ -11,6 +11,7 @@ from gymnasium.utils.env_checker import check_env
 import farm
 from farm.driving.agents.pure_pursuit import PurePursuit
 from farm.driving.failures.compare.qualities import changes, limits_from_flags
+from farm.driving.oracle.records import Finding
 from farm.driving.simulators.batch import drive_all
 from tests.support.scenarios import RUNNER
 
@@ -29,7 +30,7 @@ def keep_the_lane(observation):
 
 
 def test_simulate_takes_tests_of_any_form_and_agents_as_objects(write):
-    file = write("roads.json", str([list(map(list, STRAIGHT))]))
+    file = write({"roads.json": str([list(map(list, STRAIGHT))])}) / "roads.json"
     results = farm.simulate([BEND, [(0, 0)], file], agent=PurePursuit(), speed_limit_kmh=30)
 
     assert [(one.index, one.outcome) for one in results] == [(1, "pass"), (2, "invalid"), (3, "pass")]
@@ -49,7 +50,7 @@ def test_an_agents_own_error_reaches_the_debugger():
 
 @pytest.mark.parametrize("python", [None, sys.executable])
 def test_signals_go_with_the_trace_and_output_with_the_finding(write, python):
-    setup = farm.Setup(agent={"kind": f"{write('talker.py', TALKER)}:agent", "python": python})
+    setup = farm.Setup(agent={"kind": f"{write({'talker.py': TALKER})}/talker.py:agent", "python": python})
     (finding,), fault = drive_all(RUNNER, [(np.array(STRAIGHT, float).tobytes(), setup)])
     trace = farm.Result(finding).trace
 
@@ -103,7 +104,7 @@ def test_an_agent_that_crawls_or_weaves_is_clearly_worse_in_that():
 
     def drives(agent):
         results = farm.simulate([STRAIGHT, BEND], agent=agent, speed_limit_kmh=30)
-        return [farm.driving.oracle.records.Finding(*result._fields) for result in results]
+        return [Finding(*result._fields) for result in results]
 
     def worse(agent):
         found = changes(list(zip(drives(PurePursuit), drives(agent), strict=True)))

@@ -28,7 +28,9 @@ def trace_of_records(records: list[dict[str, Any]], exact: dict[str, Any] | None
     if exact:
         columns |= {name: values for name, values in optional.items() if name in exact["columns"]}
         return Trace(
-            **columns, **{name: np.array(exact[name], float) for name in _BEYOND_RECORDS if name in exact}
+            **columns,
+            **{name: np.array(exact[name], float) for name in _BEYOND_RECORDS if name in exact},
+            signals={},
         )
     columns |= {name: values for name, values in optional.items() if not np.isnan(values).all()}
     return Trace(
