@@ -87,10 +87,11 @@ class SteppedDrive:
     def trace(self) -> Trace:
         """All observations so far."""
         rows = self._observations
-        trace = Trace(**{name: np.array([row[name] for row in rows]) for name in rows[-1]})
-        for name, values in self._signals.items():
-            trace.signals[name] = np.array([values.get(row, np.nan) for row in range(len(rows))])
-        return trace
+        signals = {
+            name: np.array([own.get(row, np.nan) for row in range(len(rows))])
+            for name, own in self._signals.items()
+        }
+        return Trace(**{name: np.array([row[name] for row in rows]) for name in rows[-1]}, signals=signals)
 
 
 def drive_in_steps(car: SteppedCar, road: Road, setup: Setup) -> Trace:
