@@ -51,7 +51,11 @@ def _faults(scenario: Scenario, setup: Setup) -> Iterator[str]:
     if not scenario.is_staged:
         return
     start = scenario.start
-    if not (1 <= start.lane <= scenario.lanes and start.along_m + start.pivot_m >= 0):
+    if not (
+        start.lane
+        and -scenario.oncoming <= start.lane <= scenario.lanes
+        and start.along_m + start.pivot_m >= 0
+    ):
         yield "Off the road: the car starts outside its lanes"
     if start.along_m + start.pivot_m > len(middle_of(scenario.road)) - validity.MIN_LENGTH_M:
         yield "Off the road: the car starts at or past the road's end"
@@ -146,7 +150,7 @@ def _extent(placed: Start | Participant, scenario: Scenario) -> tuple[float, flo
     if isinstance(placed, Start):
         length, width, heading = placed.length_m, placed.width_m, 0.0
     else:
-        (length, width), heading = placed.size_m, math.radians(placed.heading_deg + 180 * (placed.lane < 0))
+        (length, width), heading = placed.size_m, math.radians(scenario.facing_deg(placed))
     cos, sin = math.cos(heading), math.sin(heading)
     return (
         placed.along_m + placed.pivot_m * cos,

@@ -1,7 +1,8 @@
 """A scenario as its author writes it: the road, the car's start, other road users and their manoeuvres.
 
 A place is a distance along the road, a lane and an offset to the left. Lane 1 is next to the road's middle,
-higher numbers lie to its right, and oncoming lanes count from −1.
+higher numbers lie to its right, and oncoming lanes count from −1. If the car starts in one of those,
+traffic keeps left.
 """
 
 from typing import Annotated, Any, Literal
@@ -186,6 +187,10 @@ class Scenario(_Part):
         """How far the middle of a lane is to the left of the road's."""
         away_m = self.median_m / 2 + (abs(lane) - 0.5) * (self.lane_width_m or 0.0)
         return -away_m if lane > 0 else away_m
+
+    def facing_deg(self, other: Participant) -> float:
+        """Its heading at the start, to the left of the road's direction."""
+        return other.heading_deg + 180 * (other.lane * self.start.lane < 0)
 
     def replacing(self, **changes: Any) -> "Scenario":
         """An unchecked copy."""

@@ -48,7 +48,7 @@ class Traffic(NamedTuple):
         placed = [(car, car.length_m, car.width_m, 0.0, True)]
         for other in scenario.others:
             numbers[other.name] = len(placed)
-            facing = math.radians(other.heading_deg + 180 * (other.lane < 0))
+            facing = math.radians(scenario.facing_deg(other))
             placed.append((other, *other.size_m, facing, other.turns))  # type: ignore[arg-type]
         users = []
         for one, length, width, facing, turns in placed:

@@ -26,7 +26,7 @@ def other(*manoeuvres, **more):
         (motorway(other(Trajectory(points=((0, 50, 0), (0.1, 90, 0))))), "Impossible speed"),
         (motorway(kmh=-1), "Impossible speed: the car"),
         (motorway(other(lane=3)), "Off the road: there is no lane 3"),
-        (motorway(car=Start(lane=-1)), "Off the road: the car"),
+        (motorway(car=Start(lane=3)), "Off the road: the car"),
         (motorway(car=Start(along_m=1999)), "Off the road: the car"),
         (motorway(other(), other(along_m=90)), "Name used twice: it"),
         (motorway(other(SpeedChange(to_kmh=0, rate_mps2=1, when=When(after="x")))), "Unknown name: x"),

@@ -176,3 +176,11 @@ def test_variation_past_the_limit_is_refused_before_it_is_expanded(tmp_path):
 
     with pytest.raises(InputError, match="1,000,000,000 combinations; the limit is 200,000"):
         read_roads(tmp_path / "all.xosc")
+
+
+def test_car_that_starts_in_a_left_lane_drives_along_the_road(alks):
+    (file,) = alks.glob("*4_2_3*variation.xosc")
+    left, right = (drive(entry.scenario, "careful-driver") for entry in read_roads(file)[22:24])
+
+    assert (left[0].outcome, right[0].outcome) == ("pass", "pass")
+    assert (left[1].y[0], right[1].y[0]) == (8, -8) and left[1].x[-1] == pytest.approx(right[1].x[-1], abs=5)

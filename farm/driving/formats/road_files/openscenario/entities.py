@@ -9,6 +9,7 @@ from farm.driving.formats.road_files.openscenario.nodes import Node
 from farm.driving.formats.road_files.openscenario.parameters import Scope
 from farm.driving.scenario.layout import middle_of
 from farm.driving.scenario.roads.frame import locate, pose_at
+from farm.driving.scenario.script import THE_CAR
 
 # Of the properties in which the farm's exports keep what the standard has no place for.
 OWN = "sdc-farm:"
@@ -97,6 +98,14 @@ class Cast(dict[str, Entity]):
             raise node.error(f"The road has no lane {beside}.")
         return beside
 
+    def is_oncoming(self, lane: int) -> bool:
+        """Whether a lane runs against the road's direction.
+
+        The car's side never does, and it is placed first.
+        """
+        own = next((one.place.lane for one in self.values() if one.name == THE_CAR and one.place), lane)
+        return lane * own < 0
+
     def place(self, position: Node) -> Place:
         """What a `Position` stands for."""
         node, scope, lefts_m = position.one(), self.scope, self.road.lefts_m
@@ -133,7 +142,9 @@ class Cast(dict[str, Entity]):
             is_world
             or self.scope.among(node, "type", "relative", "absolute", default="relative") == "absolute"
         ):
-            heading -= pose_at(middle_of(self.road.empty.road), along_m, 0.0)[2] + math.pi * (lane > 0)
+            heading -= pose_at(middle_of(self.road.empty.road), along_m, 0.0)[2] + math.pi * self.is_oncoming(
+                lane
+            )
         return round(math.degrees(math.remainder(heading, math.tau)), 9)
 
     def start(self, entity: Entity, action: Node) -> None:

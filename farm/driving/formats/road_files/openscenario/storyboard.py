@@ -96,7 +96,7 @@ class Storyboard:
                 if any(getattr(move, "lane", None) for move in cast.named(target).manoeuvres):
                     raise target.refusal("A lane relative to one who changes lanes before")
                 origin = cast.place_of(target).lane
-                lane, leftwards = origin, lane if origin < 0 else -lane
+                lane, leftwards = origin, -lane if cast.is_oncoming(origin) else lane
             left_m = cast.road.lefts_m[cast.lane_beside(target, lane, leftwards)]
             fields["lane"] = cast.road.lane_at(left_m)
             offset_m = (
