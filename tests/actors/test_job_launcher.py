@@ -58,9 +58,9 @@ def standing(store):
         yield JobLauncher(store, SETTINGS, supervisor), page
 
 
-def sandboxes_of(job):
+def sandboxes_in(folder):
     commands = (" ".join(one.info["cmdline"] or ()) for one in psutil.process_iter(["cmdline"]))
-    return [command for command in commands if "bwrap" in command and str(job.path) in command]
+    return [command for command in commands if "bwrap" in command and str(folder) in command]
 
 
 @pytest.mark.usefixtures("ray_cluster")
@@ -110,11 +110,11 @@ def test_an_authors_jobs_are_sandboxed_even_if_queued_by_a_farm_without(tmp_path
             for one in (tool, tool | {"python": sys.executable})
         )
         with standing(store) as (launcher, _):
-            wait_until(lambda: launcher.tend() or sandboxes_of(fit))
+            wait_until(lambda: launcher.tend() or sandboxes_in(fit.path))
             wait_until(
                 lambda: launcher.tend() or {job["status"] for job in store.records()} <= {"done", "failed"}
             )
-            wait_until(lambda: not sandboxes_of(fit), timeout=20)
+            wait_until(lambda: not sandboxes_in(fit.path), timeout=20)
             launcher.stop_all()
 
     assert "not `python`" in unfit.record()["error"]

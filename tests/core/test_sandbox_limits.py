@@ -10,7 +10,6 @@ import pytest
 from farm.core.sandbox import cgroups, trial
 from farm.core.sandbox.limits import Limits
 from farm.core.sandbox.tree import Sandbox, SandboxedTree
-from tests.conftest import missing
 
 SMALL = Limits(memory_bytes=60_000_000, disk_bytes=8_000_000, processes=16)
 PROCESSES = "for _ in range(64): os.fork() or (time.sleep(5), os._exit(0))"
@@ -37,7 +36,7 @@ def bubblewrap(program):
 def cgroup():
     """Sandboxes get cgroups, which are children of this process's."""
     if not cgroups.homes():
-        missing("this process has no cgroup to divide")
+        pytest.skip("this process has no cgroup to divide")
 
 
 @pytest.fixture(params=["cgroup", "no cgroup"])

@@ -61,7 +61,9 @@ def test_that_job_alone_is_held_or_ended_and_the_other_keeps_two_fifths_of_its_r
 
     def submit(author, tool, **setup):
         campaign = {"tools": {"t": f"{folder}/m.py:{tool}"}, "setups": {"s": setup}, "parallel_runs": 2}
-        return Intake(store, SETTINGS).accept(pack(load_campaign(campaign)), Person(author, "author"))
+        job = Intake(store, SETTINGS).accept(pack(load_campaign(campaign)), Person(author, "author"))
+        launcher.take(job)
+        return job
 
     with connect(cpus=2), standing(store) as (launcher, page):
 
@@ -77,7 +79,7 @@ def test_that_job_alone_is_held_or_ended_and_the_other_keeps_two_fifths_of_its_r
             return (tests() - before) / (time.monotonic() - began)
 
         modest, shares = submit("ann", "modest", budget="1000000 tests"), {}
-        wait_until(lambda: tests() > 100, every=0.5)
+        wait_until(lambda: tests() > 100, timeout=60, every=0.5)
         for limit, runs in (("memory", 16), ("process", 16), ("disk", 16), ("CPU", 2)):
             usual = rate(lambda: True)
             greedy = submit("bob", limit, repetitions=runs)

@@ -82,7 +82,7 @@ def connect(
                 cleanup,
                 forks,
                 cpus or allotment.allotted_cpus(),
-                gpus or allotment.allotted_gpus(),
+                gpus,
             )
         else:
             _join(stack, address)
@@ -147,7 +147,7 @@ def _start(
             _init(
                 address="local",
                 num_cpus=cpus,
-                num_gpus=gpus,
+                num_gpus=allotment.allotted_gpus() if gpus is None else gpus,
                 # A simulator may ask for nodes that advertise its name. Here there is only this one.
                 resources=dict.fromkeys(entry_points(group="sdc_farm.simulators").names, 1),
                 object_store_memory=memory["object_store_memory"],

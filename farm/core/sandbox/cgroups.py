@@ -70,9 +70,10 @@ class Cgroup:
                 "memory.limit_in_bytes": memory_bytes,
                 "memory.memsw.limit_in_bytes": memory_bytes,
                 "cpu.max": f"{quota_us} {_PERIOD_US}",
-                "cpu.cfs_quota_us": quota_us,
             }.items():
                 _write_if_there(self._file(name), value)
+            with suppress(OSError):  # It is refused if the farm's own is less, which then holds.
+                _write_if_there(self._file("cpu.cfs_quota_us"), quota_us)
             # In version 1 the sandboxes compete with each of the farm's processes, not with all as one.
             _write_if_there(self._folders["cpu"].parents[1] / "cpu.shares", 1024 * (os.cpu_count() or 1))
 

@@ -30,7 +30,7 @@ WITHOUT_CGROUP = (
 )
 FOR_A_CGROUP = (
     "Give the unit of `farm serve` or `farm node` the line Delegate=yes, or put in front of the command: "
-    "sudo systemd-run --scope --uid=$USER --property=Delegate=yes"
+    "sudo systemd-run --pty --same-dir --uid=$USER --property=Delegate=yes"
 )
 
 
