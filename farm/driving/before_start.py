@@ -27,9 +27,11 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
             check_agent(setup, runs_here)
             if setup.simulator:
                 check_simulator(setup.simulator, runs_here)
-            variants = driven_under(setup.conditions) if setup.scenario else [setup.conditions]
-            for variant in variants if runs_here else ():
+            variants = driven_under(setup.conditions) if setup.scenario else [(None, setup.conditions)]
+            for scenario, variant in variants if runs_here else ():
                 campaign.simulator_of(name).check_setup(variant)
+                if scenario:
+                    campaign.simulator_of(name).check_scenario(scenario, variant)
 
 
 def _check_tool(tool: Tool, campaign: Campaign) -> None:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -13,6 +13,7 @@ from typing import IO, Any
 from farm.core.errors import FarmError, InputError, SimulatorFault
 from farm.core.interpreters import wire
 from farm.core.interpreters.finding import find_python, variables_for
+from farm.core.processes.deadlines import Deadlines
 from farm.core.processes.tree import ProcessTree
 from farm.core.sandbox.tree import Sandbox, SandboxedTree
 
@@ -67,6 +68,7 @@ class RemoteObject:
         self.python, self._label = find_python(python), label
         self._is_json, self._max_bytes = as_json or bool(sandbox), max_bytes if sandbox else None
         self._printing: threading.Thread | None = None
+        self._deadlines: Deadlines | None = None
         self.process = self._start([self.python, "-u", _START, str(oldest)], variables or {}, sandbox, logged)
         try:
             self._await_greeting(seconds, oldest)
@@ -81,7 +83,7 @@ class RemoteObject:
     ) -> Any:
         """Call a method, or read an attribute. One thread at a time may; any may `process.kill()`.
 
-        `seconds` limits each wait for the other side.
+        A `MODULE:FUNCTION` is called with the object first. `seconds` limits each wait for the other side.
         """
         message: Any = name, arguments
         while True:
@@ -115,6 +117,8 @@ class RemoteObject:
 
     def close(self) -> None:
         """Kill the process. To end tidily, call the object's own method for that first."""
+        if self._deadlines:
+            self._deadlines.close()
         self.process.close()
         if self.process.stdout:
             self.process.stdout.close()
@@ -169,26 +173,20 @@ class RemoteObject:
     @contextmanager
     def _deadline(self, seconds: float | None) -> Iterator[None]:
         """Kills the process when the time is up, which ends any wait for its pipes."""
-        missed = threading.Event()
-
-        def expire() -> None:
-            missed.set()
-            self.process.kill()
-
-        timer = threading.Timer(seconds or 0, expire)
-        timer.daemon = True
-        if seconds is not None:
-            timer.start()
+        if seconds is not None and not self._deadlines:
+            self._deadlines = Deadlines(self.process.kill)
+        watch = self._deadlines
         try:
-            yield
+            with watch.within(seconds, "") if watch and seconds is not None else nullcontext():
+                yield
         except InputError:
             raise
         except (EOFError, OSError, ValueError):  # The last is for a pipe that is closed already.
             self.process.wait(_EXIT_GRACE_S)
             ending = self.process.ending or "was stopped"
-            raise self._fault(f"gave no answer within {seconds:g} s" if missed.is_set() else ending) from None
-        finally:
-            timer.cancel()
+            raise self._fault(
+                f"gave no answer within {seconds or 0:g} s" if watch and watch.missed else ending
+            ) from None
 
 
 def _lines(stream: IO[bytes]) -> Iterator[bytes]:

@@ -42,6 +42,19 @@ def ask(name: str, *arguments: Any) -> Any:
     return value
 
 
+def call(served: Any, name: str, *arguments: Any) -> Any:
+    """What `RemoteObject.call` does, on this side."""
+    if ":" in name:
+        return _named(name)(served, *arguments)
+    member = getattr(served, name)
+    return member(*arguments) if callable(member) else member
+
+
+def _named(name: str) -> Any:
+    module, _, attribute = name.partition(":")
+    return getattr(importlib.import_module(module), attribute)
+
+
 def serve() -> None:
     """Serve until the owner closes the pipe."""
     global _pipes
@@ -56,11 +69,9 @@ def serve() -> None:
             return
         try:
             if served is None:
-                module, _, factory = name.partition(":")
-                served, value = getattr(importlib.import_module(module), factory)(*arguments), None
+                served, value = _named(name)(*arguments), None
             else:
-                member = getattr(served, name)
-                value = member(*arguments) if callable(member) else member
+                value = call(served, name, *arguments)
             answer = _pipes.encode(("value", value))
         except (Exception, SystemExit) as error:
             answer = _pipes.encode(("error", (type(error).__name__, str(error), traceback.format_exc())))

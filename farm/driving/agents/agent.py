@@ -3,7 +3,6 @@
 import atexit
 import math
 import sys
-import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,7 @@ from farm.core.sandbox.tree import Sandbox
 from farm.core.user_code.reference import split_reference
 from farm.driving.agents.files import shipped_with
 from farm.driving.agents.interface import MAX_SIGNAL_NAME, MAX_SIGNALS, Camera, Controls
-from farm.driving.agents.loaded import LoadedAgent
+from farm.driving.agents.loaded import LoadedAgent, seed_of
 from farm.driving.agents.naming import check_name
 from farm.driving.scenario.setup import SANDBOX, Setup
 
@@ -86,11 +85,6 @@ class Agent:
                     f"{MAX_SIGNAL_NAME} letters."
                 )
         return controls
-
-
-def seed_of(road: "Road") -> int:
-    """A test's seed, of 31 bits. It follows from the test alone, so every agent and command gets the same."""
-    return zlib.crc32((road.points * 1000).round().astype("<i8").tobytes()) >> 1
 
 
 def camera_of(setup: Setup) -> Camera | None:

@@ -12,6 +12,7 @@ import io
 import math
 import sys
 import traceback
+import zlib
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -125,6 +126,11 @@ class LoadedAgent:
             where = "" if is_ours else f" at {place.filename}, line {place.lineno}"
             cause = f"{type(error).__name__}{where}: {error}\n{self.printed()}".rstrip()
             raise InputError(f"The agent {self._name} raised {cause}") from error
+
+
+def seed_of(road: Any) -> int:
+    """A test's seed, of 31 bits. It follows from the test alone, so every agent and command gets the same."""
+    return zlib.crc32((road.points * 1000).round().astype("<i8").tobytes()) >> 1
 
 
 def is_seeded(name: str | None) -> bool:

@@ -8,12 +8,11 @@ from farm.core.errors import InputError, suggest
 from farm.core.user_code.reference import check_reference, split_reference
 
 DAVE2, PURE_PURSUIT = "dave2", "pure-pursuit"
-DRIVER_NAMES = "careful-driver", "idm"
+DRIVER_NAMES = CAREFUL_DRIVER, IDM = "careful-driver", "idm"
 BUILT_IN = (DAVE2, PURE_PURSUIT, *DRIVER_NAMES)
 
 LENT: dict[str, object] = {}
-"""Objects of this very process that are agents for the length of a call, by the names that setups "
-"give them."""
+"""Objects of this very process that are agents for the length of a call, by their names in setups."""
 
 
 def is_users_model(agent: str) -> bool:

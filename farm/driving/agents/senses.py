@@ -2,12 +2,15 @@
 
 import math
 from collections import deque
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from farm.driving.agents.interface import RoadUser
-from farm.driving.scenario.setup import CAREFUL_DRIVER, Setup
+from farm.driving.agents.naming import CAREFUL_DRIVER
+
+if TYPE_CHECKING:
+    from farm.driving.scenario.setup import Setup
 
 
 class Sensed(NamedTuple):
@@ -23,7 +26,7 @@ class Sensed(NamedTuple):
 class Senses:
     """One test's sensors. The careful driver is a person, and has none that could be late or off."""
 
-    def __init__(self, setup: Setup, seed: int) -> None:
+    def __init__(self, setup: "Setup", seed: int) -> None:
         is_human = setup.agent == CAREFUL_DRIVER
         self._delay_s, self._noise_m = (0.0, 0.0) if is_human else (setup.delay_s, setup.noise_m)
         self._range_m = setup.visibility_m

@@ -14,7 +14,7 @@ from farm.driving.formats.road_files.entry import RoadEntry, log
 from farm.driving.formats.road_files.values import field_name
 from farm.driving.scenario.distributions import Distribution, distribution_of, rows_file
 from farm.driving.scenario.families import FAMILIES, Family
-from farm.driving.scenario.script import setup_for
+from farm.driving.scenario.script import Scenario, setup_for
 from farm.driving.scenario.setup import CONDITIONS, Setup
 from farm.driving.scenario.space import Space
 
@@ -58,8 +58,8 @@ def space_of(setup: Setup) -> Space | None:
     return Space(family, setup, given)
 
 
-def driven_under(setup: Setup) -> list[Setup]:
-    """The setups that a simulator gets in the middle and at the ends of a space. Raises `InputError`."""
+def driven_under(setup: Setup) -> list[tuple[Scenario, Setup]]:
+    """What a simulator gets in the middle and at the ends of a space. Raises `InputError`."""
     space = space_of(setup)
     assert space is not None
     setups, causes = [], []
@@ -67,7 +67,8 @@ def driven_under(setup: Setup) -> list[Setup]:
         conditions = {name: value for name, value in space.completed(values).items() if name in CONDITIONS}
         setup.under(conditions)
         try:
-            setups.append(setup_for(space.scenario(values), setup))
+            scenario = space.scenario(values)
+            setups.append((scenario, setup_for(scenario, setup)))
         except InputError as error:  # Other values may do.
             causes.append(error)
     if not setups:

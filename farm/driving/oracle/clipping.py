@@ -8,8 +8,8 @@ of quads, of which only those near the shape count, and the sides that two of th
 import math
 
 import numpy as np
-from numba import njit
 
+from farm.core.compiled import njit
 from farm.driving.scenario.roads.bounds import next_row
 from farm.driving.scenario.roads.points import Points, Values
 

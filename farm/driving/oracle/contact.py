@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from farm.core.compiled import njit
 from farm.driving.oracle.trace import Samples
 
 FAR_TTC_S = 60.0

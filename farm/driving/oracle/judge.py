@@ -4,9 +4,9 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from farm.core.compiled import njit
 from farm.driving.oracle.contact import Margins, first_contact
 from farm.driving.oracle.episode import describe_obe
 from farm.driving.oracle.lane import Lane

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from farm.core.compiled import njit
 from farm.driving.oracle.clipping import PARALLELOGRAM, TRIANGLE, shares_inside
 from farm.driving.scenario.roads.bounds import strip_tree
 from farm.driving.scenario.roads.points import Points, Values

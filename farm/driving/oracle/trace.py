@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float64]
 Columns = Mapping[str, NDArray[np.floating]]
 
+# The competition's steering wheel at full lock.
+WHEEL_LOCK_DEG = 510.0
+
 
 @dataclass(eq=False)
 class Trace:
@@ -99,8 +102,7 @@ def pack(trace: Trace) -> bytes:
 
 
 def pack_columns(columns: Columns, signals: Columns) -> bytes:
-    """Columns as bytes in single precision: a header, the signals, then the values of those that "
-    "are present."""
+    """Columns as bytes in single precision: a header, the signals, then those that are present."""
     values = np.concatenate([columns[name] for name in COLUMNS if name in columns], axis=None)
     return _packed(columns, values, signals)
 

@@ -1,6 +1,5 @@
 """Drives a batch of roads, and turns a simulator's exception into a fault for the scheduler."""
 
-import io
 import traceback
 from collections.abc import Iterable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
@@ -10,24 +9,9 @@ from farm.driving.agents.naming import BUILT_IN
 from farm.driving.oracle.records import Finding
 from farm.driving.scenario.packing import unpack_test
 from farm.driving.scenario.setup import Setup
+from farm.driving.simulators.printed import Output
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.engine.recovery.faults import Fault
-
-_MAX_PRINTED = 4000
-
-
-class _Output(io.StringIO):
-    """What an agent prints in one test. Of a flood, only the end is kept."""
-
-    def write(self, text: str) -> int:
-        if self.tell() > 10 * _MAX_PRINTED:
-            end = self.getvalue()[-_MAX_PRINTED:]
-            self.truncate(self.seek(0))
-            super().write(end)
-        return super().write(text)
-
-    def lines(self) -> tuple[str, ...]:
-        return tuple(filter(str.strip, self.getvalue()[-_MAX_PRINTED:].splitlines()))
 
 
 def drive_all(
@@ -36,7 +20,7 @@ def drive_all(
     """Test packed roads in order, up to the first fault."""
     findings = []
     for packed, setup in roads:
-        output = _Output()
+        output = Output()
         try:
             with ExitStack() as catching:
                 if setup.agent not in (None, *BUILT_IN):

@@ -47,8 +47,8 @@ class SimulatorRunner:
         Raises `InputError` if it is beyond the simulator.
         """
         road, own = prepared(test, setup)
-        if isinstance(test, Scenario) and test.conditions:
-            self._spec.check_conditions(own)
+        if isinstance(test, Scenario):
+            self._spec.check_scenario(test, own)
         return road, own
 
     def test(self, road: Road, setup: Setup) -> Finding:

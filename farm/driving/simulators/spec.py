@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from farm.core.errors import InputError
+from farm.driving.scenario.script import Scenario
 from farm.driving.scenario.setup import SANDBOX, Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.engine.campaign.budget import TYPICAL_TEST_S
@@ -97,6 +98,11 @@ class SimulatorSpec(Section):
 
             if camera_of(setup):
                 raise InputError(f"The agent {setup.agent} asks for a camera, but {self.why_no_camera}")
+
+    def check_scenario(self, scenario: Scenario, setup: Setup) -> None:
+        """Raise `InputError` for a scenario that this simulator can't drive. `setup` has its conditions."""
+        if scenario.conditions:
+            self.check_conditions(setup)
 
     def resources(self) -> dict[str, float]:
         """What one instance reserves on its node, by Ray's names. A local farm has one named as its kind."""

@@ -1,21 +1,27 @@
-"""The loop that every stepped simulator shares: observe, judge, act."""
+"""The loop that every stepped simulator shares: observe, judge, act.
+
+Without an agent it needs only NumPy, so that it can run in a simulator's own Python.
+"""
+
+from __future__ import annotations
 
 from contextlib import nullcontext
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from farm.core.errors import InputError
 from farm.core.user_code.seeding import random_state_kept
 from farm.core.wording import printable
-from farm.driving.agents.agent import Agent, seed_of
 from farm.driving.agents.interface import Camera, Controls
-from farm.driving.agents.loaded import is_seeded
+from farm.driving.agents.loaded import is_seeded, seed_of
 from farm.driving.agents.senses import Sensed, Senses
 from farm.driving.oracle.judge import Oracle
 from farm.driving.oracle.trace import Trace
 from farm.driving.scenario.roads.road import Road
-from farm.driving.scenario.setup import Setup
+
+if TYPE_CHECKING:
+    from farm.driving.scenario.setup import Setup
 
 _SLOWEST_MPS = 0.5
 _GRACE_S = 60.0
@@ -96,21 +102,28 @@ class SteppedDrive:
 
 def drive_in_steps(car: SteppedCar, road: Road, setup: Setup) -> Trace:
     """Drive until the oracle has a verdict, with the setup's agent at the wheel if it has one."""
-    with random_state_kept() if is_seeded(setup.agent) else nullcontext():
-        return _drive(car, SteppedDrive(car, road, setup), setup)
+    if setup.agent:
+        with random_state_kept() if is_seeded(setup.agent) else nullcontext():
+            return _with_agent(car, SteppedDrive(car, road, setup), setup)
+    drive = SteppedDrive(car, road, setup)
+    while drive.observe():
+        car.step(None)
+    return drive.trace()
 
 
-def _drive(car: SteppedCar, drive: SteppedDrive, setup: Setup) -> Trace:
-    agent = Agent(drive.lane, setup, drive.seed) if setup.agent else None
-    if agent and agent.camera and not hasattr(car, "frame"):
+def _with_agent(car: SteppedCar, drive: SteppedDrive, setup: Setup) -> Trace:
+    from farm.driving.agents.agent import Agent
+
+    agent = Agent(drive.lane, setup, drive.seed)
+    if agent.camera and not hasattr(car, "frame"):
         raise InputError(
             f"The agent {agent.name} needs a camera, and this simulator draws no pictures. "
             "Use another simulator, or an agent that drives by the car's state."
         )
     while drive.observe():
-        sensed = drive.sensed(agent.camera) if agent else None
-        car.step(agent.act(*sensed) if agent and sensed else None)
-        if agent and sensed and agent.signals:
+        sensed = drive.sensed(agent.camera)
+        car.step(agent.act(*sensed) if sensed else None)
+        if sensed and agent.signals:
             drive.log(agent.signals)
     return drive.trace()
 

@@ -7,8 +7,8 @@ and piece i is row `len(tree) // 2 + i`. Rows without a piece overlap nothing.
 import math
 
 import numpy as np
-from numba import njit
 
+from farm.core.compiled import njit
 from farm.driving.scenario.roads.points import Points, Values
 
 

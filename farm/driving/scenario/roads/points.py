@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 Points = NDArray[np.float64]
@@ -53,5 +52,7 @@ def is_scenario(packed: bytes) -> bool:
 def unpack_points(packed: bytes) -> Points:
     """The inverse of `pack_points`. Of a packed scenario, the points of its road."""
     if is_scenario(packed):
+        import orjson  # A simulator's own Python has none, and gets no packed test.
+
         return np.array(orjson.loads(packed).get("road", ()), dtype=np.float64).reshape(-1, 2)
     return np.frombuffer(packed, dtype=np.float64).reshape(-1, 2).copy()

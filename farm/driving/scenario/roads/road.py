@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from numba import njit
-
+from farm.core.compiled import njit
 from farm.core.errors import InputError
 from farm.driving.scenario.roads.points import Points, Values, as_points
 from farm.driving.scenario.roads.spline import chord_positions, lay_edges, sample_spine

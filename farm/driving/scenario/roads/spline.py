@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from farm.core.compiled import njit
 from farm.driving.scenario.roads.points import Points, Values
 
 MIN_STEPS = 20

@@ -1,6 +1,7 @@
 """The farm's side of the conversation with one instance. Any call here can block for ever."""
 
 import json
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from types import SimpleNamespace
@@ -11,13 +12,17 @@ from numpy.typing import NDArray
 
 from farm.core.errors import InputError, SimulatorFault
 from farm.core.interpreters.remote import RemoteError, RemoteObject
-from farm.driving.agents.interface import Camera, Controls
+from farm.driving.oracle.trace import Trace
 from farm.driving.scenario.roads.points import Points
+from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.setup import Setup
-from farm.driving.simulators.beamng.samples import Sample, read_sample
-from farm.driving.simulators.beamng.scenario import GOAL, ROAD, ground_z_m, lens_of
+from farm.driving.simulators.beamng.car import BeamngCar
+from farm.driving.simulators.beamng.samples import check_timer
+from farm.driving.simulators.beamng.scenario import GOAL, ROAD
 from farm.driving.simulators.beamng.spec import BeamngSpec
 from farm.driving.simulators.beamng.versions import ReleasePair
+from farm.driving.simulators.beside import UNCOMPILED, Call, can_run_in, drive_beside
+from farm.driving.simulators.stepping import drive_in_steps
 
 _GRAPH_FILE = "farm_graph.json"
 # Before 0.34 Lua can't answer, so the nodes also go to a file in the user folder.
@@ -35,39 +40,39 @@ class Client:
 
     def __init__(self, spec: BeamngSpec, pair: ReleasePair) -> None:
         self._spec, self._pair = spec, pair
-        self._has_camera = False
         factory = f"{__package__}.dialects.{pair.release.dialect}:Dialect"
-        options = SimpleNamespace(**spec.model_dump(mode="json"))
+        self.options = options = spec.plain()
         self._remote: RemoteObject | None = None
         if pair.python:
             label = f"beamngpy in {pair.python}"
             self._remote = RemoteObject(
-                pair.python, factory, options, label=label, seconds=spec.launch_timeout
+                pair.python, factory, options, label=label, seconds=spec.launch_timeout, variables=UNCOMPILED
             )
+            self._python = self._remote.call("python", seconds=spec.launch_timeout)
         else:
             self._dialect = resolve_name(factory)(options)
 
-    def _call(self, name: str, *arguments: Any) -> Any:
+    def call(self, name: str, *arguments: Any) -> Any:
+        """A method of the dialect."""
         return (
             self._remote.call(name, *arguments) if self._remote else getattr(self._dialect, name)(*arguments)
         )
 
     def try_connect(self, host: str, port: int, seconds: float) -> bool:
         """Whether an instance answers. Raises `InputError` if it is another release."""
-        protocol = self._call("greet", host, port, seconds)
+        protocol = self.call("greet", host, port, seconds)
         if protocol is not None:
             self._pair.check_protocol(protocol)
         return protocol is not None
 
     def identify(self) -> tuple[bool, str, str]:
         """Whether the instance is licensed, and its home and user folder; empty before 0.35."""
-        return self._call("identify")
+        return self.call("identify")
 
     def load(self, layout: SimpleNamespace) -> None:
         """Build the scenario and load it, paused."""
-        self._has_camera = False
         try:
-            self._call("load", layout)
+            self.call("load", layout)
         except Exception as error:
             if "level not found" in str(error).lower():
                 raise InputError(
@@ -77,48 +82,40 @@ class Client:
             raise
 
     def start_scenario(self) -> None:
-        self._call("start_scenario")
+        self.call("start_scenario")
 
     def engage_ai(self, setup: Setup) -> None:
         """Send BeamNG.AI to the goal."""
-        self._call("engage_ai", GOAL, setup.aggression, setup.speed_limit_mps)
+        self.call("engage_ai", GOAL, setup.aggression, setup.speed_limit_mps)
 
-    def frame(self, camera: Camera) -> NDArray[np.uint8] | None:
-        """The latest picture of the camera, which the first call mounts; None until it has rendered one."""
-        if not self._has_camera:
-            self._call("mount", lens_of(camera, self._spec))
-            self._has_camera = True
-        return self._call("frame")
-
-    def observe(self) -> Sample:
-        sensors, corners = self._call("observe")
-        return read_sample(sensors, corners, ground_z_m(self._spec))
-
-    def control(self, controls: Controls) -> None:
-        self._call("control", controls._asdict())
-
-    def advance(self) -> None:
-        """Simulate one sampling interval."""
-        self._call("step", self._spec.steps_per_sample)
+    def drive(self, road: Road, setup: Setup, call: Call) -> Trace:
+        """The started scenario, to its verdict. Step by step it goes through `call`, which has a deadline."""
+        make_car = partial(BeamngCar, self.options)
+        if self._remote and can_run_in(self._python, False, setup):
+            trace = drive_beside(self._remote, make_car, road, setup, self._spec.reply_timeout)
+        else:
+            trace = drive_in_steps(make_car(call, road, setup), road, setup)
+        check_timer(trace.t.tolist(), self.options)
+        return trace
 
     def road_as_built(self) -> NDArray[np.float64]:
         """The loaded road's left edge, middle and right edge, with shape (n, 3, 2)."""
-        edges = self._call("road_edges", ROAD)
+        edges = self.call("road_edges", ROAD)
         return np.array([[edge[side][:2] for side in ("left", "middle", "right")] for edge in edges], float)
 
     def graph_as_built(self, user_folder: Path | None) -> Points | None:
         """The nodes of the loaded level's road graph, in no order; None if they can't be had from here."""
-        text = self._call("run_lua", _READ_GRAPH, True)
+        text = self.call("run_lua", _READ_GRAPH, True)
         if not text and user_folder:
             text = next((file.read_text("utf-8") for file in user_folder.glob(f"*/{_GRAPH_FILE}")), None)
         return np.array(json.loads(text) or [], float).reshape(-1, 2) if text else None
 
     def unload(self) -> None:
         """Leave nothing of the test in the instance or its user folder."""
-        self._call("unload")
+        self.call("unload")
 
     def quit(self) -> None:
-        self._call("quit")
+        self.call("quit")
 
     def sever(self) -> None:
         """From another thread: make a blocked call fail."""

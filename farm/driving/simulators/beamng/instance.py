@@ -4,13 +4,14 @@ import contextlib
 import math
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from farm.core.errors import InputError, SimulatorFault
+from farm.core.processes.deadlines import Deadlines
 from farm.driving.scenario.roads.points import Points
 from farm.driving.scenario.roads.road import Road
 from farm.driving.simulators.base import Slot
 from farm.driving.simulators.beamng.client import Client, in_words
-from farm.driving.simulators.beamng.deadlines import Deadlines
 from farm.driving.simulators.beamng.installation import LOOPBACK, find_home, port_flags
 from farm.driving.simulators.beamng.process import Process
 from farm.driving.simulators.beamng.releases import release_in
@@ -54,7 +55,7 @@ class Instance:
 
     def load(self, road: Road) -> None:
         """Load a road's scenario, paused. Call it within a phase."""
-        layout = lay_out(self.spec, road)
+        layout = lay_out(self.client.options, road)
         if layout.road_is_in_level and self._process:
             self._process.put_into_level(level_items(layout))
         self.client.load(layout)
@@ -64,6 +65,11 @@ class Instance:
             ends = self.client.road_as_built()[[0, -1], 1]
             if max(map(math.dist, ends, road.spine[[0, -1]])) > _SAME_PLACE_M:
                 raise SimulatorFault("it did not read the level's new road. Set recycle_after: 1")
+
+    def call(self, name: str, *arguments: Any) -> Any:
+        """A method of the dialect, within a reply's deadline."""
+        with self.deadline("reply_timeout"):
+            return self.client.call(name, *arguments)
 
     def graph_as_built(self) -> Points | None:
         """The nodes of the loaded road graph. An attached instance before 0.34 can't hand them over."""

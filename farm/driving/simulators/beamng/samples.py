@@ -4,14 +4,15 @@ What a sick simulator reports must never be judged, or it would count as a tool'
 """
 
 import math
+from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from farm.core.errors import SimulatorFault
 from farm.driving.scenario.roads.road import Road
-from farm.driving.simulators.beamng.spec import BeamngSpec
 
 # The trace's order of corners.
-_CORNERS = ("rear_bottom_left", "rear_bottom_right", "front_bottom_right", "front_bottom_left")
+CORNERS = ("rear_bottom_left", "rear_bottom_right", "front_bottom_right", "front_bottom_left")
 _START_OFFSET_M = 1.0
 _START_TURN_DEG = 10.0
 _START_HEIGHT_M = 2.0
@@ -54,7 +55,7 @@ def read_sample(sensors: Any, corners: dict[str, Any], ground_z_m: float) -> Sam
     velocity = [float(value) for value in state["vel"]]
     # Some of these are missing until the car's first physics step.
     controls = [float(electrics.get(name) or 0.0) for name in _ELECTRICS]
-    box = [(float(corners[name][0]), float(corners[name][1])) for name in _CORNERS]
+    box = [(float(corners[name][0]), float(corners[name][1])) for name in CORNERS]
     pose = [float(sensors["timer"]["time"]), x, y, z - ground_z_m, math.atan2(dy, dx)]
     numbers = [*pose, math.hypot(*velocity), *velocity, *controls]
     if not math.isfinite(sum(numbers) + sum(map(sum, box))):
@@ -65,8 +66,8 @@ def read_sample(sensors: Any, corners: dict[str, Any], ground_z_m: float) -> Sam
 class SampleChecks:
     """Checks one drive's samples as they come, and raises `SimulatorFault` for one that can't be true."""
 
-    def __init__(self, spec: BeamngSpec, road: Road) -> None:
-        self._spec = spec
+    def __init__(self, options: SimpleNamespace, road: Road) -> None:
+        self._options = options
         self._road = road
         self._samples: list[Sample] = []
         self._started_at = 0.0
@@ -83,23 +84,22 @@ class SampleChecks:
             _check_motion(self._samples[-1], sample)
         self._samples.append(sample)
         if len(self._samples) % _TIMER_WINDOW == 0:
-            self.check_timer()
+            check_timer([one.t for one in self._samples[-_TIMER_WINDOW - 1 :]], self._options)
         return sample
 
-    def check_timer(self) -> None:
-        """Check that the latest samples lie as far apart as was asked for."""
-        if len(self._samples) < 2:
-            return
-        spec = self._spec
-        expected_s = spec.steps_per_sample * spec.step_s
-        recent = self._samples[-_TIMER_WINDOW - 1 :]
-        measured_s = (recent[-1].t - recent[0].t) / (len(recent) - 1)
-        if measured_s <= 0 or abs(measured_s / expected_s - 1) > spec.timer_tolerance:
-            raise SimulatorFault(
-                f"timer mismatch: {spec.steps_per_sample} steps took {measured_s:.3f} simulated seconds, not "
-                f"{expected_s:.3f}. Check steps_per_second and speed_factor, or raise timer_tolerance to "
-                "accept this sampling interval"
-            )
+
+def check_timer(times: Sequence[float], options: SimpleNamespace) -> None:
+    """Check that the latest samples lie as far apart as was asked for."""
+    if len(recent := times[-_TIMER_WINDOW - 1 :]) < 2:
+        return
+    expected_s = options.steps_per_sample * options.step_s
+    measured_s = (recent[-1] - recent[0]) / (len(recent) - 1)
+    if measured_s <= 0 or abs(measured_s / expected_s - 1) > options.timer_tolerance:
+        raise SimulatorFault(
+            f"timer mismatch: {options.steps_per_sample} steps took {measured_s:.3f} simulated seconds, not "
+            f"{expected_s:.3f}. Check steps_per_second and speed_factor, or raise timer_tolerance to "
+            "accept this sampling interval"
+        )
 
 
 def _check_start(sample: Sample, road: Road) -> None:

@@ -1,27 +1,22 @@
 """The simulator that drives each road on BeamNG.tech."""
 
 import logging
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from farm.core.errors import SimulatorFault
-from farm.driving.agents.interface import Camera, Controls
+from farm.driving.agents.interface import Camera
 from farm.driving.oracle.trace import Trace
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Slot
+from farm.driving.simulators.beamng.car import BeamngCar
 from farm.driving.simulators.beamng.instance import Instance
 from farm.driving.simulators.beamng.releases import OPEN_PORT
-from farm.driving.simulators.beamng.samples import SampleChecks
 from farm.driving.simulators.beamng.spec import BeamngSpec
-from farm.driving.simulators.stepping import drive_in_steps
 
 _log = logging.getLogger(__name__)
-
-# A camera has no picture until it has rendered once.
-_CAMERA_WARM_UP_S = 2.0
 
 
 class BeamngSimulator:
@@ -57,9 +52,7 @@ class BeamngSimulator:
             if not setup.agent:
                 instance.client.engage_ai(setup)
         with instance.phase("drive", "drive_timeout"):
-            checks = SampleChecks(self._spec, road)
-            trace = drive_in_steps(_Car(instance, checks), road, setup)
-            checks.check_timer()
+            trace = instance.client.drive(road, setup, instance.call)
         try:
             with instance.phase("unload", "reply_timeout"):
                 instance.client.unload()
@@ -74,11 +67,9 @@ class BeamngSimulator:
             instance.load(road)
         with instance.phase("camera", "drive_timeout"):
             instance.client.start_scenario()
-            car = _Car(instance, SampleChecks(self._spec, road))
-            car.observe()
+            car = BeamngCar(instance.client.options, instance.call, road, Setup())
             while (frame := car.frame(Camera())) is None:
                 car.step(None)
-                car.observe()
             instance.client.unload()
         return frame
 
@@ -92,31 +83,3 @@ class BeamngSimulator:
             return False
         limit = self._spec.recycle_memory
         return self._tests >= self._spec.recycle_after or bool(limit and instance.memory_bytes() > limit)
-
-
-class _Car:
-    """The loaded scenario's car, as a `SteppedCar`. Each call has a reply's deadline; the agent's has not."""
-
-    def __init__(self, instance: Instance, checks: SampleChecks) -> None:
-        self._instance = instance
-        self._checks = checks
-        self._t = 0.0
-
-    def observe(self) -> dict[str, Any]:
-        with self._instance.deadline("reply_timeout"):
-            sample = self._checks.admit(self._instance.client.observe())
-        self._t = sample.t
-        return sample._asdict()
-
-    def frame(self, camera: Camera) -> NDArray[np.uint8] | None:
-        with self._instance.deadline("reply_timeout"):
-            frame = self._instance.client.frame(camera)
-        if frame is None and self._t >= _CAMERA_WARM_UP_S:
-            raise SimulatorFault("the camera gives no picture. Raise the graphics quality above Lowest")
-        return frame
-
-    def step(self, controls: Controls | None) -> None:
-        with self._instance.deadline("reply_timeout"):
-            if controls is not None:
-                self._instance.client.control(controls)
-            self._instance.client.advance()

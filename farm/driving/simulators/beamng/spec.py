@@ -7,11 +7,13 @@ import sys
 from collections.abc import Collection
 from contextlib import suppress
 from pkgutil import resolve_name
+from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import ByteSize, Field, field_validator, model_validator
 
 from farm.core.errors import FarmError, InputError
+from farm.driving.scenario.script import Scenario
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.base import Simulator, Slot
 from farm.driving.simulators.beamng.releases import (
@@ -222,6 +224,20 @@ class BeamngSpec(SimulatorSpec):
     def check_setup(self, setup: Setup) -> None:
         """Whether there is a camera depends on the release."""
         SimulatorSpec.check_setup(self.as_installed() if setup.agent else self, setup)
+
+    def check_scenario(self, scenario: Scenario, setup: Setup) -> None:
+        super().check_scenario(scenario, setup)
+        release = self.as_installed().expected_release if scenario.is_staged else None
+        if release and not release.since("0.32"):
+            raise InputError(
+                f"BeamNG.tech {release.name} can't drive scenarios: it resets a vehicle in order to turn it. "
+                "Use 0.32 or later."
+            )
+
+    def plain(self) -> SimpleNamespace:
+        """The options and what follows from them, for a Python that can't import this class."""
+        derived = {name: getattr(self, name) for name in ("level_name", "step_s", "steps_per_sample")}
+        return SimpleNamespace(**self.model_dump(mode="json"), **derived)
 
     @property
     def why_no_camera(self) -> str:

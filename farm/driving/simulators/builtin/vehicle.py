@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from numba.extending import register_jitable
 
+from farm.driving.oracle.trace import WHEEL_LOCK_DEG as WHEEL_LOCK_DEG
 from farm.driving.simulators.builtin.parameters import Parameters
 
 STEP_S = 1 / 12
-WHEEL_LOCK_DEG = 510.0
 
 # The ETK 800. BeamNG reports a position that lies ahead of the rear axle and right of the centre line.
 _WHEELBASE_M = 2.85

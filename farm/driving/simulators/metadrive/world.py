@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 import math
+import sys
 from typing import Any, NamedTuple
 
 from farm.core.errors import InputError
 from farm.driving.simulators.metadrive.release import RELEASE, check_importable
 
 STEP_S = 0.1
+_PHYSICS_STEPS = 5
 
 _DRY_WHEEL_FRICTION = 0.9
 # MetaDrive's own top speed, which its driver aims for where a setup has no limit.
@@ -31,6 +33,8 @@ class Sample(NamedTuple):
 class World:
     """MetaDrive's engine without a map, pictures or assets. Each `reset` builds the car anew."""
 
+    python = sys.version_info[:2]
+
     def __init__(self) -> None:
         self._environment = _environment()
         self._environment.reset(seed=0)
@@ -46,7 +50,8 @@ class World:
             }
         )
         self._environment.reset(seed=0)
-        self._car = self._environment.agent
+        self._car, self._engine = self._environment.agent, self._environment.engine
+        self._engine.task_manager.step()  # Frees what the last drive has left in Panda3D's caches.
         if speed_mps:
             self._car.set_velocity((math.cos(pose[2]), math.sin(pose[2])), speed_mps)
         return self._sample(0.0, 0.0)
@@ -63,12 +68,17 @@ class World:
     def step(self, steering: float, pedal: float) -> Sample:
         """Hold these controls for one step."""
         steering, pedal = (min(max(float(value), -1.0), 1.0) for value in (steering, pedal))
-        self._environment.step([steering, pedal])
+        # Most of the environment's own `step` goes to rewards, observations and reports that nobody reads.
+        self._car.before_step([steering, pedal])
+        for _ in range(_PHYSICS_STEPS):
+            self._engine.step_physics_world()
         return self._sample(steering, pedal)
 
-    def let_drive(self, steps: int) -> list[Sample]:
-        """Leave some steps to MetaDrive's own policy."""
-        return [self.step(*self._driver.act(True)) for _ in range(steps)]
+    def let_drive(self) -> Sample:
+        """A step by MetaDrive's own policy: its `act`, less the search for others on the road."""
+        driver = self._driver
+        pedal = driver.acceleration(None, driver.IDM_MAX_DIST)
+        return self.step(driver.steering_control(driver.traj_to_follow), pedal)
 
     def _sample(self, steering: float, pedal: float) -> Sample:
         x, y = self._car.position
@@ -97,8 +107,7 @@ def _environment() -> Any:
     return BaseEnv(
         {
             "agent_configs": {"default_agent": car},
-            "physics_world_step_size": STEP_S / 5,
-            "decision_repeat": 5,
+            "physics_world_step_size": STEP_S / _PHYSICS_STEPS,
             # A car that is reused keeps some of its last drive's state.
             "force_destroy": True,
             "log_level": logging.ERROR,

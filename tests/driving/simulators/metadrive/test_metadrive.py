@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+import sysconfig
+import venv
 
 import numpy as np
 import pandas as pd
@@ -11,13 +13,28 @@ import pytest
 
 import farm
 from farm.core.errors import InputError, SimulatorFault
+from farm.core.interpreters.remote import RemoteObject
 from farm.driving.before_start import check_campaign
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.oracle.trace import unpack
+from farm.driving.scenario.families import cut_in
+from farm.driving.simulators.batch import drive_all
 from farm.driving.simulators.doctor import Checkup
 from farm.driving.simulators.metadrive import release
 from farm.driving.simulators.metadrive.spec import MetadriveSpec
 from tests.driving.simulators.beamng.roads import SHORT
+
+CHATTY = """
+import os, random
+
+def act(state):
+    state.log(draw=random.random(), pid=os.getpid())
+    if not state.t:
+        print("off we go")
+    if state.setup.aggression == 1 and state.t > 0.5:
+        raise KeyError("no weights")
+    return 0, 0.5 * random.random(), 0
+"""
 
 
 def campaign(**setup):
@@ -39,6 +56,39 @@ def test_hung_or_worn_process_is_replaced_and_the_drive_is_the_same(metadrive, r
     rear_left, rear_right, front_right, _ = unpack(first.trace).box[-1]
     sides = np.linalg.norm([front_right - rear_right, rear_left - rear_right], axis=1)
     assert sides == pytest.approx([4.515, 1.852], abs=0.005)
+
+
+def test_whole_drive_is_one_call_and_equals_the_one_in_steps(metadrive, runner, write, monkeypatch):
+    bench, agent = runner(MetadriveSpec()), f"{write({'chatty.py': CHATTY})}/chatty.py:act"
+    tests = [SHORT.points, cut_in().replacing(duration_s=2)]
+    in_steps = [unpack(bench.test(*bench.prepare(test, farm.Setup(agent=agent))).trace) for test in tests]
+    calls, call = [], RemoteObject.call
+    monkeypatch.setattr(
+        RemoteObject, "call", lambda *given, **more: calls.append(given) or call(*given, **more)
+    )
+
+    batch = [(test.tobytes(), farm.Setup(agent=agent)) for test in tests]
+    batch += [(tests[1].tobytes(), farm.Setup(agent="dave2")), (tests[0].tobytes(), farm.Setup())]
+    findings, fault = drive_all(bench, [*batch, (batch[0][0], farm.Setup(agent=agent, aggression=1))])
+
+    assert (len(findings), len(calls)) == (4, 5)
+    for finding, stepped in zip(findings, in_steps, strict=False):
+        whole = unpack(finding.trace)
+        assert finding.printed == ("off we go",)
+        assert whole.signals.pop("pid")[0] != stepped.signals.pop("pid")[0]
+        np.testing.assert_equal((whole.columns(), whole.signals), (stepped.columns(), stepped.signals))
+    assert (fault.of_agent, "raised KeyError at" in fault.message.splitlines()[0]) == (True, True)
+    assert all(part in fault.message for part in ("Traceback", "no weights", "off we go"))
+
+
+def test_python_of_its_own_gives_the_same_drives(metadrive, runner, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (next(tmp_path.glob("env/lib/*/site-packages")) / "shared.pth").write_text(sysconfig.get_path("purelib"))
+    setups = farm.Setup(), farm.Setup(agent="pure-pursuit")
+
+    own, farms = runner(MetadriveSpec(python=str(tmp_path / "env"))), runner(MetadriveSpec())
+
+    assert [own.test(SHORT, one).trace for one in setups] == [farms.test(SHORT, one).trace for one in setups]
 
 
 def test_simulate_drives_dave2_on_it_and_opens_no_connection(metadrive, program, tmp_path):

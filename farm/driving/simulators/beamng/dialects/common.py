@@ -32,6 +32,7 @@ class Conversation(ABC):
     """
 
     scenario_type: Any = beamngpy.Scenario
+    python = sys.version_info[:2]
 
     def __init__(self, options: SimpleNamespace) -> None:
         self.options = options
@@ -39,6 +40,7 @@ class Conversation(ABC):
         self.scenario: Any = None
         self.car: Any = None
         self.camera: Any = None
+        self.bodies: dict[str, Any] = {}
 
     @abstractmethod
     def greet(self, host: str, port: int, seconds: float) -> str | None:
@@ -56,14 +58,27 @@ class Conversation(ABC):
     def sockets(self) -> list[socket.socket]:
         """Those that are open."""
 
+    @abstractmethod
+    def step(self, count: int) -> None: ...
+
+    @abstractmethod
+    def observe(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The sensors' readings, and the corners of the car's box."""
+
+    def move(self, name: str, position: Any, rotation: Any) -> None:
+        """Put one of a scenario's bodies somewhere else."""
+        raise NotImplementedError
+
     def make_scenario(self, layout: SimpleNamespace, **placement: Any) -> None:
         """A scenario and a car that no test has used, so that nothing carries over from the last one."""
         # Scenarios are files in the user folder, and BeamNG.tech reacts badly when one is overwritten.
         self.scenario = self.scenario_type(layout.level, f"farm_{uuid.uuid4().hex[:12]}", authors="SDC Farm")
         if not layout.road_is_in_level:
-            surface = beamngpy.Road(layout.material, rid=layout.road, interpolate=False)
-            surface.nodes.extend(layout.nodes)
-            self.scenario.add_road(surface)
+            for number, nodes in enumerate([layout.nodes, *layout.other_lanes]):
+                name = f"lane_{number}" if number else layout.road
+                surface = beamngpy.Road(layout.material, rid=name, interpolate=False)
+                surface.nodes.extend(nodes)
+                self.scenario.add_road(surface)
             # Not `add_checkpoints`: that makes a race, which may end the scenario before the oracle does.
             name, end = layout.goal, layout.nodes[-1][:3]
             self.scenario.add_object(
@@ -73,7 +88,17 @@ class Conversation(ABC):
         self.car.attach_sensor("electrics", Electrics())
         self.car.attach_sensor("timer", Timer())
         self.scenario.add_vehicle(self.car, layout.position, layout.rotation, **placement)
+        self.bodies = {body.name: self._add(body, placement) for body in layout.bodies}
         self.scenario.make(self.game)
+
+    def _add(self, body: SimpleNamespace, placement: dict[str, Any]) -> Any:
+        if body.model:
+            vehicle = beamngpy.Vehicle(body.name, model=body.model)
+            self.scenario.add_vehicle(vehicle, body.position, body.rotation, **placement)
+            return vehicle
+        prop = beamngpy.ProceduralCube(body.position, body.size_m, body.name, body.rotation)
+        self.scenario.add_procedural_mesh(prop)
+        return prop
 
     def reach_car(self, spawned: Any) -> None:
         """Connect to the car. beamngpy's own loading has no time limit for it: a firewall costs minutes."""
@@ -81,6 +106,10 @@ class Conversation(ABC):
             raise SimulatorFault(
                 f"the car did not spawn. Check that the vehicle '{self.options.vehicle}' exists"
             )
+        for name, body in self.bodies.items():
+            if isinstance(body, beamngpy.Vehicle) and name not in spawned:
+                model = body.options["model"]
+                raise SimulatorFault(f"a road user did not spawn. Check that the vehicle '{model}' exists")
         port = self.open_car_port()
         if not self.connect_car(port):
             raise SimulatorFault(
@@ -102,8 +131,14 @@ class Conversation(ABC):
             **lens,
         )
 
-    def control(self, inputs: dict[str, float]) -> None:
-        self.car.control(**inputs, parkingbrake=0.0)
+    def advance(self, steps: int, inputs: dict[str, float] | None, moves: list[Any]) -> Any:
+        """Set the controls, move the other road users, simulate, and observe."""
+        if inputs:
+            self.car.control(**inputs)
+        for move in moves:
+            self.move(*move)
+        self.step(steps)
+        return self.observe()
 
     def unload(self) -> None:
         """Leave nothing of the test in the instance or its user folder."""

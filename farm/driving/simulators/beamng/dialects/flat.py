@@ -122,7 +122,6 @@ class Dialect(Conversation):
         return pixels.reshape(height, width, 4)[::-1, ::-1, :3].copy()
 
     def observe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The sensors' readings, and the corners of the car's box."""
         self.car.poll_sensors()
         return {name: sensor.data for name, sensor in self.car.sensors.items()}, self.car.get_bbox()
 

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import beamngpy
 import numpy as np
+from beamngpy.api.beamng import GEVehiclesApi
 from beamngpy.connection import Connection
 from beamngpy.connection.prefixed_length_socket import PrefixedLengthSocket
 from beamngpy.logging import BNGDisconnectedError, BNGError
 
+from farm.core.errors import SimulatorFault
 from farm.driving.simulators.beamng.dialects.common import Conversation
 
 if TYPE_CHECKING:
@@ -131,12 +133,22 @@ class Dialect(Conversation):
         return None if picture is None else np.array(picture.convert("RGB"))
 
     def observe(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The sensors' readings, and the corners of the car's box."""
         self.car.sensors.poll()
         return {name: dict(sensor) for name, sensor in self.car.sensors.items()}, self.car.get_bbox()
 
     def step(self, count: int) -> None:
         self.game.control.step(count)
+
+    def move(self, name: str, position: Any, rotation: Any) -> None:
+        body = self.bodies[name]
+        if not isinstance(body, beamngpy.Vehicle):
+            self.game.scenario.teleport_object(body, position, rotation)
+        elif not self.game.vehicles.teleport(name, position, rotation, reset=False):
+            raise SimulatorFault("a road user has vanished")
+
+    def box_of(self, name: str) -> Any:
+        """The corners of another vehicle. Its own `get_bbox` would need a connection to it."""
+        return GEVehiclesApi(self.game, self.bodies[name]).get_bbox()
 
     def road_edges(self, road: str) -> Any:
         return self.game.scenario.get_road_edges(road)

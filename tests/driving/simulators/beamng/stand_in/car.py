@@ -10,15 +10,22 @@ TOP_SPEED_MPS = 40.0
 RIDE_HEIGHT_M = 0.22
 # From the reference point: the competition's car, a little narrower, so that tests can tell whose box it is.
 AHEAD_M, BEHIND_M, LEFT_M, RIGHT_M = 2.0, 2.5, 1.2, 0.7
+# The same for other road users. They are made up, and none is the size of its road user's box.
+OUTLINES = {"covet": (1.5, 2.5, 1.1, 0.5), "us_semi": (2.0, 5.0, 1.6, 0.8), "citybus": (5.0, 7.6, 1.3, 1.3)}
 
 
 class Car:
+    outline = AHEAD_M, BEHIND_M, LEFT_M, RIGHT_M
+
     def __init__(self, x, y, heading_rad):
         self.x, self.y, self.heading_rad = x, y, heading_rad
-        self.speed_mps = self.steering = self.throttle = self.brake = 0.0
+        self.speed_mps = self.steering = self.throttle = self.brake = self.parkingbrake = 0.0
 
-    def step(self, seconds):
-        push = 4.0 * self.throttle - 8.0 * self.brake
+    def step(self, seconds, reverses=False):
+        if reverses and self.brake and not self.speed_mps:
+            self.x -= math.cos(self.heading_rad) * seconds
+            self.y -= math.sin(self.heading_rad) * seconds
+        push = 4.0 * self.throttle - 8.0 * max(self.brake, self.parkingbrake)
         self.speed_mps = min(max(self.speed_mps + push * seconds, 0.0), TOP_SPEED_MPS)
         asked = -math.tan(self.steering * FULL_LOCK_RAD) / WHEELBASE_M
         most = GRIP_MPS2 / max(self.speed_mps, 1.0) ** 2
@@ -29,8 +36,20 @@ class Car:
     def corners(self):
         """Rear-left, rear-right, front-right, front-left."""
         dx, dy = math.cos(self.heading_rad), math.sin(self.heading_rad)
-        offsets = [(-BEHIND_M, LEFT_M), (-BEHIND_M, -RIGHT_M), (AHEAD_M, -RIGHT_M), (AHEAD_M, LEFT_M)]
+        ahead, behind, left, right = self.outline
+        offsets = [(-behind, left), (-behind, -right), (ahead, -right), (ahead, left)]
         return [(self.x + a * dx - b * dy, self.y + a * dy + b * dx) for a, b in offsets]
+
+
+class Parked(Car):
+    """A vehicle that stays where it is put."""
+
+    def __init__(self, model, position, heading_rad):
+        self.model, self.outline = model, OUTLINES[model]
+        self.put(position, heading_rad)
+
+    def put(self, position, heading_rad):
+        (self.x, self.y, self.z), self.heading_rad = position, heading_rad
 
 
 class Driver:

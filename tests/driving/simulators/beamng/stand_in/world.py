@@ -6,13 +6,17 @@ import re
 import time
 from pathlib import Path
 
-from .car import RIDE_HEIGHT_M, WHEEL_DEG, Car, Driver, edges_of
+from .car import OUTLINES, RIDE_HEIGHT_M, WHEEL_DEG, Car, Driver, Parked, edges_of
 from .releases import PROTOCOLS, SINCE
 
 GROUND_Z_M = {"tech_ground": 0.0, "smallgrid": 0.0, "tig": -28.0}
 STOCK_LEVELS = {"tech_ground", "smallgrid"}
 # Until it is told otherwise, so that a farm that never sets the step rate is found out.
 DEFAULT_FPS = 20
+
+
+def heading_of(matrix):
+    return math.atan2(-matrix[4], -matrix[3])
 
 
 def json_objects(prefab):
@@ -84,8 +88,16 @@ class World:
         prefab = self._file(request["path"]).read_text()
         objects = self._items_of(level) + (torque_objects if self._minor == 26 else json_objects)(prefab)
         self._objects = {item["class"]: item for item in objects}
-        self.nodes = [(x, y, width) for x, y, _, width in self._objects["DecalRoad"]["nodes"]]
-        self._spawn(self._objects["BeamNGVehicle"], GROUND_Z_M[level])
+        road = next(item for item in objects if item["class"] == "DecalRoad")
+        self.nodes = [(x, y, width) for x, y, _, width in road["nodes"]]
+        vehicles = {item["name"]: item for item in objects if item["class"] == "BeamNGVehicle"}
+        self._spawn(vehicles.pop("ego"), GROUND_Z_M[level])
+        self._props = set()
+        self._others = {
+            name: Parked(item["jBeam"], item["position"], heading_of(item["rotationMatrix"]))
+            for name, item in vehicles.items()
+            if item["jBeam"] in OUTLINES.keys() - {self._settings.get("lacks_model")}
+        }
         return {"type": "MapLoaded"}
 
     def _items_of(self, level):
@@ -114,8 +126,8 @@ class World:
         return reply
 
     def _spawn(self, vehicle, ground_z_m):
-        (x, y, z), matrix = vehicle["position"], vehicle["rotationMatrix"]
-        heading = math.atan2(-matrix[4], -matrix[3]) + self._settings.get("spawn_turn_rad", 0.0)
+        x, y, z = vehicle["position"]
+        heading = heading_of(vehicle["rotationMatrix"]) + self._settings.get("spawn_turn_rad", 0.0)
         self._car = Car(x, y, heading) if vehicle["jBeam"] == "etk800" else None
         self._vid = vehicle["name"]
         self._z, self._ground_z_m = z, ground_z_m
@@ -140,7 +152,24 @@ class World:
 
     def get_current_vehicles(self, request):
         vehicles = {self._vid: {"id": 1, "model": "etk800"}} if self._car else []
+        for number, (name, other) in enumerate(self._others.items() if vehicles else (), 2):
+            vehicles[name] = {"id": number, "model": other.model}
         return {"type": "GetCurrentVehicles", "result": vehicles}
+
+    def create_cube(self, request):
+        self._props.add(request["name"])
+        return {"type": "CreatedCube"}
+
+    def teleport_scenario_object(self, request):
+        if request["id"] not in self._props:
+            return {"bngError": "attempt to index a nil value"}
+        return {"type": "ScenarioObjectTeleported"}
+
+    def teleport(self, request):
+        if other := self._others.get(request["vehicle"]):
+            yaw = 2 * math.atan2(*request["rot"][2:]) + self._settings.get("teleport_turn_rad", 0.0)
+            other.put(request["pos"], -math.pi / 2 - yaw)
+        return {"type": "Teleported", "success": bool(other)}
 
     def start_vehicle_connection(self, request):
         return {"type": "StartVehicleConnection", "vid": request["vid"], "result": self._open_vehicle_port()}
@@ -163,7 +192,7 @@ class World:
         for _ in range(request["count"] if self._started else 0):
             if self._driver:
                 self._driver.act(self._car)
-            self._car.step(seconds)
+            self._car.step(seconds, self._settings.get("reverses"))
             self._timer_s += seconds
             self._z = max(self._z - 10 * seconds, self._ground_z_m + RIDE_HEIGHT_M)
         return {"type": "Stepped"}
@@ -172,8 +201,10 @@ class World:
         return {"type": "SensorData", "data": {name: {"time": self._timer_s} for name in request["sensors"]}}
 
     def get_bbox_corners(self, request):
-        rear_left, rear_right, front_right, front_left = self._car.corners()
-        low, high = self._z - RIDE_HEIGHT_M, self._z + 1.2
+        other = self._others.get(request["vid"])
+        rear_left, rear_right, front_right, front_left = (other or self._car).corners()
+        z = other.z if other else self._z
+        low, high = z - RIDE_HEIGHT_M, z + 1.2
         points = []
         for right, left in ((front_right, front_left), (rear_right, rear_left)):
             points += [(*right, low), (*right, high), (*left, high), (*left, low)]
@@ -243,7 +274,7 @@ class World:
         return {"type": "AiWaypointSet"}
 
     def v_control(self, request):
-        for name in ("steering", "throttle", "brake"):
+        for name in ("steering", "throttle", "brake", "parkingbrake"):
             setattr(self._car, name, request.get(name, getattr(self._car, name)))
         return {"type": "Controlled"}
 

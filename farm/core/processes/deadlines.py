@@ -12,7 +12,7 @@ class Deadlines:
     """A thread that calls `abort` once a deadline has passed, which makes the blocked call fail.
 
     `missed` then names the option that set the deadline. `abort` is repeated until `close`, because
-    beamngpy may answer a broken connection by opening another.
+    a library may answer a broken connection by opening another.
     """
 
     def __init__(self, abort: Callable[[], None]) -> None:
@@ -20,7 +20,7 @@ class Deadlines:
         self._abort = abort
         self._open: tuple[tuple[float, str], ...] = ()
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._watch, name="beamng-deadlines", daemon=True)
+        self._thread = threading.Thread(target=self._watch, name="deadlines", daemon=True)
         self._thread.start()
 
     @contextmanager
