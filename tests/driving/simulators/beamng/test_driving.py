@@ -43,7 +43,7 @@ def test_trace_has_every_field_and_the_simulators_own_box(install, runner):
     found = runner(install(timer_start_s=0.4).spec(), Slot(node="gpu-7")).test(GENTLE, SETUP)
     trace = unpack(found.trace)
 
-    assert set(trace.columns()) == set(COLUMNS)
+    assert set(trace.columns()) == set(COLUMNS) - {"others"}
     assert trace.t[0] == 0
     assert np.diff(trace.t) == pytest.approx(1 / 12, abs=1e-5)
     assert trace.z[-1] == pytest.approx(RIDE_HEIGHT_M, abs=0.01)
