@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Each of the two processes has a core, so NumPy's and scikit-learn's own threads would only compete.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run quick test test-beamng test-deploy lint benchmarks
+.PHONY: run quick test test-beamng test-deploy lint docs benchmarks
 
 run: $(VENV)/.installed
 	$(BIN)/farm run demo
@@ -33,6 +33,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a site, with its tables brought up to date. Open site/index.html.
+docs: $(VENV)/.installed-dev
+	$(BIN)/python docs/tables.py
+	$(BIN)/mkdocs build
 
 benchmarks: $(VENV)/.installed-dev
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[benchmarks]'

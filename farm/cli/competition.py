@@ -99,6 +99,7 @@ def close(name: Name, address: flag.FarmAddress = None, token_file: flag.TokenFi
 def fetch(
     name: Name,
     out: Annotated[Path, Option(help="A new folder.")],
+    wait: Annotated[bool, Option("--wait", help="Wait for the final to end first.")] = False,
     address: flag.FarmAddress = None,
     token_file: flag.TokenFile = None,
 ) -> None:
@@ -107,7 +108,10 @@ def fetch(
     from farm.engine.results.writer import require_empty
 
     require_empty(Store(out))
-    _client(address, token_file).download(out, "/competitions/results", name=name)
+    client = _client(address, token_file)
+    if wait:
+        client.wait_for_final(name)
+    client.download(out, "/competitions/results", name=name)
 
 
 @competition.command("list")

@@ -15,14 +15,23 @@ from farm.core.errors import FarmError, InputError
 
 # Each command is the function, or Typer app, of its name in the module of its name.
 _GROUPS = {
-    "Campaigns": ("run", "resume", "merge", "reproduce"),
-    "Roads and generators": ("validate", "simulate", "generators", "check"),
-    "Results": ("report", "show", "import", "export"),
-    "Failures": ("estimate", "compare", "minimize", "verify", "rescore"),
-    "A standing farm": ("serve", "submit", "status", "logs", "cancel", "fetch", "token", "competition"),
-    "Operations": ("node", "pause", "continue", "drain", "monitoring", "doctor", "calibrate"),
-    "Regression testing": ("prioritize", "select", "evaluate", "tool"),
-    "Java unit tests": ("assess",),
+    "Run a campaign": ("run", "resume", "merge", "reproduce"),
+    "Try tests and generators": ("validate", "simulate", "generators", "check"),
+    "Read and exchange results": ("report", "show", "import", "export"),
+    "Test an agent, and study its failures": ("compare", "estimate", "minimize", "verify", "rescore"),
+    "Share a farm, or host a competition": (
+        "serve",
+        "token",
+        "competition",
+        "submit",
+        "logs",
+        "cancel",
+        "fetch",
+    ),
+    "Watch and operate": ("status", "pause", "continue", "drain", "monitoring"),
+    "Set up machines and simulators": ("node", "doctor", "calibrate"),
+    "Select and order tests": ("prioritize", "select", "evaluate", "tool"),
+    "Judge Java unit tests": ("assess",),
 }
 COMMANDS = {name: heading for heading, names in _GROUPS.items() for name in names}
 
@@ -61,11 +70,11 @@ def _print_version(wanted: bool) -> None:
 def _farm(
     version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
 ) -> None:
-    """Test self-driving cars on generated roads, on a laptop or a Ray cluster."""
+    """Test self-driving cars on generated roads and scenarios, on a laptop or a Ray cluster."""
 
 
 def main() -> None:
-    """Run the command line. Exit status: 0 done, 1 broke, 2 bad input."""
+    """Run the command line. Exit status: 0 done, 1 broke, 2 bad input, 3 a gate failed."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A user's names may have letters that the console's code page lacks.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -40,7 +40,9 @@ class Libraries(Section):
     """Jars by their Maven coordinates, and jars or class folders by their paths. Paths come first."""
 
     maven: Annotated[list[Coordinates], _ONE_OR_MORE] = Field(default_factory=list)
+    """Coordinates, which bring their dependencies."""
     classpath: Annotated[list[str], _ONE_OR_MORE] = Field(default_factory=list)
+    """Jars and class folders, which come first."""
 
     def with_paths(self, convert: Convert) -> Self:
         """With its paths converted."""
@@ -51,7 +53,9 @@ class Subject(Libraries):
     """A library, and the classes of it that are tested. A `runtool` and the report use its `sources`."""
 
     classes: Annotated[list[ClassName], _ONE_OR_MORE] = Field(min_length=1)
+    """The classes under test."""
     sources: str | None = None
+    """The source folder, for a runtool and the report."""
 
     @field_validator("classes")
     @classmethod
@@ -73,10 +77,14 @@ class JavaTool(Section):
     shorthand: ClassVar = "builtin"
 
     builtin: str | None = None
+    """`random` or `evosuite`. The name alone will do for the whole mapping."""
     runtool: str | None = None
+    """The folder of a `runtool`."""
     jar: str | None = None
+    """EvoSuite's, in place of Maven's."""
     kept_jars: str | None = None
     args: Annotated[list[str], _ONE_OR_MORE] = Field(default_factory=list)
+    """For a built-in tool."""
 
     @field_validator("builtin")
     @classmethod
@@ -110,11 +118,17 @@ class JavaSetup(Section):
     """What a tool gets for one class."""
 
     budget: Deadline = 30.0
+    """Seconds. A tool is stopped at twice this, and the files that it has written are assessed."""
     repetitions: Repetitions = 1
+    """Runs for each tool and class."""
     cores: int = Field(1, ge=1)
+    """Reserved on Ray, and the limit. JVMs size their threads by it."""
     memory: Size = ByteSize(2 * 2**30)
+    """Reserved on Ray; a tool is stopped above it. Kex has needed 13 GB."""
     disk: Size = ByteSize(2 * 2**30)
+    """A tool is stopped above it."""
     preparation_timeout: Deadline = 600.0
+    """Seconds for a runtool's first `READY`, which aren't scored."""
 
     @field_validator("budget")
     @classmethod
@@ -128,7 +142,9 @@ class Assessing(Libraries):
     """How tests are judged. Its libraries stand ahead of the subject's, and the tools don't see them."""
 
     test_timeout: Deadline = 5.0
+    """Seconds on a mutant for a test without a timeout of its own; twice that on the original."""
     mutation_timeout: Deadline = 1800.0
+    """Seconds for a suite's mutants. Those left over count nowhere."""
 
 
 class Cell(NamedTuple):
@@ -153,7 +169,9 @@ class JavaCampaign(BaseCampaign):
     benchmarks_list: str | None = None
     setups: dict[Name, JavaSetup] = Field({"default": JavaSetup()}, min_length=1)
     java: int | None = Field(None, ge=OLDEST)
+    """The JDK of tools and tests; by default the machine's, or 8 with `evosuite`."""
     assessment: Assessing = Assessing()
+    """How suites are judged, and further libraries for the tests, ahead of the subject's."""
 
     @model_validator(mode="before")
     @classmethod

@@ -52,11 +52,15 @@ class Campaign(BaseCampaign):
 
     track: str = "driving"
     simulator: AnySimulator = BuiltinSpec()
+    """What drives, unless a setup has its own; by default `builtin`."""
     tools: dict[Name, Tool] = Field(min_length=1)
     setups: dict[Name, SetupEntry] = Field({"default": SetupEntry()}, min_length=1)
     keep_traces: KeepTraces = "all"
+    """Which traces stay once a run has ended: `all`, `failures` or `none`."""
     on_divergence: Literal["continue", "restart"] = "continue"
+    """What a restarted generator does that submits other roads than before: `continue` or `restart`."""
     reuse_drives: bool = False
+    """Whether a repeated road is answered from its first drive."""
 
     @field_validator("setups", mode="before")
     @classmethod

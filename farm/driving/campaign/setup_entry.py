@@ -19,13 +19,15 @@ PARAMS = "params."
 
 
 class SetupEntry(Setup):
-    """Without `simulator` it uses the campaign's. `varied` names the keys of the grid that it came from.
+    """One of a campaign's `setups`. `varied` names the keys of the grid that it came from.
 
     Its runs have the seeds of the setup `seeded_as`, so that a grid's cells differ only in what is varied.
     """
 
     simulator: AnySimulator | None = None
+    """One of its own, in place of the campaign's."""
     grid: dict[str, list[JsonValue]] = Field(default_factory=dict)
+    """Lists of values for other keys. Each combination becomes a setup."""
     varied: list[str] = Field(default_factory=list)
     seeded_as: str | None = None
 

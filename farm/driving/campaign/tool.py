@@ -19,13 +19,19 @@ class Tool(Environment):
     shorthand: ClassVar[str | None] = "generator"
 
     generator: str = Field(min_length=1)
+    """An installed generator's name, or `FILE.py:OBJECT`."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
+    """Its keyword arguments."""
     grid: dict[str, list[JsonValue]] = Field(default_factory=dict)
-    # The folder that is importable and shipped, where that is not the generator's own.
+    """Lists of parameters. Each combination becomes a tool, named like `mine[population=10]`."""
     root: str | None = None
+    """The folder that is importable and shipped; by default the file's, or the one above its package."""
     cpus: float = Field(0, ge=0)
+    """What each run reserves. Generators mostly wait, so by default they share."""
     gpus: float = Field(0, ge=0)
+    """Likewise."""
     memory: ByteSize | None = None
+    """Likewise, such as `4GB`. In a sandbox it is also the limit."""
 
     @field_validator("generator")
     @classmethod

@@ -53,6 +53,7 @@ class AgentOptions(Environment):
     """What a mapping under `agent:` holds beside the agent's name."""
 
     params: dict[str, JsonValue] = Field(default_factory=dict)
+    """Keyword arguments for a class, or for each call of a function."""
 
     @model_validator(mode="after")
     def _one_environment(self) -> Self:
@@ -69,32 +70,46 @@ class Setup(Section):
     """The map, the driver, the oracle's tolerance and the budget. Lengths are in metres."""
 
     map_size: int = Field(200, ge=50, le=1000)
+    """The side of the square map, in metres."""
     lane_width_m: float = Field(4.0, ge=2, le=10)
+    """The width of one lane."""
     speed_limit_kmh: float | None = Field(70.0, ge=5, le=400)
+    """Or `none`."""
     aggression: float = Field(0.7, ge=0.1, le=2)
+    """That of the simulator's own driver."""
     oob_tolerance: float = Field(0.85, ge=0, le=1)
-    # 1 is dry asphalt.
+    """The share of the car that may be outside its lane."""
     friction: float = Field(1.0, ge=0.1, le=2)
+    """The tyres' grip; 1 is dry asphalt."""
     look: Look = "day"
-    # For the camera: the share of the look's light, how far one sees, and the share of paint that is gone.
+    """What a camera sees: `day`, `dusk` or `fog`."""
     light: float = Field(1.0, ge=0, le=1)
+    """The share of the look's light."""
     visibility_m: float | None = Field(None, ge=1)
+    """How far a camera sees, and an agent senses other road users."""
     worn_markings: float = Field(0.0, ge=0, le=1)
-    # For the agent: the standard deviation of the positions that it is told, and how old all that it senses
-    # is.
+    """The share of the road's paint that is gone."""
     noise_m: float = Field(0.0, ge=0, le=100)
+    """The standard deviation of the positions that an agent is told."""
     delay_s: float = Field(0.0, ge=0, le=10)
-    # A built-in family, `FILE.py:OBJECT` or `FILE.xosc`, and how its parameters vary.
+    """How old they are, and its pictures."""
     scenario: str | None = None
+    """A family of scenarios: a built-in one, `FILE.py:OBJECT` or `FILE.xosc`."""
     parameters: dict[str, JsonValue] = Field(default_factory=dict, max_length=100)
-    # A built-in agent's name, `FILE.py:OBJECT` or `FILE.onnx`. The rest of a mapping goes to `agent_options`.
+    """How the family's parameters vary."""
     agent: str | None = None
-    agent_options: AgentOptions = AgentOptions()
+    """Who steers in place of the simulator's own driver."""
+    agent_options: AgentOptions = AgentOptions()  # The rest of a mapping under `agent`.
     budget: Annotated[Budget, PlainValidator(_budget), PlainSerializer(str)] = Budget("tests", 150)
+    """What a run may spend."""
     generation_budget: Deadline = 3600.0
+    """A run's seconds on the clock outside `execute`, start-up and replay aside."""
     test_charge_s: Seconds = 30.0
+    """What a simulated budget charges for a test, beside its drive."""
     invalid_charge_s: Seconds = 1.0
+    """And for an invalid one."""
     repetitions: int = Field(1, ge=1, le=MAX_REPETITIONS)
+    """Runs for each tool."""
 
     @model_validator(mode="before")
     @classmethod

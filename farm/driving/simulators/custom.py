@@ -20,8 +20,11 @@ class CustomSpec(SimulatorSpec):
     operational: ClassVar[set[str]] = {"cpus", "gpus"}
 
     params: dict[str, JsonValue] = Field(default_factory=dict)
+    """The keyword arguments of your class."""
     cpus: float = Field(0, ge=0)
+    """What each instance reserves."""
     gpus: float = Field(0, ge=0)
+    """Likewise."""
 
     def build(self, slot: Slot) -> Simulator:
         simulator_class = load_object(self.kind)

@@ -42,12 +42,13 @@ class SimulatorSpec(Section):
     only_computes: ClassVar[bool] = False
 
     kind: str
-    # Without it the pool follows the cluster's size.
     instances: int | None = Field(default=None, ge=1, le=MAX_INSTANCES)
-    # Enforced by the scheduler, from the moment that a test is handed to the simulator.
+    """The pool's size. Without it the pool follows the cluster's: one for each CPU, or as BeamNG's keys
+    say."""
     test_timeout: Deadline = 600.0
-    # How long a campaign waits while no simulator works or is starting, before it stops.
+    """Seconds after which a drive is killed and tried again."""
     wait_timeout: Deadline = 60.0
+    """How many seconds a campaign waits while no simulator works or is starting."""
 
     @abstractmethod
     def build(self, slot: Slot) -> Simulator:

@@ -28,10 +28,13 @@ class BaseCampaign(Section):
 
     track: str
     name: Name = "campaign"
+    """Labels the metrics and the report. A file's own name is the default."""
     seed: int = 1
+    """A run's seed comes from this, its tool's and setup's names and its repetition alone."""
     tools: Mapping[str, Any]
     setups: Mapping[str, Any]
     parallel_runs: int | None = Field(None, ge=1)
+    """How many runs are under way at once; by default, enough to keep the pool busy."""
 
     @property
     @abstractmethod

@@ -16,9 +16,12 @@ class Environment(Section):
     """The farm's own Python with the packages of `pip`, or else another `python`."""
 
     pip: list[str] | str | None = None
+    """Packages or a requirements file, which `uv` installs on each node, from pip's index, on top of the
+    farm's."""
     python: str | None = None
-    # What `pip` resolved to when the campaign began. Every node installs these, also on resuming.
+    """An interpreter on each node to run it with, in place of `pip`."""
     pip_versions: list[str] | None = None
+    """What `pip` resolved to when the campaign began. Every node installs these, also on resuming."""
 
     def requirements(self) -> list[str]:
         """The lines to install."""

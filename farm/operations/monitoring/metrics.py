@@ -31,7 +31,9 @@ def tool_metrics(jobs: Iterable[JobTally]) -> list[Metric]:
     tests = CounterMetricFamily("farm_tests", "Tests charged and stored.", labels=[*_TOOL, "outcome"])
     obes = CounterMetricFamily("farm_obes", "Out-of-bound episodes found.", labels=_TOOL)
     generation = CounterMetricFamily("farm_generation_seconds", "Time spent making roads.", labels=_TOOL)
-    budget = GaugeMetricFamily("farm_budget_used_ratio", "Budget spent, over all repetitions.", labels=_TOOL)
+    budget = GaugeMetricFamily(
+        "farm_budget_used_ratio", "Share of the budget spent, as a mean.", labels=_TOOL
+    )
     runs = GaugeMetricFamily("farm_runs", "Runs, by status.", labels=[*_TOOL, "status"])
     for job in jobs:
         for tool in job.tools.values():
@@ -47,13 +49,13 @@ def tool_metrics(jobs: Iterable[JobTally]) -> list[Metric]:
 
 
 _JOB_GAUGES = {
-    "farm_progress_ratio": "How much of the job is done.",
-    "farm_time_left_seconds": "Estimated time until the job ends.",
+    "farm_progress_ratio": "Share of the job that is done; an ended run counts as whole, unless all crashed.",
+    "farm_time_left_seconds": "Estimated time until the job ends; absent while there is no estimate.",
     "farm_queue_depth": "Valid roads that wait for a simulator.",
     "farm_job_paused": "1 while the job is paused.",
     "farm_last_test_age_seconds": "Time since the job's latest test, start or pause.",
     "farm_last_flush_age_seconds": "Time since the results folder was last up to date.",
-    "farm_results_disk_free_bytes": "Free space on the results folder's disk.",
+    "farm_results_disk_free_bytes": "Free space on the results folder's disk; absent on S3.",
     "farm_results_disk_size_bytes": "Size of the results folder's disk.",
 }
 

@@ -71,6 +71,19 @@ class Client:
             time.sleep(_POLL_S)
         return state
 
+    def wait_for_final(self, competition: str) -> None:
+        """Return once a competition's final has ended, or if it has none.
+
+        That of an open one is yet to come.
+        """
+        while any(
+            one["name"] == competition
+            and one["final"]
+            and one["final"]["status"] in ("hidden", "waiting", *_UNDER_WAY)
+            for one in self.get("/competitions")["competitions"]
+        ):
+            time.sleep(_POLL_S)
+
     def log(self, job: str, follow: bool = False) -> Iterator[str]:
         """A job's log, piece by piece; with `follow`, until the job ends."""
         offset = 0

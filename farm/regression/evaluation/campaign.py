@@ -43,11 +43,18 @@ class RegressionSetup(Section):
     """How the source is divided, how often, and how long a call may take."""
 
     repetitions: Repetitions = 10
+    """Splits. Each depends on the seed and its number alone."""
     split: Literal["runs", "tests", "stored"] | None = None
+    """`runs` keeps each run (a file's `group`) on one side, since its roads are relatives, and is the default
+    if the source names them; else `tests`. `stored`, with one repetition, is the 2025 protocol."""
     train_share: float = Field(0.8, ge=0)
+    """The share of the runs or tests to learn from."""
     train_size: int | None = Field(None, ge=0)
+    """At most this many labels. The 2026 protocol sets this and the next to 10, 20 … 200."""
     suite_size: int | None = Field(None, ge=1)
+    """At most this many tests on offer."""
     timeout: Seconds = 300.0
+    """Seconds for each call."""
 
     @field_validator("train_share")
     @classmethod

@@ -239,12 +239,3 @@ def test_memory_is_flat_in_the_number_of_tests(pretend):
         tracemalloc.stop()
 
     assert after - before < 8 * 3000
-
-
-def test_every_metric_is_in_the_documented_table(pretend):
-    page = (Path(__file__).parents[3] / "docs" / "monitoring.md").read_text(encoding="utf-8")
-    documented = dict(re.findall(r"^\| `(farm_\w+)` \| (\w+) \|", page, re.M))
-
-    assert documented == {
-        f.name + "_total" * (f.type == "counter"): f.type for f in pretend.monitor.collect()
-    }
