@@ -22,9 +22,7 @@ PAGES = sorted(page.name for page in DOCS.glob("*.md"))
 def site(tmp_path_factory):
     """MkDocs is strict, so a link to no page or heading fails here."""
     folder = tmp_path_factory.mktemp("site")
-    subprocess.run(
-        [sys.executable, "-m", "mkdocs", "build", "--quiet", "-d", folder], cwd=DOCS.parent, check=True
-    )
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", folder], cwd=DOCS.parent, check=True)
     return folder
 
 

@@ -88,7 +88,10 @@ def test_an_organizer_ends_with_a_finals_report(follow, program):
     follow("organizing.md")
 
     final = next(Path("cup").glob("final/**/report.html")).parent
-    assert set(pd.read_parquet(final / "runs").query("status == 'done'").tool) == {"author", "baseline"}
+    assert set(pd.read_parquet(final / "runs").query("status == 'done'").tool) == {
+        "author",
+        "random (baseline)",
+    }
 
 
 def test_an_operator_ends_with_a_campaign_that_survived(follow):

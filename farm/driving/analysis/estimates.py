@@ -38,9 +38,7 @@ class Estimate(BaseModel):
         """Both probabilities, and what widened their intervals."""
         figures = self.model_dump()
         chances = [
-            f"at most {high:.2g} (none was seen)"
-            if method == "upper bound"
-            else f"{chance:.2g} ({low:.2g} to {high:.2g})"
+            f"at most {high:.2g}" if method == "upper bound" else f"{chance:.2g} ({low:.2g} to {high:.2g})"
             for prefix in ("", "avoidable_")
             for chance, low, high, method in [
                 [figures[prefix + key] for key in ("probability", "low", "high", "method")]
