@@ -79,7 +79,7 @@ class DrivingHosting(Hosting[Campaign]):
         from farm.driving.analysis.measures.summary import Summary
 
         boards = {}
-        for standings in Summary.of([location]).standings:
+        for standings in Summary.of([location], has_rivals=True).standings:
             keys, measures = standings.main_keys, standings.scoring.measures
             tools = {
                 tool: {"rank": rank, "scored_runs": len(standings.scored[tool])}

@@ -122,7 +122,7 @@ class JavaSetup(Section):
     repetitions: Repetitions = 1
     """Runs for each tool and class."""
     cores: int = Field(1, ge=1)
-    """Reserved on Ray, and the limit. JVMs size their threads by it."""
+    """Reserved on Ray, and in a sandbox the limit. JVMs size their threads by it."""
     memory: Size = ByteSize(2 * 2**30)
     """Reserved on Ray; a tool is stopped above it. Kex has needed 13 GB."""
     disk: Size = ByteSize(2 * 2**30)

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import farm
+from farm.driving.analysis.measures.summary import Summary
 from tests.support.farms import farm_here
 
 # The blind agent hits an obstacle of its own width if that stands less than this far aside.
@@ -13,7 +14,7 @@ WIDTH_M = 1.9
 SETUP = {"agent": "pure-pursuit", "scenario": "obstacle"}
 
 
-def write(path, campaign):
+def saved(path, campaign):
     path.write_text(json.dumps(campaign))
     return path
 
@@ -28,7 +29,7 @@ def mapped(ray_cluster, tmp_path_factory):
         "grid": {"agent": ["pure-pursuit", "idm"]},
     }
     campaign = {"tools": {"edge": "boundary", "even": "sobol"}, "setups": {"s": setup}}
-    farm_here("run", write(folder / "campaign.yaml", campaign), "--out", folder / "out")
+    farm_here("run", saved(folder / "campaign.yaml", campaign), "--out", folder / "out")
     return folder / "out"
 
 
@@ -94,7 +95,7 @@ def test_the_reader_cuts_the_map_and_plays_a_collision(page):
 
 def test_an_estimate_holds_the_truth_resumes_and_gates(ray_cluster, tmp_path):
     parameters = {"gap_m": 60, "offset_m": {"normal": [WIDTH_M + 0.31, 0.1]}, "ego_kmh": [40, 60]}
-    campaign = write(tmp_path / "c.yaml", {"setups": {"s": SETUP | {"parameters": parameters}}})
+    campaign = saved(tmp_path / "c.yaml", {"setups": {"s": SETUP | {"parameters": parameters}}})
     flags = ["estimate", campaign, "--tests", "1000", "--seed", "3", "--json", "--out"]
 
     line = json.loads(farm_here(*flags, tmp_path / "out"))
@@ -106,3 +107,21 @@ def test_an_estimate_holds_the_truth_resumes_and_gates(ray_cluster, tmp_path):
         shutil.rmtree(tmp_path / "out" / ended)
     assert json.loads(farm_here(*flags, tmp_path / "out", "--max-probability", "0.001", status=3)) == line
     assert farm.Results(tmp_path / "out").estimates.high[0] == line["high"]
+
+
+def test_a_tool_gains_nothing_over_its_rivals_by_conditions_of_its_own(ray_cluster, write):
+    road = "[(20, 20), (120, 20), (150, 50), (150, 150)]"
+    tools = f"""
+        import farm
+        def fair(run): run.execute({road})
+        def icy(run): run.execute(farm.Scenario(road={road}, conditions={{"friction": 0.1}}))
+    """
+    folder = write({"tools.py": tools})
+    campaign = {"tools": {name: f"{folder}/tools.py:{name}" for name in ("fair", "icy")}}
+    both = farm.run(
+        campaign | {"setups": {"s": {"agent": "pure-pursuit", "speed_limit_kmh": 35}}}, folder / "out"
+    )
+
+    assert both.tests.set_index("tool").failure["icy"] == "lane_departure"
+    assert both.summary.coverage.tolist() == [0, 0]
+    assert "scenarios of icy don't score" in Summary.of([both.location]).notes[0]

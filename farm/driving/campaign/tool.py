@@ -27,9 +27,12 @@ class Tool(Environment):
     root: str | None = None
     """The folder that is importable and shipped; by default the file's, or the one above its package."""
     cpus: float = Field(0, ge=0)
-    """What each run reserves. Generators mostly wait, so by default they share."""
+    """What each run reserves, and in a sandbox its limit.
+
+    Generators mostly wait, so by default they share.
+    """
     gpus: float = Field(0, ge=0)
-    """Likewise."""
+    """What each run reserves."""
     memory: ByteSize | None = None
     """Likewise, such as `4GB`. In a sandbox it is also the limit."""
 

@@ -4,6 +4,7 @@ import pytest
 import farm
 from farm.core.errors import InputError
 from farm.driving.analysis.measures.summary import Summary
+from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.campaign.pools import pools_of
 from farm.driving.campaign.setup_entry import SetupEntry
@@ -122,3 +123,18 @@ def test_grids_are_counted_before_they_are_expanded(monkeypatch, tools):
 
     with pytest.raises(InputError, match="the limit is 100000"):
         load_campaign({"tools": entries, "setups": {f"s{n}": {"grid": grid} for n in range(90)}})
+
+
+def test_a_grids_cells_share_their_seeds_but_a_stored_campaign_keeps_its_own():
+    campaign = Campaign(tools={"a": "random"}, setups={"s": {"grid": {"speed_limit_kmh": [50, 70]}}})
+    stored = campaign.model_dump(mode="json")
+    for setup in stored["setups"].values():
+        del setup["seeded_as"]
+    earlier = Campaign.model_validate(stored)
+
+    def seeds(one):
+        return [one.seed_of(key) for key in one.runs()]
+
+    assert len(set(seeds(campaign))) == 1 and len(set(seeds(earlier))) == 2
+    assert seeds(campaign.pinned_as(earlier, [])) == seeds(earlier)
+    assert campaign.comparable() != earlier.comparable()

@@ -56,8 +56,11 @@ class Contest:
         return [run for runs in self.runs.values() for run in runs]
 
 
-def gather(folders: Sequence[ResultsFolder]) -> tuple[list[Contest], list[str]]:
-    """The contests, and a sentence for everything that was pooled, renamed or kept apart."""
+def gather(folders: Sequence[ResultsFolder], has_rivals: bool = False) -> tuple[list[Contest], list[str]]:
+    """The contests, and a sentence for everything that was pooled, renamed or kept apart.
+
+    A competition's entry `has_rivals` in other folders.
+    """
     labels = folder_labels(folders)
     contests: list[Contest] = []
     notes: list[str] = []
@@ -82,7 +85,7 @@ def gather(folders: Sequence[ResultsFolder]) -> tuple[list[Contest], list[str]]:
                 }
             notes += _enter(contest, runs, labels)
     notes += _name_apart(contests, labels)
-    notes += [note for contest in contests for note in _level(contest)]
+    notes += [note for contest in contests for note in _level(contest, has_rivals)]
     return contests, list(dict.fromkeys(notes))
 
 
@@ -122,20 +125,24 @@ def _enter(contest: Contest, runs: list[StoredRun], labels: dict[str, str]) -> l
     return [f"Both {other} and {label} have a tool named {tool}. They are not pooled: the second is {name}."]
 
 
-def _level(contest: Contest) -> list[str]:
-    """Beside a tool that keeps to bare roads, one that sets its own conditions gets no OBEs for that."""
+def _level(contest: Contest, has_rivals: bool) -> list[str]:
+    """Beside a tool that keeps to bare roads, one that sets its own conditions scores nothing by that."""
     staging = [
         tool
         for tool, runs in contest.runs.items()
         if any(run.test_rows["scenario"].null_count < len(run.test_rows) for run in runs)
     ]
-    if not any(len(run.test_rows) for tool in contest.runs.keys() - staging for run in contest.runs[tool]):
+    has_rivals |= any(
+        len(run.test_rows) for tool in contest.runs.keys() - staging for run in contest.runs[tool]
+    )
+    if contest.setup.scenario or not has_rivals:
         return []
+    contest.has_traffic = False
     for run in (run for tool in staging for run in contest.runs[tool]):
         rows = run.column("index").searchsorted(run.obe_rows["index"].to_numpy())
         run.obe_rows = run.obe_rows.filter(run.test_rows["scenario"].take(rows).is_null())
     return [
-        f"Setup {contest.name}: the scenarios of {tool} don't score, since its rivals drove bare roads."
+        f"Setup {contest.name}: the scenarios of {tool} don't score, since its rivals drive bare roads."
         for tool in staging
     ]
 

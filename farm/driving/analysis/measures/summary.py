@@ -24,11 +24,16 @@ class Summary:
     notes: list[str]
 
     @classmethod
-    def of(cls, locations: Sequence[str | os.PathLike[str]], scoring: Scoring | None = None) -> "Summary":
+    def of(
+        cls,
+        locations: Sequence[str | os.PathLike[str]],
+        scoring: Scoring | None = None,
+        has_rivals: bool = False,
+    ) -> "Summary":
         """Read and score folders. One that is named twice counts once."""
         scoring = scoring or Scoring()
         folders = list({folder.location: folder for folder in map(ResultsFolder.open, locations)}.values())
-        contests, notes = gather(folders)
+        contests, notes = gather(folders, has_rivals)
         notes += caveats([run for contest in contests for run in contest.all_runs()])
         return cls(folders, scoring, [Standings(contest, scoring) for contest in contests], notes)
 
