@@ -24,6 +24,9 @@ node --port 0 >"$said" 2>&1 &
 head=$!
 finish() {
   status=$?
+  # The other nodes end in good order if they are told through Slurm, and not through srun.
+  scancel --quiet --signal=TERM "$SLURM_JOB_ID" 2>/dev/null
+  for _ in {1..15}; do kill -0 "${steps:-}" 2>/dev/null && sleep 1; done
   kill -INT $(jobs -p) 2>/dev/null
   wait
   rm "$said"
@@ -42,6 +45,7 @@ done
 if ((others = SLURM_JOB_NUM_NODES - 1)); then
   srun --nodes=$others --ntasks=$others --exclude="$SLURMD_NODENAME" --whole --disable-status --no-kill \
     --kill-on-bad-exit=0 --export=ALL bash -c 'node --join "$0"' "$address" &
+  steps=$!
 fi
 
 if [ -e "$out/manifest.json" ]; then

@@ -10,6 +10,7 @@ import pytest
 from tests.deploy.slurm import Slurm
 from tests.support.farms import count_stored, drives, stored_tests, wait_until, write_campaign
 
+VALID = 36
 SMALL = "--cpus-per-task=1 --mem=3G"
 LOOKING = """
 import json, signal, ray
@@ -36,7 +37,8 @@ def slurm(program, hosts, cache):
     with tempfile.TemporaryDirectory() as folder, Slurm(hosts, Path(folder), cache) as started:
         started.start()
         yield started
-        wait_until(lambda: not started.processes(), timeout=30, every=1)
+        # Without its cgroup plug-in Slurm misses Ray's agents, which take a while to notice a killed node.
+        wait_until(lambda: not started.processes(), every=1)
 
 
 def campaign_in(slurm, name, **options):
@@ -58,8 +60,6 @@ def test_a_cluster_that_is_preempted_and_then_out_of_time_stores_the_tests_of_a_
     wait_until(lambda: len(set(drives(folder))) == 2 and len(drives(folder)) >= 6)
     slurm("scontrol", "requeue", job)
     slurm.hurry(job)
-    # All that was driven is stored, but for a drive in flight on each simulator.
-    assert len(drives(folder)) - 2 <= pd.read_parquet(out / "tests").outcome.ne("invalid").sum()
     assert count_stored(out) < len(undisturbed)
 
     before = len(drives(folder))
@@ -70,6 +70,9 @@ def test_a_cluster_that_is_preempted_and_then_out_of_time_stores_the_tests_of_a_
     assert completes(slurm, job)
     assert "Restarts=2" in slurm("scontrol", "show", "job", job)
     assert stored_tests(out) == undisturbed
+    # At each of two stops, only the drives in flight on two simulators were lost.
+    assert len(drives(folder)) <= VALID + 4 and slurm.output().count("Stopped.") == 2
+    assert "actor died" not in slurm.output()
     assert set(pd.read_parquet(out / "tests").node) >= {"one", "two"}
 
 
@@ -109,9 +112,9 @@ def test_shards_on_one_node_are_requeued_and_merge_to_the_tests_of_a_local_run(s
     slurm("scontrol", "requeue", f"{job}_1")
     slurm("scancel", "--batch", "--signal=USR1", f"{job}_2")
     slurm.hurry(job)
-    stored = pd.concat(map(pd.read_parquet, folder.glob("shards/*/tests")))
-    assert len(drives(folder)) - 2 <= stored.outcome.ne("invalid").sum() and len(stored) < len(undisturbed)
+    assert sum(map(count_stored, folder.glob("shards/*"))) < len(undisturbed)
 
     assert completes(slurm, job)
     slurm("farm", "merge", *folder.glob("shards/*"), "--out", "merged")
     assert stored_tests(slurm.home / "merged") == undisturbed
+    assert len(drives(folder)) <= VALID + 2 and slurm.output().count("Stopped.") == 2

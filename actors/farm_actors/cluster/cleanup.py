@@ -5,6 +5,7 @@ standard input instead, and starts work when that closes.
 """
 
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -49,6 +50,7 @@ class CleanupProcess:
 
 
 def _main(folder: str) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Slurm sends it to all of a job's processes.
     roots: list[psutil.Process] = []
 
     def listen() -> None:

@@ -10,7 +10,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from farm_actors.cluster.cleanup import CleanupProcess
-from farm_actors.cluster.signals import hear_sigterm, spared_by_slurm
 
 UNFORKED = "FARM_UNFORKED"
 """Set in a task's runtime environment, it gives the task a worker that has imported nothing yet."""
@@ -29,9 +28,7 @@ def private_folder() -> Iterator[tuple[Path, CleanupProcess]]:
     short_root = "/tmp" if os.name == "posix" and len(root) > _LONGEST_TEMP_ROOT else root
     # Ray opens its folder to every user, so that lies inside a closed one.
     (folder := Path(tempfile.mkdtemp(prefix="farm", dir=short_root), "r")).mkdir()
-    with spared_by_slurm():
-        cleanup = CleanupProcess(folder.parent)
-    with closing(cleanup):
+    with closing(CleanupProcess(folder.parent)) as cleanup:
         yield folder, cleanup
 
 
@@ -86,8 +83,7 @@ def import_path() -> dict[str, str]:
 
 
 def restore_user_home() -> None:
-    """Give a worker, and so the user's code in it, the real home folder back, and its signals."""
-    hear_sigterm()
+    """Give a worker, and so the user's code in it, the real home folder back."""
     _apply(json.loads(os.environ.get(_USER_HOME, "{}")))
 
 

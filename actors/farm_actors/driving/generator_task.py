@@ -39,6 +39,7 @@ from farm.engine.scheduling.starting_runs import claim_memory, has_loaded
 from farm_actors.cluster import nodes
 from farm_actors.cluster.allotment import allotted_memory
 from farm_actors.cluster.environment import restore_user_home
+from farm_actors.cluster.signals import hear_sigterm
 from farm_actors.driving.messages import OUTPUT_FILE, RunRequest, Worker, scratch_folder
 from farm_actors.driving.output import Output
 
@@ -50,6 +51,7 @@ _MAX_KEPT_FILE = 500 * 2**20
 
 def _generate(request: RunRequest) -> Ending:
     restore_user_home()
+    hear_sigterm()
     adopt_orphans()
     scratch = scratch_folder(request.scratch_name)
     scratch.mkdir(parents=True)

@@ -21,6 +21,7 @@ from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.keepalive import Keepalive
 from farm_actors.cluster.shipping import ShippedFiles
+from farm_actors.cluster.signals import hear_sigterm
 
 
 class SimulatorActor:
@@ -32,6 +33,7 @@ class SimulatorActor:
         from farm.driving.simulators.warm_up import warm_up
 
         restore_user_home()
+        hear_sigterm()
         warm_up()
         # The files and processes to keep: the simulator's own, and by job its agents'.
         self._own, self._held = ExitStack(), defaultdict[str, ExitStack](ExitStack)

@@ -21,6 +21,7 @@ from farm.engine.track import StagedTrack, StageInput
 from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
 from farm_actors.cluster.shipping import ShippedFiles
+from farm_actors.cluster.signals import hear_sigterm
 
 Work = tuple[StagedTrack[Any], BaseCampaign, Any, frozenset[str]]
 """The track, the campaign, what the track has prepared for all its runs, and the sandboxed tools."""
@@ -31,6 +32,7 @@ Work = tuple[StagedTrack[Any], BaseCampaign, Any, frozenset[str]]
 def run_stages(attempt: Attempt, work: Work, files: ShippedFiles, metrics: ActorHandle) -> Ended:
     """Carry out the stages that aren't stored yet, and send each to the metrics actor as it ends."""
     restore_user_home()
+    hear_sigterm()
     node = nodes.own().name
     try:
         with ExitStack() as stack:
