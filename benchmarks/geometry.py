@@ -13,13 +13,17 @@ import numpy as np
 from scipy.interpolate import splev, splprep
 
 from benchmarks.workloads import RECORDED
+from farm.driving.formats.experiments.simulated import simulate_entry
+from farm.driving.formats.road_files.entry import RoadEntry
 from farm.driving.formats.road_files.roads import read_roads
 from farm.driving.oracle.judge import judge_and_cut
 from farm.driving.scenario.roads.validity import validate
 from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from farm.driving.simulators.builtin.spec import BuiltinSpec
+from farm.driving.simulators.runner import SimulatorRunner
 
-ROUNDS = 9
+ROUNDS = 5
 
 
 def main(path: Path = RECORDED) -> None:
@@ -33,6 +37,7 @@ def main(path: Path = RECORDED) -> None:
 
 def _against_scipy(path: Path) -> None:
     setup, simulator = Setup.model_validate({}), BuiltinSimulator()
+    runner = SimulatorRunner(BuiltinSpec())
     roads = [road for entry in read_roads(path) if (road := validate(entry.points).road)]
     lists = [road.points.tolist() for road in roads]
     # SciPy gets its arrays ready-made, while the farm starts from lists.
@@ -48,13 +53,17 @@ def _against_scipy(path: Path) -> None:
     seconds = _seconds_each(
         {
             "SciPy splprep + splev": (scipy_spline, arrays),
-            "interpolate + validate (target 1)": (validate, lists),
+            "interpolate + validate": (validate, lists),
             "drive": (lambda road: simulator.drive(road, setup), roads),
             "judge": (
                 lambda pair: judge_and_cut(pair[0], setup, pair[1]),
                 [(road, simulator.drive(road, setup)) for road in roads],
             ),
-            "validate + drive + judge (target 10)": (whole_test, lists),
+            "validate + drive + judge": (whole_test, lists),
+            "a road in farm simulate": (
+                lambda entry: simulate_entry(entry, setup, runner, "builtin"),
+                [RoadEntry("", road.points) for road in roads],
+            ),
         }
     )
     print(f"{len(roads)} valid roads of {path.name}")

@@ -14,7 +14,7 @@ Figures = Iterable[tuple[str, float]]
 
 
 def _single() -> Figures:
-    rate = throughput.measure(24_000, 1).tests_per_s
+    rate = throughput.measure(12_000, 1).tests_per_s
     yield "one road at a time, tests/s", rate
     yield "  times Optuna with a journal", rate / peers.optuna_study(2000)
     yield "  times Ray Tune, a trial a test", rate / peers.tune_trials(200, 1)
@@ -22,11 +22,13 @@ def _single() -> Figures:
 
 
 def _batches() -> Figures:
-    measured = throughput.measure(48_000, _BATCH)
+    measured = throughput.measure(24_000, _BATCH)
     yield "batches, tests/s", measured.tests_per_s
-    yield "  times a plain pool", measured.tests_per_s / peers.plain_pool(40_000, _BATCH)
-    for kind in ("Scheduler", "Metrics"):
+    yield "  times a plain pool", measured.tests_per_s / peers.plain_pool(20_000, _BATCH)
+    drive_ms = peers.cpu_ms_per_test()
+    for kind in ("Scheduler", "Metrics", "Simulator"):
         yield f"  {kind} actor, ms of CPU a test", measured.cpu_ms_per_test[kind]
+        yield "    times a plain loop", measured.cpu_ms_per_test[kind] / drive_ms
 
 
 def _short() -> Figures:

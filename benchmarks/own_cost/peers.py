@@ -34,6 +34,15 @@ def plain_pool(tests: int, batch: int) -> float:
         return _rate([time.time() for _ in pool.imap_unordered(_test, range(tests), batch)])
 
 
+def cpu_ms_per_test() -> float:
+    """In a loop of this process."""
+    _test(0)
+    began = time.process_time()
+    for number in range(len(_roads())):
+        _test(number)
+    return 1000 * (time.process_time() - began) / len(_roads())
+
+
 def optuna_study(tests: int) -> float:
     """A trial for each test, with the random sampler and a journal file."""
     workers = allotted_cpus()

@@ -4,6 +4,7 @@ import json
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -124,11 +125,16 @@ def unpack_columns(packed: bytes) -> tuple[Columns, Columns]:
     signals = {name: values[row * count : (row + 1) * count] for row, name in enumerate(names)}
     columns: dict[str, NDArray[np.floating]] = {}
     start = len(names) * count
-    for bit, name in enumerate(COLUMNS):
-        if mask >> bit & 1:
-            end = len(values) if name == "others" else start + count * (8 if name == "box" else 1)
-            columns[name], start = values[start:end], end
+    for name, width in _widths(mask):
+        end = start + count * width if width else len(values)
+        columns[name], start = values[start:end], end
     return columns, signals
+
+
+@cache
+def _widths(mask: int) -> list[tuple[str, int]]:
+    """The columns that are present, with their numbers for each observation; 0 stands for all the rest."""
+    return [(name, {"box": 8, "others": 0}.get(name, 1)) for name, bit in _BITS.items() if mask & bit]
 
 
 def unpack(packed: bytes) -> Trace:

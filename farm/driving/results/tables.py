@@ -48,10 +48,12 @@ def traces_table(key: RunKey, records: Sequence[TestRecord]) -> pa.Table:
     columns["signals"] = [list(signals.items()) or None for _, signals in unpacked]
     for name in COLUMNS:
         present = [trace[name] for trace in traces if name in trace]
+        if not present:
+            columns[name] = pa.nulls(len(traces), schema.TRACES.field(name).type)
+            continue
         offsets = np.cumsum([0, *(len(trace.get(name, ())) for trace in traces)], dtype=np.int32)
-        values = np.concatenate(present) if present else np.empty(0, np.float32)
-        absent = pa.array([name not in trace for trace in traces], pa.bool_())
-        columns[name] = pa.ListArray.from_arrays(offsets, values, mask=absent)
+        absent = pa.array([name not in trace for trace in traces]) if len(present) < len(traces) else None
+        columns[name] = pa.ListArray.from_arrays(offsets, np.concatenate(present), mask=absent)
     return pa.table(columns, schema=schema.TRACES)
 
 

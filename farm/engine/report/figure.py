@@ -92,8 +92,12 @@ def widest(labels: Iterable[str], size: float = 12) -> float:
 def sheet_of(figure: Figure) -> Sheet:
     """The figure as Matplotlib has it, without a footer."""
     with _own_style(figure):
-        sheet = Sheet((figure.width / _POINTS_PER_INCH, figure.height / _POINTS_PER_INCH), _POINTS_PER_INCH)
-        figure.draw(sheet)
+        return _drawn(figure)
+
+
+def _drawn(figure: Figure) -> Sheet:
+    sheet = Sheet((figure.width / _POINTS_PER_INCH, figure.height / _POINTS_PER_INCH), _POINTS_PER_INCH)
+    figure.draw(sheet)
     return sheet
 
 
@@ -120,7 +124,7 @@ def figure_file(
     box = Bbox.from_extents(0, -_FOOTER_LINE * len(footer) - 8, figure.width, figure.height)
     file = io.BytesIO()
     with _own_style(figure):
-        sheet = sheet_of(figure)
+        sheet = _drawn(figure)
         for count, line in enumerate(footer if ending != "svg" else [], 1):
             place = 6 / figure.width, -_FOOTER_LINE * count / figure.height
             sheet.text(*place, line, size=9, color=MUTED)

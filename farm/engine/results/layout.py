@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from functools import lru_cache
 
 from farm.engine.campaign.runs import RunKey
 
@@ -29,6 +30,7 @@ def safe_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:32] or "x"
 
 
+@lru_cache(maxsize=1024)
 def run_name(key: RunKey) -> str:
     """A run's file name. The digest keeps apart names that differ only in case or punctuation."""
     digest = hashlib.sha256(json.dumps([key.tool, key.setup]).encode()).hexdigest()[:8]

@@ -20,7 +20,7 @@ from farm.driving.oracle.records import Finding
 from farm.driving.oracle.trace import Trace
 from farm.driving.scenario.rules import broken_rule
 from farm.driving.scenario.setup import Setup
-from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from farm.driving.simulators.builtin.simulator import BuiltinSimulator, risk_after
 from farm.driving.simulators.registry import check_simulator
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.driving.simulators.spec import SimulatorSpec
@@ -69,13 +69,13 @@ def simulate_entry(
         road, setup = runner.prepare(entry.test, setup)
         simulator = runner.start()
         try:
-            finding, trace = judge_and_cut(road, setup, runner.drive(road, setup))
+            finding, trace = judge_and_cut(road, setup, driven := runner.drive(road, setup))
+            if isinstance(simulator, BuiltinSimulator) and not setup.agent:
+                risk = risk_after(simulator, road, setup, driven)
             if finding.failure == "collision":
                 finding = finding._replace(avoidable=runner.is_avoidable(road, setup))
         except SimulatorFault as fault:
             finding = Finding("error", str(fault).partition("\n")[0])
-        if isinstance(simulator, BuiltinSimulator) and not setup.agent:
-            risk = float(simulator.risk(road, setup))
     line = {
         "id": entry.id,
         "outcome": finding.outcome,

@@ -32,6 +32,7 @@ CONDITIONS = {
 }
 # Recorded only where they are set.
 _SENSING = ("light", "visibility_m", "worn_markings", "noise_m", "delay_s")
+_USUAL = Setup()
 
 
 def setups_of(entries: Sequence[RoadEntry], flags: Setup) -> list[Setup]:
@@ -61,7 +62,7 @@ def shared_setup(entries: Sequence[RoadEntry], flags: Setup) -> Setup:
 
 def conditions_in(setup: Setup) -> dict[str, Any]:
     """What a file of roads records of a setup."""
-    unusual = [name for name in _SENSING if getattr(setup, name) != Setup.model_fields[name].default]
+    unusual = [name for name in _SENSING if getattr(setup, name) != getattr(_USUAL, name)]
     return {name: getattr(setup, name) for name in (*CONDITIONS, *unusual)}
 
 

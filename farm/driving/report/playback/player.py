@@ -37,8 +37,8 @@ def player(scene: Scene, colour: str, title: str = "", pictures: int = 30) -> Wi
     frames = [_jpeg_uri(picture) for picture in scene.pictures(seen)]
     data = {
         "t": times.round(2).tolist(),
-        "cars": [_on_map(box) for box in scene.boxes[moments]],
-        "rivals": [[_on_map(box) for box in rival.boxes[moments]] for rival in scene.rivals],
+        "cars": _each_on_map(scene.boxes[moments]),
+        "rivals": [_each_on_map(rival.boxes[moments]) for rival in scene.rivals],
         "signals": [signal.values[moments].round(signal.digits).tolist() for signal in scene.signals],
         "pictures": list(zip(trace.t[seen].round(2).tolist(), frames, strict=False)),
         "view": scene.view_m,
@@ -89,6 +89,11 @@ def _template() -> jinja2.Template:
 def _on_map(points: Points) -> str:
     """As SVG takes them, whose y runs downwards."""
     return ("%.2f,%.2f " * len(points) % tuple((points * (1, -1)).ravel().tolist())).rstrip()
+
+
+def _each_on_map(boxes: np.ndarray) -> list[str]:
+    line = " ".join(["%.2f,%.2f"] * 4) + "\n"
+    return (line * len(boxes) % tuple((boxes * (1, -1)).ravel().tolist())).splitlines()
 
 
 def _curve(signal: Signal, across: np.ndarray, moments: np.ndarray) -> tuple[str, float]:

@@ -41,12 +41,17 @@ class Course:
         return drive(*self._inputs, parameters).T.copy()
 
     def excursions(self, driven: Samples) -> Samples:
-        """How much of the car's width is beyond the lane's edge: a share that goes on below 0 and above 1."""
-        cos, sin = np.cos(driven[3]), np.sin(driven[3])
-        x = driven[1] + _MIDDLE_AHEAD_M * cos - _MIDDLE_LEFT_M * sin
-        y = driven[2] + _MIDDLE_AHEAD_M * sin + _MIDDLE_LEFT_M * cos
-        offsets = lane_coordinates(self._road.lane_centre, x, y)[1]
-        return (np.abs(offsets) - self._road.lane_width_m / 2) / _CAR_WIDTH_M + 0.5
+        """The `excursions` of one of its drives."""
+        return excursions(self._road, driven[1], driven[2], driven[3])
+
+
+def excursions(road: Road, x: Samples, y: Samples, heading_rad: Samples) -> Samples:
+    """How much of the car's width is beyond the lane's edge: a share that goes on below 0 and above 1."""
+    cos, sin = np.cos(heading_rad), np.sin(heading_rad)
+    middle_x = x + _MIDDLE_AHEAD_M * cos - _MIDDLE_LEFT_M * sin
+    middle_y = y + _MIDDLE_AHEAD_M * sin + _MIDDLE_LEFT_M * cos
+    offsets = lane_coordinates(road.lane_centre, middle_x, middle_y)[1]
+    return (np.abs(offsets) - road.lane_width_m / 2) / _CAR_WIDTH_M + 0.5
 
 
 @njit(cache=True, error_model="numpy")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from farm.driving.oracle.trace import Trace
+from farm.driving.oracle.trace import Samples, Trace
 from farm.driving.scenario.roads.points import Points
 from farm.driving.scenario.roads.road import Road
-from farm.driving.simulators.builtin.course import Course
+from farm.driving.simulators.builtin.course import Course, excursions
 from farm.driving.simulators.builtin.graph import coarsen
 from farm.driving.simulators.builtin.parameters import Parameters
 from farm.driving.simulators.builtin.profile import Profile, load_profile
@@ -67,14 +67,24 @@ class BuiltinSimulator:
         On BeamNG a verdict depends on which way the road points on the map, and so does this. With
         `any_heading` it is averaged over 16 headings, and depends on the road's shape alone.
         """
-        profile, peaks = _profile_of(self), []
+        profile = _profile_of(self)
         turn = any_heading and profile.graph == "merged"
-        for course in _turned_courses(road, setup) if turn else [_course(road, setup, profile)]:
-            excursions = course.excursions(course.drive(_parameters(profile, setup)))
-            peaks.append(float(excursions.max() + _MEAN_WEIGHT * excursions.mean()))
-        past = sum(peaks) / len(peaks) - setup.oob_tolerance
-        # Unlike the logistic function, this one doesn't round to 0 or 1, which would tie roads.
-        return 0.5 + 0.5 * past / math.hypot(past, _RISK_SCALE)
+        courses = _turned_courses(road, setup) if turn else [_course(road, setup, profile)]
+        return _risk([one.excursions(one.drive(_parameters(profile, setup))) for one in courses], setup)
+
+
+def risk_after(simulator: BuiltinSimulator, road: Road, setup: "Setup", driven: Trace) -> float:
+    """The `risk` of a road that its own driver has just driven. Only a subclass has to drive again."""
+    if type(simulator) is not BuiltinSimulator:
+        return float(simulator.risk(road, setup))
+    return _risk([excursions(road, driven.x, driven.y, driven.heading_rad)], setup)
+
+
+def _risk(drives: list[Samples], setup: "Setup") -> float:
+    peaks = [float(one.max() + _MEAN_WEIGHT * one.mean()) for one in drives]
+    past = sum(peaks) / len(peaks) - setup.oob_tolerance
+    # Unlike the logistic function, this one doesn't round to 0 or 1, which would tie roads.
+    return 0.5 + 0.5 * past / math.hypot(past, _RISK_SCALE)
 
 
 def _profile_of(simulator: BuiltinSimulator) -> Profile:
