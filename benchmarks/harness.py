@@ -21,6 +21,7 @@ class Sample(NamedTuple):
     at: float
     tests: int
     memory_bytes: dict[str, int]
+    cpu_s: float
 
 
 class _Sampler:
@@ -47,7 +48,9 @@ class _Sampler:
             self._actors = {kind: one for one, kind in found.items() if kind in ("Scheduler", "Metrics")}
         job = status["jobs"][0]
         memory = {name: process.memory_info().rss for name, process in self._actors.items()}
-        self.samples.append(Sample(time.time(), sum(job["tests"].values()), memory))
+        self.samples.append(
+            Sample(time.time(), sum(job["tests"].values()), memory, Family(os.getpid()).cpu_s())
+        )
 
 
 def sampled(campaign: dict[str, Any]) -> list[Sample]:

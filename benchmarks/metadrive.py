@@ -35,8 +35,10 @@ def throughput(tests: int, agent: str | None) -> None:
     roads = recorded_roads(tests // RUNS)
     drive = partial(_drive_here, Setup(agent=agent))
     with multiprocessing.get_context("spawn").Pool(CORES, drive, (roads[0],)) as pool:
-        ends = [time.time() for _ in pool.imap_unordered(drive, roads * RUNS)]
-    baseline = _steady_rate(ends, list(range(len(ends))), len(ends))
+        ends = [(time.time(), cpu_s) for cpu_s in pool.imap_unordered(drive, roads * RUNS)]
+    done, total = list(range(len(ends))), len(ends)
+    pool_rate = _steady_rate([at for at, _ in ends], done, total)
+    pool_cpu_rate = _steady_rate(np.cumsum([cpu_s for _, cpu_s in ends]).tolist(), done, total)
     with tempfile.TemporaryDirectory() as gate:
         file = Path(gate, "roads.jsonl")
         file.write_text("\n".join(json.dumps({"road_points": road.points.tolist()}) for road in roads))
@@ -47,9 +49,14 @@ def throughput(tests: int, agent: str | None) -> None:
                 "setups": {"plain": {"budget": f"{len(roads)} tests", "repetitions": RUNS, "agent": agent}},
             }
         )
-    rate = _steady_rate([sample.at for sample in samples], [sample.tests for sample in samples], len(ends))
-    print(f"{agent or 'its own driver'}, {len(ends)} tests:", end=" ")
-    print(f"pool {baseline:.1f} a second, farm {rate:.1f}, ratio {rate / baseline:.2f}")
+    done = [sample.tests for sample in samples]
+    print(f"{agent or 'Its own driver'}, {total} tests")
+    for unit, baseline, times in (
+        ("second", pool_rate, [sample.at for sample in samples]),
+        ("CPU second", pool_cpu_rate, [sample.cpu_s for sample in samples]),
+    ):
+        rate = _steady_rate(times, done, total)
+        print(f"  a {unit}: pool {baseline:.1f}, farm {rate:.1f}, ratio {rate / baseline:.2f}")
 
 
 def memory(tests: int) -> None:
@@ -75,10 +82,12 @@ def _steady_rate(times: list[float], done: list[int], total: int) -> float:
 _world = cache(World)
 
 
-def _drive_here(setup: Setup, road: Road) -> str:
-    """The same drive and verdict, with MetaDrive in this very process."""
+def _drive_here(setup: Setup, road: Road) -> float:
+    """The CPU time of the same drive and verdict, with MetaDrive in this very process."""
+    began = time.process_time()
     car = MetadriveCar(partial(call, _world()), road, setup)
-    return judge(road, setup, drive_in_steps(car, road, setup)).outcome
+    judge(road, setup, drive_in_steps(car, road, setup))
+    return time.process_time() - began
 
 
 if __name__ == "__main__":

@@ -24,6 +24,14 @@ class Family:
                     found[process] = title[1]
         return found
 
+    def cpu_s(self) -> float:
+        """The CPU time of all processes, and of the children that they have waited for."""
+        total = 0.0
+        for process in [self._root, *self._root.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
+
     def memory_bytes(self) -> int:
         """The proportional set size of all processes, in which a page that several share counts once."""
         total = 0
