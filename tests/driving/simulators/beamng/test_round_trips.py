@@ -1,4 +1,4 @@
-"""What crosses the pipe to beamngpy in a Python of its own."""
+"""What crosses the pipe to beamngpy in a Python of its own, and what goes on to the instance."""
 
 from collections import Counter
 
@@ -36,9 +36,16 @@ def test_own_drivers_drive_is_one_call_and_equals_the_one_in_steps(install, runn
 
 
 def test_agents_step_is_one_call(install, runner, calls):
-    found = runner(install(release="0.26").spec()).test(SHORT, Setup(agent="pure-pursuit"))
+    home = install(release="0.26", notes_all=True)
 
-    assert (calls["observe"], calls["advance"]) == (1, len(unpack(found.trace)) - 1)
+    steps = len(unpack(runner(home.spec()).test(SHORT, Setup(agent="pure-pursuit")).trace)) - 1
+
+    assert (calls["observe"], calls["advance"]) == (1, steps)
+    sent = Counter(request["type"] for request in home.journals()[0])
+    assert {name: count for name, count in sent.items() if count >= steps} == {
+        **dict.fromkeys(["V.Control", "Step"], steps),
+        **dict.fromkeys(["SensorRequest", "V.SensorRequest", "GetBBoxCorners"], steps + 1),
+    }
 
 
 def test_reply_timeout_bounds_each_answer_and_not_the_whole_drive(install, runner):

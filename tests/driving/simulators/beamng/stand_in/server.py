@@ -130,7 +130,7 @@ class Server:
     def _answer(self, connection, prefix, request):
         name = prefix + request["type"]
         self._seen[name] += 1
-        if name not in CHATTER or self._seen[name] == 1:
+        if name not in CHATTER or self._seen[name] == 1 or self._settings.get("notes_all"):
             self._note(name, request)
         action = self._fault_at(name)
         self._strike(action)
