@@ -125,3 +125,27 @@ def test_a_tool_gains_nothing_over_its_rivals_by_conditions_of_its_own(ray_clust
     assert both.tests.set_index("tool").failure["icy"] == "lane_departure"
     assert both.summary.coverage.tolist() == [0, 0]
     assert "scenarios of icy don't score" in Summary.of([both.location]).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("tool", "sentence"),
+    [("random", "no tool searched there, so that is no limit"), ("apex", "lies between 15 and 80")],
+)
+def test_only_a_search_gives_a_grid_a_limit(ray_cluster, tmp_path, tool, sentence):
+    setup = {"agent": "pure-pursuit", "budget": "4 tests", "grid": {"speed_limit_kmh": [15, 80]}}
+    farm.run({"tools": {tool: tool}, "setups": {"s": setup}}, tmp_path)
+
+    assert sentence in (tmp_path / "report.html").read_text()
+
+
+def test_a_comparison_maps_where_one_is_worse_and_gates_on_progress_and_failures(ray_cluster, write):
+    rows = "".join(f"{gap},{aside / 4}\n" for gap in range(40, 100, 10) for aside in range(12))
+    folder = write({"tests.csv": f"gap_m,offset_m\n{rows}"})
+    agents = ["--agent", "blind=pure-pursuit", "--agent", "careful=careful-driver", "--redrives", "0"]
+    flags = ["compare", folder / "tests.csv", "--scenario", "obstacle", *agents, "--out", folder / "out"]
+
+    verdict = farm_here(*flags, "--max-failures", "0")
+    assert verdict.startswith("careful is safer") and "careful is clearly worse in progress" in verdict
+    assert "blind is worse with offset_m below" in (folder / "out/report.html").read_text()
+    farm_here(*flags, "--max-worse", "progress=5%", "--junit", folder / "gate.xml", status=3)
+    assert 'type="gate"' in (folder / "gate.xml").read_text()

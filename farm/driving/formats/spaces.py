@@ -44,14 +44,14 @@ def space_of(setup: Setup) -> Space | None:
         return None
     family = family_of(setup.scenario)
     given: dict[str, Any] = {}
-    for name, entry in (setup.parameters or family.ranges).items():
+    for name, entry in family.parameters_under(setup).items():
         if file := rows_file(name, entry):
             rows = [values for _, _, values in _table(file, family)]
             own = [column for column in rows[0] if field_name(column) == field_name(name)]
             given |= {
                 column: Distribution.among("rows", [row[column] for row in rows]) for column in own or rows[0]
             }
-        elif setup.parameters or name not in setup.model_fields_set:
+        else:
             given[name] = distribution_of(entry) or entry
     if len({len(entry.values) for entry in given.values() if getattr(entry, "kind", "") == "rows"}) > 1:
         raise InputError("Rows are drawn whole, so they must all come from one file.")

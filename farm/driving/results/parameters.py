@@ -23,8 +23,9 @@ def parameters_in(tests: pa.Table) -> list[dict[str, Any]]:
 
 def varied_in(setup: Setup) -> dict[str, Distribution]:
     """How a setup varies its parameters, by their normal keys. No file is read, so rows have no values."""
-    ranges = FAMILIES[setup.scenario].ranges if setup.scenario in FAMILIES else {}
-    given = setup.parameters or ranges
+    given = (
+        FAMILIES[setup.scenario].parameters_under(setup) if setup.scenario in FAMILIES else setup.parameters
+    )
     entries = {
         normal_key(name): Distribution("rows") if rows_file(name, entry) else distribution_of(entry)
         for name, entry in given.items()

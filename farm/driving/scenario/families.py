@@ -19,6 +19,7 @@ from farm.driving.scenario.script import (
     Trajectory,
     When,
 )
+from farm.driving.scenario.setup import CONDITIONS, Setup
 
 _LENGTH_M, _WIDTH_M, _ = SIZES["car"]
 _LANE_M = 3.5
@@ -50,6 +51,11 @@ class Family(NamedTuple):
             if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
         }
         return cls(name, function, defaults, ranges)
+
+    def parameters_under(self, setup: Setup) -> dict[str, Any]:
+        """The setup's, or else the `ranges`, but for a condition that the setup has changed."""
+        changed = [name for name in CONDITIONS if getattr(setup, name) != Setup.model_fields[name].default]
+        return setup.parameters or {name: span for name, span in self.ranges.items() if name not in changed}
 
 
 def cut_in(

@@ -1,5 +1,7 @@
 """Whose fault a failed drive was."""
 
+import math
+
 import pytest
 
 from farm import Setup
@@ -25,7 +27,7 @@ def outcomes(bench):
 
 
 def stall(bench):
-    return stall_of(bench.policy.pool.outage(wanted=True), {}, 60, lambda: False)
+    return stall_of(bench.policy.pool.outage(wanted=True), {}, 60, lambda: math.inf)
 
 
 @pytest.mark.parametrize("nodes", ["a", "aa", "abcdefgh"])

@@ -20,6 +20,7 @@ from farm.driving.formats.spaces import space_of, tests_in_tables
 from farm.driving.generators.run import Result
 from farm.driving.generators.submitting import pack_test
 from farm.driving.oracle.records import Finding
+from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.rules import broken_rule
 from farm.driving.scenario.script import Scenario
 from farm.driving.scenario.setup import Setup
@@ -72,8 +73,8 @@ class Bench:
         if hasattr(tests, "road_points") and not hasattr(tests, "itertuples"):  # a stored test
             scenario = getattr(tests, "scenario", None)
             return [self.entry(scenario or tests.road_points)]
-        if isinstance(tests, Scenario | Mapping):
-            return [self.entry(tests)]
+        if isinstance(tests, Scenario | Mapping | Road):
+            return [self.entry(getattr(tests, "points", tests))]
         if hasattr(tests, "itertuples"):
             raise InputError("Give the results folder, or for a table its rows' road_points or parameters.")
         tests = list(tests) if np.iterable(tests) else []
