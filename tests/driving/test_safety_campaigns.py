@@ -139,7 +139,7 @@ def test_only_a_search_gives_a_grid_a_limit(ray_cluster, tmp_path, tool, sentenc
 
 
 def test_a_comparison_maps_where_one_is_worse_and_gates_on_progress_and_failures(ray_cluster, write):
-    rows = "".join(f"{gap},{aside / 4}\n" for gap in range(40, 100, 10) for aside in range(12))
+    rows = "".join(f"{gap},{aside / 4}\n" for gap in range(40, 100, 6) for aside in range(12))
     folder = write({"tests.csv": f"gap_m,offset_m\n{rows}"})
     agents = ["--agent", "blind=pure-pursuit", "--agent", "careful=careful-driver", "--redrives", "0"]
     flags = ["compare", folder / "tests.csv", "--scenario", "obstacle", *agents, "--out", folder / "out"]

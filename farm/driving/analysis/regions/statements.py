@@ -18,7 +18,7 @@ Flags = NDArray[np.bool_]
 _LEAST_CHECKED = 10
 _MAX_CONDITIONS, _MAX_AXES, _STEPS = 3, 4, 50
 # A region keeps this far from what speaks against it, and has at most this share unexplored.
-_CLEARANCE, _MAX_UNEXPLORED = 0.01, 0.08
+_CLEARANCE, _MAX_UNEXPLORED = 0.01, 0.06
 _LEAST_SHARE, _COST_OF_CONDITION = 0.02, 0.85
 
 
@@ -45,6 +45,7 @@ def about_one(axes: Sequence[Axis], sample: Sample) -> list[str]:
     """Up to two regions without failures, and one with nothing else."""
     finding, checking = _halves(sample)
     known, sentences = SafetyMap.of(axes, finding), []
+    known.samples = [sample]  # Where the other half lies gives none of its outcomes away.
     for fails, verdicts, most in ((False, (0, 2), 2), (True, (1, 3), 1)):
         against = finding.points[finding.has_failed != fails]
         for region, _ in zip(_regions(known, verdicts, against), range(most), strict=False):
@@ -63,6 +64,7 @@ def about_two(axes: Sequence[Axis], samples: Mapping[str, Sample]) -> list[str]:
     """For each agent, a region in which it fails and the other doesn't."""
     halves = {name: _halves(sample) for name, sample in samples.items()}
     known, sentences = SafetyMap.between(axes, {name: own[0] for name, own in halves.items()}), []
+    known.samples = list(samples.values())
     for verdict, names in ((1, list(samples)), (2, list(samples)[::-1])):
         # The region may reach into where both fail or pass, but is for the most part one of difference.
         region = next(_regions(known, [verdict], np.empty((0, len(axes))), purity=0.7), None)
