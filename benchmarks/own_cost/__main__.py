@@ -36,6 +36,19 @@ def _short() -> Figures:
     yield "a later farm.run, s", waiting.later_run_s()
 
 
+def _competition() -> Figures:
+    whole_s, report_s = waiting.run_with_report_s("sbst21")
+    yield "farm run sbst21, s", whole_s
+    yield "  the report's share", report_s / whole_s
+
+
+def _compiler() -> Figures:
+    for name, campaign in (("20 tests", waiting.TWENTY_TESTS), ("alks", "alks")):
+        first_s, second_s = waiting.first_and_second_s(campaign)
+        yield f"the first farm run of {name}, s", first_s
+        yield "  of that for the compiler, s", first_s - second_s
+
+
 def _pool(simulators: int, seconds: int) -> Figures:
     measured = scale.measure(simulators, seconds)
     yield f"{simulators} simulators all driving, s", measured.all_driving_s
@@ -47,8 +60,8 @@ PARTS: dict[str, Callable[[], Figures]] = {
     "single": _single,
     "batches": _batches,
     "short": _short,
-    "competition": lambda: [("farm run sbst21, s", waiting.run_s("sbst21"))],
-    "compiler": lambda: [("waiting for the compiler, s", waiting.compiler_s())],
+    "competition": _competition,
+    "compiler": _compiler,
     "packages": lambda: [("a tool with pip: ready, s", waiting.tool_ready_s())],
     "export": lambda: [("farm export of 5,000 tests, s", waiting.export_s(5000))],
     "64": lambda: _pool(64, 10),

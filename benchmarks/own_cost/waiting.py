@@ -31,6 +31,14 @@ def run_s(campaign: dict[str, Any] | str, **variables: str) -> float:
         return seconds_for(Path(name), *farm_run(Path(name), campaign), **variables)
 
 
+def run_with_report_s(preset: str) -> tuple[float, float]:
+    """The whole of `farm run`, and the part of it from the last run's end until the report is written."""
+    with tempfile.TemporaryDirectory() as name:
+        whole_s, out = seconds_for(Path(name), *farm_run(Path(name), preset)), Path(name, "out")
+        ended = max(file.stat().st_mtime for file in out.glob("runs/*"))
+        return whole_s, (out / "report.html").stat().st_mtime - ended
+
+
 def later_run_s() -> float:
     """The median of three calls of `farm.run` that follow a first in one process."""
     with tempfile.TemporaryDirectory() as name:
@@ -38,11 +46,10 @@ def later_run_s() -> float:
         return median(json.loads(Path(name, "seconds").read_text())[1:])
 
 
-def compiler_s() -> float:
-    """How much longer a short run takes with nothing in Numba's cache."""
+def first_and_second_s(campaign: dict[str, Any] | str) -> tuple[float, float]:
+    """A run with nothing in Numba's cache, and the next."""
     with tempfile.TemporaryDirectory() as cache:
-        first, second = (run_s(TWENTY_TESTS, NUMBA_CACHE_DIR=cache) for _ in range(2))
-    return first - second
+        return run_s(campaign, NUMBA_CACHE_DIR=cache), run_s(campaign, NUMBA_CACHE_DIR=cache)
 
 
 def tool_ready_s() -> float:
