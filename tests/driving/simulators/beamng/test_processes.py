@@ -243,6 +243,8 @@ def test_a_thousand_tests_leave_memory_and_descriptors_flat(install, runner):
 
 def test_each_of_a_fixed_number_of_instances_gets_a_gpu_of_its_own(install, runner, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5")
+    # They take turns by their ports, so no other test's instance may come between.
+    monkeypatch.setattr("farm.driving.simulators.beamng.ports.PORTS", range(26400, 26410))
     home = install()
     for number in (0, 1):
         runner(home.spec(instances=2, env={"PICKED_GPU": "{gpu}"}), Slot(number)).start()
