@@ -101,7 +101,7 @@ def test_evosuites_tests_cover_and_kill_in_the_shared_jvm(classes, jdk8, tmp_pat
     for stage in STAGE_NAMES:
         rows |= runs.run_stage(stage, campaign, runs.pin(campaign), campaign.runs()[0], rows, tmp_path)
 
-    assert rows["coverage"][0]["branches_covered"] == 4
+    assert rows["coverage"][0]["branches_covered"] == 4, rows["generation"]
     # The agent's rewritten classes are remembered, and one mutant must not get another's.
     verdicts = {(row["method"], row["status"]) for row in rows["mutants"]}
     assert ("isSmall", "killed") in verdicts and ("sum", "killed") in verdicts
