@@ -2,17 +2,22 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 
 import psutil
 import pytest
 
+from farm.core.errors import InputError
+from farm.operations.monitoring.discovery import default_folder
+from farm.operations.monitoring.runbook import first_step
 from tests.support.farms import (
     FARM,
     background,
     count_stored,
     drives,
+    farm_here,
     kill_family,
     living,
     stored_runs,
@@ -24,7 +29,17 @@ from tests.support.farms import (
 pytestmark = [pytest.mark.starts_ray, pytest.mark.skipif(os.name != "posix", reason="signals")]
 
 
-def test_campaign_survives_each_way_of_being_stopped(tmp_path, undisturbed, farm_cli):
+def advice_for_a_farm_that_is_gone(out):
+    """Follows the first step of FarmNotAnswering, up to the command that it ends in."""
+    step = first_step("FarmNotAnswering", [("DIR", str(out))])
+    look, mend, _ = (shlex.split(command)[1:] for command in re.findall("`(.*?)`", step))
+    with pytest.raises(InputError, match="No farm of yours is running"):
+        farm_here(*look)
+    return mend
+
+
+def test_campaign_survives_each_way_of_being_stopped(tmp_path, undisturbed, farm_cli, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     campaign, out, log = (
         write_campaign(tmp_path, seconds=0.5, instances=1),
         tmp_path / "out",
@@ -46,7 +61,9 @@ def test_campaign_survives_each_way_of_being_stopped(tmp_path, undisturbed, farm
             wait_until(lambda family=family: not living(family), timeout=10)
         if status > 0:
             assert set(stored_runs(out).status) == {"cancelled"}, way
-        command, stored = ["resume", out], count_stored(out)
+        command, stored = advice_for_a_farm_that_is_gone(out), count_stored(out)
+        # Prometheus raises FarmNotAnswering for a target that is left. A resume clears its forerunner's.
+        assert len(list(default_folder().glob("*.json"))) == (status < 0), way
     assert stored < len(undisturbed)
     assert "Traceback" not in log.read_text()
 

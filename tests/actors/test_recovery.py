@@ -1,6 +1,7 @@
 """Real faults in mid-campaign. Each campaign must end with exactly the tests of an undisturbed one."""
 
 import os
+import shlex
 import signal
 import subprocess
 import time
@@ -16,6 +17,7 @@ from farm_actors.cluster import heartbeat
 from tests.support.farms import (
     count_stored,
     drives,
+    farm_here,
     living,
     ray_processes,
     stored_runs,
@@ -144,10 +146,32 @@ def small_disk(tmp_path):
 def test_full_disk_holds_the_campaign_until_there_is_room(tmp_path, small_disk, undisturbed):
     out = small_disk / "out"
 
+    def status():
+        return Client.find(str(out)).get("/status.json")
+
+    def warnings():
+        return [one for one in status()["health"]["problems"] if one["name"] == "FarmDiskNearlyFull"]
+
+    def buy_time_as_advised():
+        [warning] = wait_until(warnings)
+        command = shlex.split(warning["advice"].split("`")[1])[1:]
+        farm_here(*command)
+        try:
+            wait_until(lambda: status()["jobs"][0]["status"] == "paused")
+            wait_until(lambda: all(one["state"] != "busy" for one in status()["simulators"]))
+            before = len(drives(tmp_path))
+            time.sleep(1)
+            assert len(drives(tmp_path)) == before < DRIVES
+            subprocess.run(["mount", "-o", "remount,size=2g", small_disk], check=True)
+            wait_until(lambda: not warnings())
+            subprocess.run(["mount", "-o", "remount,size=4m", small_disk], check=True)
+        finally:
+            farm_here("continue", *command[1:])
+
     def fault():
+        buy_time_as_advised()
         with pytest.raises(OSError, match="No space"):
             (small_disk / "ballast").write_bytes(bytes(5 * 2**20))
-        status = lambda: Client.find(str(out)).get("/status.json")  # noqa: E731
         wait_until(lambda: any("No space" in error["message"] for error in status()["errors"]))
         assert count_stored(out) > 0
         (small_disk / "ballast").unlink()
