@@ -5,7 +5,9 @@ import zipfile
 
 import pytest
 
+from farm.java.assessment import mutation
 from farm.java.assessment.one_suite import assess_tests, remarks
+from farm.java.assessment.runner import SuiteRunner
 from farm.java.campaign import Assessing
 from farm.java.jvm import toolkit
 from farm.java.jvm.jdk import Jdk
@@ -150,6 +152,36 @@ def test_what_a_static_initialiser_reaches_faces_every_test(classes, write):
         "Holder.java": f"package org.example; {holder}",
     }
     assert figures(write(sources), classes / "subject")["mutants_killed"] == 2
+
+
+def test_turns_are_counted_in_the_tests_own_loops_and_around_tests(classes, write, monkeypatch):
+    monkeypatch.setattr(mutation, "_TURNS", 1000)
+    busy = "@BeforeClass public static void up() { for (int i = 0; i < 5000; i++) Counter.twice(i); } }"
+    test = junit("T", waits="while (Counter.ticket() < 3) {}")[:-1] + busy
+    causes = []
+    run = SuiteRunner.run
+
+    def noting(*args, **options):
+        result = run(*args, **options)
+        causes.extend(failure.message for failure in result.failures.values())
+        return result
+
+    monkeypatch.setattr(SuiteRunner, "run", noting)
+    assert figures(write({"T.java": test}), classes / "subject")["mutants_killed"] == 2
+    assert causes == ["java.lang.Error: endless loop"] * 2
+
+
+def test_code_that_runs_once_in_a_jvm_is_covered_and_a_test_that_needs_that_is_broken(jdk, tmp_path, write):
+    source = """public class Once { static boolean claim() {
+        if (java.security.Security.getProperty("claimed") != null)
+            return false;
+        java.security.Security.setProperty("claimed", "");
+        return true;
+    } }"""
+    subject = compiled(jdk, tmp_path / "once", "Once", source)
+    test = "public class T { @org.junit.Test public void first() { assert Once.claim(); } }"
+    found = figures(write({"T.java": test}), subject, "Once")
+    assert (found["missed_lines"], found["broken"]) == ([1, 3], 1)
 
 
 def test_assertions_and_logging_have_no_mutants(jdk, tmp_path):

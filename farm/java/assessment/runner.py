@@ -15,7 +15,7 @@ from farm.java.assessment.bench import Bench, Program, as_text
 from farm.java.jvm.confinement import Stopped
 from farm.java.suite import Files, write_files
 
-Mode = Literal["all", "cover", "kill"]
+Mode = Literal["all", "cover", "try_cover", "kill"]
 
 _NO_LOOP_LIMIT = 2**62
 # For what is outside any test, where frameworks start and large classes load.
@@ -23,6 +23,7 @@ _OUTSIDE_TESTS_S = 15.0
 # Time is sampled, and the JVM's compiler and collector have their part in it.
 _GRACE_S = 0.3
 _SUITE_S = 600.0
+_CUT_SHORT_S = 1.5
 # Once a mutant is killed, the rest of its run gets about as long as a new JVM takes, within these.
 _AFTER_KILL_S = (1.0, 4.0)
 # SuiteRunner.java's exit code.
@@ -81,7 +82,7 @@ class SuiteRunner:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._discard()
+        self.end_jvm()
 
     def run(
         self,
@@ -96,7 +97,8 @@ class SuiteRunner:
         """Run the tests on a variant of the class: all of them, or to `kill` only until one fails.
 
         A test has `test_s`, or its own timeout; those known to be `endless` are cut short. `only` has the
-        tests to run, if not all, each with its class.
+        tests to run, if not all, each with its class. `try_cover` cuts every test short, and gives up with a
+        fatal failure as soon as the JVM stops.
         """
         result, done, suspects = SuiteRun(), set(skip), set[str]()
         file = self._bench.target.variant(variant)
@@ -109,14 +111,17 @@ class SuiteRunner:
             self._jvm = jvm = self._jvm or self._start()
             named = ["only", *only.keys() - done] if only else ["skip", *done]
             jvm.request(mode, file, max_turns, " ".join(classes), *named)
-            watch = _Watch(jvm, result, test_s, endless, mode == "kill")
+            watch = _Watch(jvm, result, test_s, endless, mode)
             try:
                 is_clean = watch.follow()
             except Stopped as stop:
-                self._discard()
+                self.end_jvm()
                 if mode == "kill" and result.failures:
                     break
                 place, failure = watch.blame(stop)
+                if mode == "try_cover":
+                    result.failures[place] = failure
+                    break
                 done |= watch.finished - {place}
                 # An earlier test's leftovers may be the cause, or something outside: it gets a new JVM first.
                 if place not in suspects and (failure.cause != "timeout" or not place):
@@ -132,7 +137,7 @@ class SuiteRunner:
                     break
                 continue
             if not (is_clean and self._reuse and jvm.clear_files()):
-                self._discard()
+                self.end_jvm()
             break
         return result
 
@@ -149,7 +154,8 @@ class SuiteRunner:
         classpath = [self._folder, *bench.project.resources, *bench.classpath, *attach]
         return Program(bench, classpath, *options, "sdcfarm.SuiteRunner", bench.target.name, with_data=True)
 
-    def _discard(self) -> None:
+    def end_jvm(self) -> None:
+        """The next run gets a new one."""
         if self._jvm:
             self._jvm.close()
         self._jvm = None
@@ -159,13 +165,13 @@ class _Watch:
     """Follows a JVM through one request, keeping the time of the test that it is in."""
 
     def __init__(
-        self, jvm: Program, result: SuiteRun, test_s: float, endless: Collection[str], kills: bool
+        self, jvm: Program, result: SuiteRun, test_s: float, endless: Collection[str], mode: Mode
     ) -> None:
         self._jvm, self._result, self._test_s, self._endless = jvm, result, test_s, endless
         self.place = self._class = self._last_test = ""
         self.finished: set[str] = set()
         self._began_s = self._deadline = 0.0
-        self._kills, self._last_deadline = kills, math.inf
+        self._mode, self._last_deadline = mode, math.inf
         self._allow(_OUTSIDE_TESTS_S)
         result.coverage.append(b"")
 
@@ -214,14 +220,15 @@ class _Watch:
             case ["fail", test, cause, message]:
                 result.failures.setdefault(test, Failure(cause, as_text(message)))
                 result.failed_calls.add((test, result.calls[test]))
-                if self._kills:
+                if self._mode == "kill":
                     least_s, most_s = _AFTER_KILL_S
                     grace_s = min(max(least_s, 1.5 * self._jvm.first_test_s), most_s)
                     self._last_deadline = self._jvm.process.own_s + grace_s
             case ["covered", data]:
                 result.coverage[-1] = base64.b64decode(data)
-            case ["end", turns]:
+            case ["turns", turns]:
                 result.most_turns = max(result.most_turns, int(turns))
+            case ["end"]:
                 self._jvm.first_test_s = self._jvm.first_test_s or self._jvm.process.own_s
                 took_s = self._jvm.process.own_s - self._began_s
                 result.seconds[self.place] = max(took_s, result.seconds.get(self.place, 0.0))
@@ -230,5 +237,6 @@ class _Watch:
                 self._allow(max(self._test_s, _OUTSIDE_TESTS_S))
 
     def _allow(self, seconds: float) -> None:
-        at_most = 1.5 if self.place in self._endless else math.inf
+        is_cut_short = self.place in self._endless or (self._mode == "try_cover" and "#" in self.place)
+        at_most = _CUT_SHORT_S if is_cut_short else math.inf
         self._deadline = min(self._jvm.process.own_s + min(seconds, at_most) + _GRACE_S, self._last_deadline)

@@ -45,11 +45,16 @@ def compile_tests(bench: Bench, rows: Rows) -> Rows:
 def find_broken(bench: Bench, rows: Rows) -> Rows:
     """Run the suite five times, and count its tests.
 
-    A test that fails once is broken; one that ends its JVM isn't run again.
+    A test that fails once is broken; one that ends its JVM isn't run again. Starting a JVM costs more than
+    most suites do, so this one measures the coverage too, unless a test is slow or ends it.
     """
     failures: dict[str, Failure] = {}
     runs: list[SuiteRun] = []
     with SuiteRunner(bench, files_in(rows, "bytecode")) as runner:
+        # Some code runs only once in a JVM, so this goes first, and tests that fail here get a new one.
+        covering = runner.run("instrumented", "try_cover", 2 * bench.settings.test_timeout)
+        if covering.failures:
+            runner.end_jvm()
         for _ in range(STABILITY_RUNS):
             fatal = [test for test, failure in failures.items() if failure.fatal]
             runs.append(run := runner.run("original", "all", 2 * bench.settings.test_timeout, fatal))
@@ -62,7 +67,9 @@ def find_broken(bench: Bench, rows: Rows) -> Rows:
         "failures": [{"test": test} | failure._asdict() for test, failure in failures.items()],
         "missing": missing_from_classpath(failure.message for failure in failures.values()),
     }
-    return {"stability": [figures]}
+    if any(failure.fatal for failure in (*covering.failures.values(), *failures.values())):
+        return {"stability": [figures]}
+    return {"stability": [figures], **_coverage(bench, covering)}
 
 
 def _counts(runs: list[SuiteRun]) -> tuple[int, int]:
@@ -81,10 +88,17 @@ def _counts(runs: list[SuiteRun]) -> tuple[int, int]:
 
 
 def cover(bench: Bench, rows: Rows) -> Rows:
-    """Measure the class's lines and branches with JaCoCo. Broken tests count too."""
+    """Measure the class's lines and branches, unless `find_broken` has. Broken tests count too."""
+    if rows.get("coverage"):
+        return {}
     endless = [f["test"] for f in rows["stability"][0]["failures"] if f["cause"] == "timeout"]
     with SuiteRunner(bench, files_in(rows, "bytecode")) as runner:
         run = runner.run("instrumented", "cover", 2 * bench.settings.test_timeout, endless=endless)
+    return _coverage(bench, run)
+
+
+def _coverage(bench: Bench, run: SuiteRun) -> Rows:
+    """JaCoCo's counts for what a run has executed."""
     (executed := bench.scratch / "jacoco.exec").write_bytes(b"".join(run.coverage))
     said = toolkit.analyse(bench.jdk, "Coverage", bench.target.variant("original"), executed)
     branches, branches_covered, *words = said.split() or ["0", "0"]

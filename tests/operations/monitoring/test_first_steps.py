@@ -3,6 +3,7 @@
 import re
 import shlex
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -71,16 +72,24 @@ class Watched:
 
     def shows(self, name, skipping_s=0):
         """A late report of the time before the fault would undo one skip, so each look has its own."""
-        return wait_until(lambda: self.problem(name) or self.skip(skipping_s), timeout=60, every=0.3)
+
+        def look():
+            if skipping_s:
+                self.skip(skipping_s)
+                time.sleep(1.2)  # A healthy farm would report again by then.
+            return self.problem(name)
+
+        return wait_until(look, timeout=60)
 
 
 def through_a_crash_loop(watched, folder):
     (folder / "crash").touch()
+    before = watched.tests()
     problem = watched.shows("FarmSimulatorCrashLooping")
     assert "under Recent errors" in problem["advice"]
     errors = [error for error in watched.status()["errors"] if error["node"] == problem["node"]]
     assert any("out of video memory" in error["message"] for error in errors)
-    watched.drives_on()
+    assert watched.tests() > before
 
     (folder / "crash").unlink()
     watched.drives_on()

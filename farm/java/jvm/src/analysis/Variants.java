@@ -171,7 +171,7 @@ public final class Variants {
         return writer.toByteArray();
     }
 
-    /** The class, calling Loops.turn before each backward jump. */
+    /** The class, calling Loops at each method's start and before each backward jump. */
     private static byte[] countingLoops(byte[] bytes) {
         ClassWriter writer = new ClassWriter(0);
         new ClassReader(bytes)
@@ -189,6 +189,12 @@ public final class Variants {
                                         Opcodes.ASM9,
                                         super.visitMethod(access, name, type, generic, thrown)) {
                                     @Override
+                                    public void visitCode() {
+                                        super.visitCode();
+                                        count("call");
+                                    }
+
+                                    @Override
                                     public void visitLabel(Label label) {
                                         passed.add(label);
                                         super.visitLabel(label);
@@ -197,14 +203,14 @@ public final class Variants {
                                     @Override
                                     public void visitJumpInsn(int opcode, Label target) {
                                         if (passed.contains(target)) {
-                                            super.visitMethodInsn(
-                                                    Opcodes.INVOKESTATIC,
-                                                    "sdcfarm/Loops",
-                                                    "turn",
-                                                    "()V",
-                                                    false);
+                                            count("turn");
                                         }
                                         super.visitJumpInsn(opcode, target);
+                                    }
+
+                                    private void count(String what) {
+                                        super.visitMethodInsn(
+                                                Opcodes.INVOKESTATIC, "sdcfarm/Loops", what, "()V", false);
                                     }
                                 };
                             }

@@ -111,7 +111,7 @@ final class ClassRun implements PostDiscoveryFilter, TestExecutionListener {
     public void executionStarted(TestIdentifier test) {
         if (isFollowed(test)) {
             Reach.send(testClass);
-            Loops.turns = 0;
+            Loops.restart();
             Channel.send("start", nameOf(test));
             sendOwnTimeout(test);
         }
@@ -122,13 +122,14 @@ final class ClassRun implements PostDiscoveryFilter, TestExecutionListener {
         boolean failed = result.getStatus() == TestExecutionResult.Status.FAILED;
         Throwable error = failed ? result.getThrowable().orElseGet(Error::new) : null;
         if (isFollowed(test)) {
-            if (failed || Loops.turns > Loops.limit) {
+            if (failed || Loops.isEndless()) {
                 suite.fail(nameOf(test), failed ? error : new Error("endless loop, which it caught"));
             }
             Thread.interrupted(); // Or the next test would pay for it.
             Reach.send(nameOf(test));
             SuiteRunner.sendCoverage();
-            Channel.send("end", Loops.turns);
+            Loops.restart();
+            Channel.send("end");
         } else if (failed) {
             failAllIn(test, error);
         }

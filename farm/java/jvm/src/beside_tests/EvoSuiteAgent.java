@@ -19,7 +19,7 @@ final class EvoSuiteAgent implements ClassFileTransformer {
     private static final String AGENT = "org.evosuite.runtime.agent.InstrumentingAgent";
     private static boolean isSettled;
 
-    private final Map<ByteBuffer, byte[]> rewritten = new ConcurrentHashMap<>();
+    private final Map<Object, byte[]> rewritten = new ConcurrentHashMap<>();
     private final ClassFileTransformer real;
     private final Field active;
 
@@ -56,7 +56,7 @@ final class EvoSuiteAgent implements ClassFileTransformer {
         if (!(loader instanceof SubjectLoader) || old != null || !isActive()) {
             return real.transform(loader, name, old, domain, bytes);
         }
-        ByteBuffer key = ByteBuffer.wrap(bytes);
+        Object key = ((SubjectLoader) loader).varies(name) ? ByteBuffer.wrap(bytes) : name;
         if (!rewritten.containsKey(key)) {
             rewritten.put(key, real.transform(loader, name, old, domain, bytes));
         }

@@ -70,6 +70,12 @@ public final class SubjectLoader extends URLClassLoader {
         }
     }
 
+    /** Whether a class of this name, as class files spell it, may differ in another run. */
+    boolean varies(String name) {
+        String dotted = String.valueOf(name).replace('/', '.');
+        return dotted.equals(target) || !BYTES.containsKey(dotted);
+    }
+
     /** The parent has them all already. */
     @Override
     public Enumeration<URL> findResources(String name) {

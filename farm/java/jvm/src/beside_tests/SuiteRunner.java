@@ -20,13 +20,14 @@ import java.util.TimerTask;
 /**
  * Runs a suite once for each request, on a variant of the class that its argument names.
  *
- * <p>A request has the mode (all, cover or kill), the variant's file, the limit of its loops, the
- * test classes, "only" or "skip", and then the tests that this word is about. The farm keeps the
- * time.
+ * <p>A request has the mode (all, cover, try_cover or kill), the variant's file, the limit of its
+ * loops, the test classes, "only" or "skip", and then the tests that this word is about. The farm
+ * keeps the time.
  */
 public final class SuiteRunner {
     private static final int OUT_OF_MEMORY = 86;
     private static volatile boolean covering;
+    private static boolean watching;
 
     final boolean stopsAtFailure;
     private final List<String> classes;
@@ -49,11 +50,12 @@ public final class SuiteRunner {
         Channel.send("ready");
         Channel.silenceStandardStreams();
         for (String[] request; (request = Channel.receive()) != null; ) {
-            if (request[0].equals("cover") && !covering) {
+            covering = request[0].endsWith("cover");
+            if (covering && !watching) {
                 watchCoverage();
             }
             EvoSuiteAgent.remember();
-            Loops.limit = Long.parseLong(request[2]);
+            Loops.beginRun(Long.parseLong(request[2]));
             SuiteRunner run = new SuiteRunner(Arrays.asList(request));
             try (SubjectLoader loader =
                     new SubjectLoader(args[0], Files.readAllBytes(Paths.get(request[1])))) {
@@ -93,13 +95,13 @@ public final class SuiteRunner {
         if (failed && stopsAtFailure) {
             return;
         }
-        Loops.turns = 0;
         try {
             Channel.send("class", name);
             new ClassRun(this, name).run(loader);
         } catch (Throwable error) {
             fail(name, error);
         } finally {
+            Channel.send("turns", Loops.restart());
             Reach.send(name);
             sendCoverage();
         }
@@ -128,9 +130,9 @@ public final class SuiteRunner {
             spoilt |= cause instanceof VirtualMachineError;
             said.append(depth == 0 ? "" : "\nCaused by: ").append(wordsOf(cause));
         }
-        Channel.send("fail", id, Loops.turns > Loops.limit ? "timeout" : "failed", said);
+        Channel.send("fail", id, Loops.isEndless() ? "timeout" : "failed", said);
         if (stopsAtFailure) {
-            Loops.limit = 0; // The Platform can't be stopped within a class, but it can be hurried.
+            Loops.hurry(); // The Platform can't be stopped within a class, but it can be hurried.
         }
     }
 
@@ -152,7 +154,7 @@ public final class SuiteRunner {
 
     /** A test that exits or never ends still earns what it has covered. */
     private static void watchCoverage() {
-        covering = true;
+        watching = true;
         Runtime.getRuntime().addShutdownHook(new Thread(SuiteRunner::sendCoverage));
         new Timer(true)
                 .schedule(
