@@ -1,4 +1,4 @@
-"""The runbook's first steps for faults that take minutes to show. Only the monitor's clock is not real."""
+"""The runbook's first steps for faults that take minutes to show. Only the waits are cut short."""
 
 import re
 import shlex
@@ -13,7 +13,7 @@ import ray
 import farm
 from farm.operations.service import directory
 from farm.operations.service.client import Client
-from farm_actors.cluster import heartbeat
+from farm_actors.driving import scheduler_keeper
 from tests.support.farms import living, ray_processes, stored_runs, wait_until
 
 PARTS = """
@@ -70,16 +70,15 @@ class Watched:
         [name] = [name for name in ray.util.list_named_actors() if "-metrics-" in name]
         ray.get(ray.get_actor(name).__ray_call__.remote(put_clock_forward))
 
+    def look(self, name, skipping_s):
+        if skipping_s:
+            self.skip(skipping_s)
+            time.sleep(1.2)  # A healthy farm reports again by then.
+        return self.problem(name)
+
     def shows(self, name, skipping_s=0):
         """A late report of the time before the fault would undo one skip, so each look has its own."""
-
-        def look():
-            if skipping_s:
-                self.skip(skipping_s)
-                time.sleep(1.2)  # A healthy farm would report again by then.
-            return self.problem(name)
-
-        return wait_until(look, timeout=60)
+        return wait_until(lambda: self.look(name, skipping_s), timeout=60)
 
 
 def through_a_crash_loop(watched, folder):
@@ -93,8 +92,7 @@ def through_a_crash_loop(watched, folder):
 
     (folder / "crash").unlink()
     watched.drives_on()
-    watched.skip(700)
-    assert not watched.problem("FarmSimulatorCrashLooping")
+    wait_until(lambda: not watched.look("FarmSimulatorCrashLooping", skipping_s=700), timeout=30)
     assert watched.status()["jobs"][0]["tests"]["error"] == 0
 
 
@@ -109,7 +107,13 @@ def through_a_stall(watched, folder):
     assert not watched.problem("FarmCampaignStalled")
 
 
-def through_a_silence(watched, monkeypatch):
+class Impatient(scheduler_keeper.Heartbeat):
+    def __init__(self, actor):
+        super().__init__(actor)
+        self._liveness._silence_limit_s = 4.5
+
+
+def through_a_silence(watched):
     scheduler = ray_processes("SchedulerActor")[-1]
     # A process that gets no CPU is as silent as a stopped one.
     scheduler.send_signal(signal.SIGSTOP)
@@ -120,15 +124,14 @@ def through_a_silence(watched, monkeypatch):
 
     scheduler.send_signal(signal.SIGSTOP)
     assert "replaced without help" in watched.shows("FarmSchedulerSilent", skipping_s=61)["advice"]
-    with monkeypatch.context() as patch:
-        patch.setattr(heartbeat, "SILENCE_LIMIT_S", 4.0)
-        wait_until(lambda: not living([scheduler]))
+    wait_until(lambda: not living([scheduler]))
     wait_until(lambda: not watched.problem("FarmSchedulerSilent"))
     watched.drives_on()
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="signals")
 def test_the_first_steps_mend_a_crash_loop_a_stall_and_a_silent_scheduler(ray_cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(scheduler_keeper, "Heartbeat", Impatient)
     parts, out = tmp_path / "parts.py", tmp_path / "the results"
     (moods := tmp_path / "moods").mkdir()
     parts.write_text(PARTS.format(folder=str(moods)))
@@ -143,7 +146,7 @@ def test_the_first_steps_mend_a_crash_loop_a_stall_and_a_silent_scheduler(ray_cl
             watched = Watched(out)
             through_a_crash_loop(watched, moods)
             through_a_stall(watched, moods)
-            through_a_silence(watched, monkeypatch)
+            through_a_silence(watched)
         finally:
             (moods / "end").touch()
             for mood in ("crash", "stall"):
