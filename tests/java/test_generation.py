@@ -62,6 +62,12 @@ def test_however_a_tool_ends_its_tests_are_kept(generated, code, setup, status):
     assert (rows["generation"][0]["status"], len(rows["sources"])) == (status, 1)
 
 
+def test_a_tool_that_writes_no_tests_is_quoted_from_its_own_log_files(generated, tmp_path):
+    (tmp_path / "elsewhere").write_text("not the tool's")
+    _, rows = generated(f"echo no solver > temp/err.log; ln -s {tmp_path}/elsewhere temp/link.log")
+    assert rows["generation"][0]["log"].strip() == "err.log: no solver"
+
+
 def test_a_tool_that_hangs_is_ended_with_its_children_at_twice_its_budget(generated):
     _, rows = generated("wait", "setsid sleep 600 & echo $! >&2", budget=1)
     [row] = rows["generation"]
@@ -69,10 +75,11 @@ def test_a_tool_that_hangs_is_ended_with_its_children_at_twice_its_budget(genera
     assert not psutil.pid_exists(int(row["log"]))
 
 
-def test_a_tool_that_names_the_competitions_jdk_gets_the_runs(generated):
-    _, rows = generated(f"\nJAVA_HOME=/no/java-8/\ntest -x $JAVA_HOME/bin/java || exit 1\n{WRITE}")
-    [row] = rows["generation"]
-    assert row["status"] == "ok" and "JAVA_HOME to /no/java-8/, which has no JDK" in row["log"]
+@pytest.mark.parametrize("named", ["/no/java-8/", "/usr"])
+def test_a_tool_that_names_the_competitions_jdk_gets_the_runs(generated, jdk, named):
+    _, rows = generated('printf %s "$JAVA_HOME" > temp/testcases/told', f"JAVA_HOME={named}")
+    assert files_in(rows, "sources") == {"told": bytes(jdk.home)}
+    assert f"JAVA_HOME to {named.rstrip('/')}, which is no JDK" in rows["generation"][0]["log"]
 
 
 def campaign_of(classes, budget, **tools):

@@ -8,6 +8,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from farm.core.errors import FarmError, InputError
@@ -18,6 +19,7 @@ from farm.java.jvm.confinement import Confined, Stopped
 from farm.java.target import members
 
 _MAX_CLASSPATH = 1000
+_MAX_LOGS, _LOG_END_BYTES = 5, 2000
 _OWN_JDK = re.compile(rb"""(?m)^([ \t]*(?:export[ \t]+)?JAVA_HOME=)(["']?)(/[\w./+-]*)\2[ \t]*$""")
 
 
@@ -83,7 +85,8 @@ def run_runtool(folder: Path, task: Task) -> Outcome:
     if outcome.status == "ok" and tool.is_over_disk():
         outcome.status = "out_of_disk"
     outcome.preparation_s, outcome.generation_s = (asked or ended) - started, ended - (asked or ended)
-    outcome.log = "\n".join([*remarks, tool.log])
+    has_failed = outcome.status != "ok" or not any(task.tests.glob("*"))
+    outcome.log = "\n".join([*remarks, *(_log_ends(task) if has_failed else ()), tool.log])
     return outcome
 
 
@@ -96,16 +99,30 @@ def _copy_tool(folder: Path, work: Path) -> None:
 
 
 def _lend_jdk(runtool: Path, home: Path) -> list[str]:
-    """Scripts name the JDK of the competition's machines. Where that is missing, they get the run's."""
+    """Scripts name the JDK of the competition's machines. Where that is missing, they get the run's.
+
+    So do those that name `/usr`, which stands for whichever Java the machine has.
+    """
     script, remarks = runtool.read_bytes(), []
     for line in _OWN_JDK.finditer(script):
-        if not Path(named := line[3].decode(), "bin", "java").exists():
+        if (named := Path(line[3].decode())) == Path("/usr") or not (named / "bin" / "java").exists():
             script = script.replace(line[0], line[1] + os.fsencode(shlex.quote(str(home))), 1)
             remarks.append(
-                f"farm: runtool sets JAVA_HOME to {named}, which has no JDK here, so it got {home}."
+                f"farm: runtool sets JAVA_HOME to {named}, which is no JDK here, so it got {home}."
             )
     runtool.write_bytes(script)
     return remarks
+
+
+def _log_ends(task: Task) -> Iterator[str]:
+    """The last lines of the logs in `temp`, which is the only place where UTBot tells why it failed."""
+    for log in sorted((task.work / "temp").glob("*.log"))[:_MAX_LOGS]:
+        with suppress(OSError):
+            if log.is_file() and log.resolve().is_relative_to(task.folder.resolve()):
+                with log.open("rb") as file:
+                    file.seek(max(0, log.stat().st_size - _LOG_END_BYTES))
+                    lines = file.read().decode(errors="replace").splitlines()
+                yield from (f"{log.name}: {line}" for line in lines if line.strip())
 
 
 def _introduction(task: Task) -> list[object]:
