@@ -1,7 +1,8 @@
 """MetaDrive's tests a second through the farm, as a ratio to a plain process pool's, and its memory.
 
 Run as `python -m benchmarks.metadrive [--tests N] [--memory-tests N] [--agent AGENT]`. Start-up is left out
-on both sides. The pool has the farm's own loop and oracle, in one process with MetaDrive.
+on all sides. Both pools have the farm's loop and oracle in one process with MetaDrive, and store nothing. One
+steps through MetaDrive's environment, as its users do, and one takes the farm's shorter step.
 """
 
 import argparse
@@ -25,20 +26,30 @@ from farm.driving.oracle.judge import judge
 from farm.driving.simulators.metadrive.car import MetadriveCar
 from farm.driving.simulators.metadrive.simulator import MetadriveSimulator
 from farm.driving.simulators.metadrive.spec import MetadriveSpec
-from farm.driving.simulators.metadrive.world import World
+from farm.driving.simulators.metadrive.world import Sample, World
 
 CORES, RUNS = 2, 4
+
+
+class StockWorld(World):
+    """Steps through the environment's `step` and the policy's `act`."""
+
+    def step(self, steering: float, pedal: float) -> Sample:
+        self._environment.step([steering, pedal])
+        return self._sample(steering, pedal)
+
+    def let_drive(self) -> Sample:
+        return self.step(*self._driver.act(True))
 
 
 def throughput(tests: int, agent: str | None) -> None:
     """Each of the farm's runs drives the same roads once, and the pool drives them as often."""
     roads = recorded_roads(tests // RUNS)
-    drive = partial(_drive_here, Setup(agent=agent))
-    with multiprocessing.get_context("spawn").Pool(CORES, drive, (roads[0],)) as pool:
-        ends = [(time.time(), cpu_s) for cpu_s in pool.imap_unordered(drive, roads * RUNS)]
-    done, total = list(range(len(ends))), len(ends)
-    pool_rate = _steady_rate([at for at, _ in ends], done, total)
-    pool_cpu_rate = _steady_rate(np.cumsum([cpu_s for _, cpu_s in ends]).tolist(), done, total)
+    total = len(roads) * RUNS
+    pools = {
+        "env.step": _pool_rates(StockWorld, agent, roads * (RUNS // 2)),
+        "the farm's step": _pool_rates(World, agent, roads * RUNS),
+    }
     with tempfile.TemporaryDirectory() as gate:
         file = Path(gate, "roads.jsonl")
         file.write_text("\n".join(json.dumps({"road_points": road.points.tolist()}) for road in roads))
@@ -51,12 +62,19 @@ def throughput(tests: int, agent: str | None) -> None:
         )
     done = [sample.tests for sample in samples]
     print(f"{agent or 'Its own driver'}, {total} tests")
-    for unit, baseline, times in (
-        ("second", pool_rate, [sample.at for sample in samples]),
-        ("CPU second", pool_cpu_rate, [sample.cpu_s for sample in samples]),
-    ):
-        rate = _steady_rate(times, done, total)
-        print(f"  a {unit}: pool {baseline:.1f}, farm {rate:.1f}, ratio {rate / baseline:.2f}")
+    clocks = {"second": [one.at for one in samples], "CPU second": [one.cpu_s for one in samples]}
+    for unit, times in clocks.items():
+        print(f"  a {unit}: the farm {(rate := _steady_rate(times, done, total)):.1f}")
+        for name, rates in pools.items():
+            print(f"    a pool with {name} {rates[unit]:.1f}, ratio {rate / rates[unit]:.2f}")
+
+
+def _pool_rates(world: type[World], agent: str | None, roads: list[Road]) -> dict[str, float]:
+    drive, done = partial(_drive_here, world, Setup(agent=agent)), list(range(len(roads)))
+    with multiprocessing.get_context("spawn").Pool(CORES, drive, (roads[0],)) as pool:
+        ends = np.array([(time.time(), cpu_s) for cpu_s in pool.imap_unordered(drive, roads)])
+    clocks = {"second": ends[:, 0], "CPU second": ends[:, 1].cumsum()}
+    return {unit: _steady_rate(times.tolist(), done, len(roads)) for unit, times in clocks.items()}
 
 
 def memory(tests: int) -> None:
@@ -79,13 +97,15 @@ def _steady_rate(times: list[float], done: list[int], total: int) -> float:
     return float(np.polyfit(steady[:, 0], steady[:, 1], 1)[0])
 
 
-_world = cache(World)
+@cache
+def _the(world: type[World]) -> World:
+    return world()
 
 
-def _drive_here(setup: Setup, road: Road) -> float:
+def _drive_here(world: type[World], setup: Setup, road: Road) -> float:
     """The CPU time of the same drive and verdict, with MetaDrive in this very process."""
     began = time.process_time()
-    car = MetadriveCar(partial(call, _world()), road, setup)
+    car = MetadriveCar(partial(call, _the(world)), road, setup)
     judge(road, setup, drive_in_steps(car, road, setup))
     return time.process_time() - began
 
