@@ -64,6 +64,7 @@ def _default(field: Any) -> str:
         return ""
     if isinstance(value, ByteSize):
         return f"`{value.human_readable()}`"
+    value = round(value, 4) if isinstance(value, float) else value
     plain = int(value) if isinstance(value, float) and value.is_integer() else value
     plain = str(plain) if isinstance(plain, tuple) or not isinstance(plain, int | float) else plain
     return "`" + yaml.safe_dump(to_jsonable_python(plain)).removesuffix("...\n").strip() + "`"

@@ -56,38 +56,69 @@ class BeamngSpec(SimulatorSpec):
 
     kind: Literal["beamng"] = "beamng"
     release: str | None = None
+    """`"0.26"`, or `"0.32"` to `"0.39"`; by default the installation's."""
     home: PerNode = None
+    """The installation's folder; by default the node's `BNG_HOME`."""
     python: PerNode = None
+    """The interpreter, or its environment, that has the release's beamngpy."""
     user_dir: PerNode = None
+    """Where each instance gets a user folder for its lifetime, if not in the temporary one. BeamNG.tech can't
+    start if the path has a space."""
     user_template: PerNode = None
+    """A user folder to copy into each new one: settings, shader cache, mods and levels."""
     attach: tuple[str, ...] = ()
+    """The addresses of instances that somebody else has started."""
 
     gpu: bool = True
+    """`false` is BeamNG's no-GPU mode, which has no cameras."""
     per_gpu: int | None = Field(default=None, ge=1, le=32)
+    """How many instances share a GPU."""
     cpus: float | None = Field(default=None, gt=0)
+    """What each instance reserves."""
     headless: bool = True
+    """`false` opens a window."""
     args: tuple[str, ...] = ()
+    """More launch flags. `{gpu}` becomes the number of the instance's GPU, and `{gpu_name}` its name. Where
+    Ray assigns none, a machine's instances take its GPUs in turn."""
     env: dict[str, str] = Field(default_factory=dict)
+    """More environment variables, with the same two names."""
 
     level: str = Field(default=NEWEST.level, pattern=_NAME)
+    """A flat level. On 0.26 this default stands for `tig`."""
     level_dir: PerNode = None
+    """The folder of a level that doesn't come with BeamNG.tech. It is copied before each launch."""
     ground_z_m: float | None = None
+    """The height of the level's ground: 0, or −28 on `tig`."""
     road_material: str | None = Field(default=None, pattern=_NAME)
+    """One that the level has; by default `track_editor_C_center`, or on `tig` its own road."""
     vehicle: str = Field(default="etk800", pattern=_NAME)
+    """The car's model."""
 
     steps_per_second: int = Field(default=60, ge=1, le=2000)
+    """A step simulates the inverse of this, unless there is a `speed_factor`."""
     speed_factor: int | None = Field(default=None, ge=1)
+    """A step simulates this many times 50 ms, with no frame limit, to drive faster than real time."""
     sample_interval_s: float = Field(default=1 / 12, gt=0, le=2)
+    """The longest simulated time between observations, rounded down to whole steps."""
     timer_tolerance: float = Field(default=0.25, gt=0)
+    """The share by which BeamNG's timer may differ from that interval."""
 
     launch_timeout: Deadline = 180.0
+    """From the launch until the instance answers. The default `test_timeout` covers a relaunch and all
+    phases."""
     load_timeout: Deadline = 180.0
+    """Loading a scenario and connecting to its car."""
     drive_timeout: Deadline = 900.0
+    """One whole drive on the clock, with the agent's time."""
     reply_timeout: Deadline = 60.0
+    """Starting or stopping a scenario, and each observation or step."""
     close_timeout: Deadline = 15.0
+    """Quitting, before it is killed."""
 
     recycle_after: int = Field(default=100, ge=1)
+    """Tests after which an instance is replaced."""
     recycle_memory: ByteSize | None = None
+    """A size such as `12GB`. An instance that has outgrown it is replaced before the next test."""
 
     @field_validator("release", mode="before")
     @classmethod

@@ -23,11 +23,15 @@ class MetadriveSpec(SimulatorSpec):
 
     kind: Literal["metadrive"] = "metadrive"
     python: str | None = None
+    """An interpreter that has MetaDrive, or the folder of its environment."""
     launch_timeout: Deadline = 120.0
+    """Seconds for its start."""
     reply_timeout: Deadline = 30.0
-    # A process is replaced after this many tests, or once it holds this much memory.
+    """Seconds for each step."""
     recycle_after: int = Field(10_000, ge=1)
+    """A process is replaced after this many tests."""
     recycle_memory: ByteSize | None = None
+    """Or once it holds this much memory."""
 
     def build(self, slot: Slot) -> Simulator:
         return resolve_name("farm.driving.simulators.metadrive.simulator:MetadriveSimulator")(self)
