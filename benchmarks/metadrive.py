@@ -10,6 +10,7 @@ import json
 import multiprocessing
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import closing
 from functools import cache, partial
 from itertools import cycle, islice
@@ -97,9 +98,7 @@ def _steady_rate(times: list[float], done: list[int], total: int) -> float:
     return float(np.polyfit(steady[:, 0], steady[:, 1], 1)[0])
 
 
-@cache
-def _the(world: type[World]) -> World:
-    return world()
+_the: Callable[[type[World]], World] = cache(lambda world: world())
 
 
 def _drive_here(world: type[World], setup: Setup, road: Road) -> float:
