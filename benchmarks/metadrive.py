@@ -98,7 +98,7 @@ def _steady_rate(times: list[float], done: list[int], total: int) -> float:
     return float(np.polyfit(steady[:, 0], steady[:, 1], 1)[0])
 
 
-_the: Callable[[type[World]], World] = cache(lambda world: world())
+_the: Callable[..., World] = cache(lambda world: world())
 
 
 def _drive_here(world: type[World], setup: Setup, road: Road) -> float:
