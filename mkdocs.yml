@@ -3,6 +3,7 @@ site_name: SDC Farm
 strict: true
 exclude_docs: "*.py"
 validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
+extra_css: [tables.css]
 theme:
   name: material
   font: false
