@@ -118,17 +118,18 @@ def test_four_busy_processes_are_held_to_one_core(has_cgroup, capsys):
 
 def test_a_jobs_sandboxes_share_a_cgroup_and_leave_none(cgroup):
     def folders():
-        return list(cgroups.homes()["cpu"].glob(f"sdc-farm-sandboxes/*/{os.getpid()}-*"))
+        return set(cgroups.homes()["cpu"].glob(f"sdc-farm-sandboxes/*/{os.getpid()}-*"))
 
+    earlier = folders()  # An agent's sandbox is kept from test to test.
     trees = [started("print(flush=True); time.sleep(5)", job=job) for job in "aab"]
     assert all(tree.stdout.readline() for tree in trees)
-    members = folders()
+    members = folders() - earlier
     assert all((folder / "cgroup.procs").read_text() for folder in members)
     for tree in trees:
         tree.close()
         tree.stdout.close()
 
-    assert (len(members), len({folder.parent for folder in members}), folders()) == (3, 2, [])
+    assert (len(members), len({folder.parent for folder in members}), folders()) == (3, 2, earlier)
 
 
 def test_calls_that_no_generator_needs_are_denied_and_threads_work():
