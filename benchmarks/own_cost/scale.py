@@ -17,7 +17,7 @@ _SIMULATOR = Path(__file__).with_name("steady_simulator.py")
 
 
 class Scale(NamedTuple):
-    """`busy` is by the simulators' own clocks, from when all have driven a road."""
+    """`busy` is by the simulators' own clocks, from when all have driven a road and all runs are up."""
 
     all_driving_s: float
     memory_bytes: int
@@ -33,12 +33,13 @@ def measure(size: int, window_s: float) -> Scale:
         params = {"seconds": 1, "gate": name}
         campaign = {
             "simulator": {"kind": f"{_SIMULATOR}:Steady", "instances": size, "params": params},
-            "tools": {"roads": recorded_roads_tool(folder, runs)},
+            # No run waits for the others: until its first test it claims memory, which holds them back.
+            "tools": {"roads": recorded_roads_tool(folder, 1)},
             "setups": {"plain": {"budget": "10000 tests", "repetitions": runs}},
         }
         began, process = time.time(), commands.start(folder, *farm_run(folder, campaign))
         try:
-            while len(list(folder.glob("drives-*"))) < size:
+            while len(list(folder.glob("drives-*"))) < size or len(list(folder.glob("run-*"))) < runs:
                 if process.poll() is not None:
                     require_success(process, folder)
                     raise SystemExit("The campaign ended before all simulators had driven.")
