@@ -24,6 +24,8 @@ from farm_generators.surrogate.features import observed_features
 from farm_generators.surrogate.network import Network
 from farm_generators.surrogate.shapes import STEP_M, Shapes
 
+pytestmark = pytest.mark.thorough
+
 # A car that never brakes and is thrown outwards, or one that sticks, or a simulator that breaks.
 # It logs no steering.
 SIMULATOR = """
@@ -60,12 +62,10 @@ def obes_of(search, simulator=None):
     return [test.finding.obe for test in tests if test.finding.obe]
 
 
-@pytest.mark.thorough
 def test_it_covers_twice_what_random_roads_do_against_a_driver_that_cuts():
     assert coverage(obes_of(apex.search)) >= 2 * max(coverage(obes_of(random_roads.search)), 8)
 
 
-@pytest.mark.thorough
 def test_it_learns_a_driver_that_runs_wide_instead(skidding):
     found, baseline = obes_of(apex.search, skidding()), obes_of(random_roads.search, skidding())
 
@@ -77,7 +77,6 @@ def test_it_learns_a_driver_that_runs_wide_instead(skidding):
         assert obe.side == ("right" if turned_left else "left")
 
 
-@pytest.mark.thorough
 def test_it_takes_the_run_up_that_a_slow_car_needs(skidding):
     slow = skidding(pull=1, top_mps=40, grip=7.5)
 
@@ -150,7 +149,6 @@ def test_every_submission_is_a_whole_batch():
     assert sizes == [16, 16, 16]
 
 
-@pytest.mark.thorough
 def test_a_seed_gives_the_same_roads_with_other_linear_algebra():
     script = (
         "import farm, farm.driving.generators.dry_run.rehearsal as r, farm_generators.apex as a;"

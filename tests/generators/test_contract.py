@@ -12,6 +12,8 @@ from farm.driving.generators.dry_run.rehearsal import rehearse
 from farm.driving.generators.inspection import check_tool
 from farm.driving.scenario.roads.points import unpack_points
 
+pytestmark = pytest.mark.thorough
+
 SEARCHERS = ["apex", "deeper", "frenetic", "gabexploit", "gabexplore", "random", "swat"]
 
 

@@ -6,6 +6,8 @@ import pytest
 from benchmarks import regression as bench
 from farm.regression.tools.farm_tool import FarmTool
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(scope="module")
 def rilast(shared_data):
@@ -33,7 +35,6 @@ def test_rilast_with_100_labels(rilast):
 @pytest.mark.parametrize(
     ("source", "target"), list(zip(bench.SMALL_SOURCES, [0.95, 0.95, 0.75], strict=True))
 )
-@pytest.mark.thorough
 def test_the_sources_of_other_setups(shared_data, source, target):
     cases = bench.read_source(shared_data / "recorded", *bench.SMALL_SOURCES[source])
 

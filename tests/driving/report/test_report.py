@@ -29,6 +29,8 @@ from farm.engine.report.page import Listing, to_html
 from farm.engine.report.table import Column, Table, to_csv
 from tests.driving.analysis.measures.scripted import failing, invalid, passing, winding, write_folder
 
+pytestmark = pytest.mark.thorough
+
 NAMES = ["<script>alert(1)</script>", "$x^$ & 50%_\\", "=1+1", "../x"]
 QUIET = ["background-networking", "component-update", "sync", "quic"]
 
@@ -117,7 +119,6 @@ def test_a_campaign_with_next_to_nothing_gets_a_report_without_p_values(tmp_path
     assert not re.search(r"\b(nan|inf|None)\b", re.sub(r'"data:[^"]*"', "", html))
 
 
-@pytest.mark.thorough
 def test_twenty_thousand_tests_stay_under_ten_megabytes(tmp_path):
     pool = [
         (points, found._replace(trace=None)) for points, found in [*map(failing, range(4)), *[passing()] * 46]

@@ -19,6 +19,8 @@ from farm.driving.simulators.runner import SimulatorRunner
 from farm.engine.results.manifest import new_manifest
 from tests.driving.simulators.builtin.roads import winding_roads
 
+pytestmark = pytest.mark.thorough
+
 SLOWER = load_profile().parameters._replace(cornering_g=0.55, look_ahead_s=0.95)
 
 

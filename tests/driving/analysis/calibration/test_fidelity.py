@@ -7,6 +7,8 @@ from farm.driving.analysis.calibration.reading import read_recordings
 from farm.driving.analysis.calibration.split import split
 from farm.driving.simulators.builtin.profile import load_profile
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(scope="module")
 def parts(shared_data):

@@ -7,6 +7,8 @@ from farm.driving.generators.dry_run.checks import Checker
 from farm.driving.scenario.setup import Setup
 from tests.support.farms import farm_here
 
+pytestmark = pytest.mark.thorough
+
 SOURCE = """
     import os, random, time, numpy
 

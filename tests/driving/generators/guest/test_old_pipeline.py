@@ -14,6 +14,8 @@ from farm.driving.generators.guest.old_pipeline import clock
 from farm.driving.generators.launch import launch
 from farm.driving.scenario.setup import Setup
 
+pytestmark = pytest.mark.thorough
+
 TEMPLATE = """
 import copy, json, logging, math, os, random, time
 from code_pipeline.tests_generation import RoadTestFactory
