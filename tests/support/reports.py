@@ -4,6 +4,14 @@ import pytest
 
 QUIET = ["background-networking", "component-update", "sync", "quic"]
 
+# Pages unpack their cases in the background. With this delay, a test that doesn't wait fails every time.
+SLOW_UNPACKING = """{
+  const text = Response.prototype.text;
+  Response.prototype.text = function () {
+    return new Promise((go) => setTimeout(go, 300)).then(() => text.call(this));
+  };
+}"""
+
 
 @pytest.fixture
 def opened(program):
@@ -22,6 +30,7 @@ def opened(program):
             page, events = browser.new_page(**options), []
             for kind in ("request", "console", "dialog", "pageerror"):
                 page.on(kind, lambda event: events.append(getattr(event, "url", event)))
+            page.add_init_script(SLOW_UNPACKING)
             page.goto(file.as_uri())
             yield page
             assert {event for event in events if not str(event).startswith("data:")} == {file.as_uri()}

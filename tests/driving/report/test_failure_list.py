@@ -70,7 +70,7 @@ def test_the_filter_takes_the_reports_own_words_and_every_row_leads_to_its_drive
 
         field.fill("apex, run 1, test 419")
         rows.get_by_role("button", name="Command").click()
-        farm_here(*shlex.split(page.locator("dialog pre").inner_text())[1:])
+        farm_here(*shlex.split(page.locator("dialog[open] pre").inner_text())[1:])
         assert "run 1, test 419" in next(tmp_path.glob("*-419.html")).read_text()
         page.keyboard.press("Escape")
 
