@@ -231,6 +231,11 @@ class JavaCampaign(BaseCampaign):
         """A tool is stopped at twice its budget."""
         return Budget("wall", 2 * self.setups[self.cell(setup).setup].budget)
 
+    @property
+    def longest_stage_s(self) -> float:
+        generating = (setup.preparation_timeout + 2 * setup.budget for setup in self.setups.values())
+        return max(self.assessment.mutation_timeout, *generating)
+
     def anchored(self, folder: Path) -> Self:
         campaign = super().anchored(folder)
         if not self.benchmarks_list:

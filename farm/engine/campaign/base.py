@@ -64,6 +64,11 @@ class BaseCampaign(Section):
         """Further columns for the stored tests and runs, each with its value under every setup."""
         return {}
 
+    @property
+    def longest_stage_s(self) -> float:
+        """How long a healthy run may store nothing, by its own deadlines, on a track of stages."""
+        return 0.0
+
     def addresses(self) -> list[str]:
         """The servers that the farm would call on the campaign's word."""
         return []

@@ -106,8 +106,9 @@ def _of_node(node: NodeTally, jobs: list[JobTally], now: float) -> Iterator[Prob
 
 
 def _of_job(job: JobTally, now: float, is_held: bool) -> Iterator[Problem]:
-    if not job.paused and not is_held and now - job.advanced_at > _STALLED_AFTER_S:
-        message = f"{job.label}: no test has finished for {duration(now - job.advanced_at)}"
+    silent_s = now - job.advanced_at
+    if not job.paused and not is_held and silent_s > _STALLED_AFTER_S + job.campaign.longest_stage_s:
+        message = f"{job.label}: no test has finished for {duration(silent_s)}"
         yield Problem("FarmCampaignStalled", message, job=job.id, holds=frozenset([job.id]))
     errors, drives = job.recent_errors.total(now), job.recent_drives.total(now)
     if _too_many(errors, drives):

@@ -145,6 +145,10 @@ class RegressionCampaign(BaseCampaign):
         """The deadlines of a run's three calls."""
         return Budget("wall", 3 * self.setups[setup].timeout)
 
+    @property
+    def longest_stage_s(self) -> float:
+        return max(self.budget_of(setup).amount for setup in self.setups)
+
     def program_files(self) -> list[str]:
         """What a node needs to start the programs."""
         return list(dict.fromkeys(path for tool in self.programs.values() for path in tool.needed_files()))

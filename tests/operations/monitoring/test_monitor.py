@@ -10,10 +10,13 @@ from hypothesis import strategies as st
 
 from farm.engine.campaign.runs import RunKey
 from farm.engine.results.runs import RunRecord
+from farm.engine.scheduling.snapshot import Snapshot
+from farm.java.campaign import JavaCampaign
 from farm.operations.monitoring.jobs import OUTCOMES
 from farm.operations.monitoring.problems import KINDS
 from farm.operations.monitoring.runbook import first_step, runbook_html
 from farm.operations.monitoring.series import Throughput
+from farm.regression.evaluation.campaign import RegressionCampaign
 from tests.operations.monitoring.pretend import KEY, PretendFarm
 
 REPETITIONS = st.integers(1, 3)
@@ -239,3 +242,23 @@ def test_memory_is_flat_in_the_number_of_tests(pretend):
         tracemalloc.stop()
 
     assert after - before < 8 * 3000
+
+
+@pytest.mark.parametrize(
+    ("campaign", "allowed_s"),
+    [
+        (JavaCampaign(tools={"t": "random"}, subjects={"s": {"classpath": ".", "classes": "A"}}), 1800),
+        (RegressionCampaign(tools={"t": "random"}, source="x", setups={"s": {"timeout": 1000}}), 3000),
+    ],
+)
+def test_a_stage_within_its_own_deadline_is_no_stall(pretend, campaign, allowed_s):
+    pretend.monitor.job_opened("j", campaign, campaign.runs(), "results")
+
+    def problems_after(seconds):
+        pretend.now += seconds
+        pretend.monitor.snapshot(Snapshot([], [], {}, frozenset(), [], frozenset()))
+        pretend.monitor.flushed("j", None, 2**39, 2**40)
+        return [name for name, _ in pretend.problems()]
+
+    assert problems_after(allowed_s) == []
+    assert problems_after(901) == ["FarmCampaignStalled"]
