@@ -33,6 +33,10 @@ def serve(
     max_upload: Annotated[
         int, Option(min=1, max=512, metavar="MB", help="The most that a job may bring, once unpacked.")
     ] = 512,
+    max_memory: Annotated[
+        int, Option(min=2, metavar="GIB", help="The most `memory` that an author may ask for a run.")
+    ] = 4,
+    max_cpus: Annotated[int, Option(min=1, help="Likewise for `cpus`, and Java's `cores`.")] = 2,
     sandbox: Annotated[
         bool, Option(help="With --no-sandbox, authors' code runs with all the farm's rights.")
     ] = True,
@@ -46,6 +50,7 @@ def serve(
     """Keep one farm alive for everyone's jobs, with a web portal. `farm token` lets people in."""
     from farm.core import logs
     from farm.core.sandbox.cgroups import claim_delegated
+    from farm.core.sandbox.limits import Limits
     from farm.driving.campaign.flags import simulator_from_flags
     from farm.driving.campaign.pools import require_own_instances
     from farm.driving.simulators.builtin.spec import BuiltinSpec
@@ -67,9 +72,8 @@ def serve(
     for spec in specs:
         check_simulator(spec)
     cap = Budget.parse(max_budget) if max_budget else None
-    settings = FarmSettings(
-        specs, Store(results).location if results else None, cap, max_share, sandbox, max_upload * 2**20
-    )
+    location, most = Store(results).location if results else None, Limits(max_memory * 2**30, cores=max_cpus)
+    settings = FarmSettings(specs, location, cap, max_share, sandbox, max_upload * 2**20, most)
     if tls_key and not tls_cert:
         raise InputError("--tls-key goes with --tls-cert.")
     token = _token(token_file, [host, metrics_host])

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError
+from farm.core.sandbox.limits import Limits
 from farm.core.user_code.reference import split_reference
 from farm.core.user_code.sources import Sources
 from farm.core.wording import count_of
@@ -57,6 +58,9 @@ class DrivingHosting(Hosting[Campaign]):
             if split_reference(tool.generator) and (sources := Sources.of(tool.generator, tool.root)):
                 read += sources.files()
         return read
+
+    def limits_asked(self, campaign: Campaign, setups_too: bool) -> dict[str, Limits]:
+        return {f"tools.{name}": Limits(t.memory or 0, cores=t.cpus) for name, t in campaign.tools.items()}
 
     def for_checks(self, campaign: Campaign) -> Campaign:
         return with_sandboxed_agents(campaign)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol
 
 from farm.core.errors import InputError
+from farm.core.sandbox.limits import Limits
 from farm.core.wording import count_of, crash_site
 from farm.engine.results.folder import BaseFolder, TrackCampaign
 
@@ -65,6 +66,10 @@ class Hosting(Generic[TrackCampaign]):
     def check_for_sandbox(self, campaign: TrackCampaign, files: Path, setups_too: bool) -> list[Path]:
         """Raise `InputError` for what a sandbox can't give, and return the files that the farm would read."""
         return []
+
+    def limits_asked(self, campaign: TrackCampaign, setups_too: bool) -> dict[str, Limits]:
+        """The memory and cores that a campaign asks for a run, by the place where it does."""
+        return {}
 
     def for_checks(self, campaign: TrackCampaign) -> TrackCampaign:
         """An author's campaign, such that checking it runs none of its code."""

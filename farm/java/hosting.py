@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from farm.core.sandbox.limits import Limits
 from farm.core.wording import count_of
 from farm.engine.hosting import Board, Hosting, UploadForm
 from farm.engine.uploaded import find_file
@@ -18,6 +19,10 @@ class JavaHosting(Hosting[JavaCampaign]):
 
     has_sandbox = True
     form = UploadForm("A zipped folder with a runtool")
+
+    def limits_asked(self, campaign: JavaCampaign, setups_too: bool) -> dict[str, Limits]:
+        setups = campaign.setups if setups_too else {}
+        return {f"setups.{name}": Limits(setup.memory, cores=setup.cores) for name, setup in setups.items()}
 
     def uploaded_tool(self, folder: Path, entry: str) -> dict[str, str]:
         advice = "Upload a zipped folder with one file called runtool."

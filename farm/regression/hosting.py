@@ -5,6 +5,7 @@ from typing import Any
 
 from farm.core.errors import InputError
 from farm.core.interpreters.packages import require_plain, requirements
+from farm.core.sandbox.limits import Limits
 from farm.core.wording import count_of
 from farm.engine.campaign.checking import errors_at
 from farm.engine.hosting import Board, Hosting, UploadForm
@@ -37,6 +38,9 @@ class RegressionHosting(Hosting[RegressionCampaign]):
             if Path(source).is_dir():
                 raise InputError(f"source: {Path(source).name} is a folder; an author's tests come as files.")
         return [tool.folder for tool in campaign.programs.values()]
+
+    def limits_asked(self, campaign: RegressionCampaign, setups_too: bool) -> dict[str, Limits]:
+        return {f"tools.{name}": Limits(tool.memory) for name, tool in campaign.programs.items()}
 
     def uploaded_tool(self, folder: Path, entry: str) -> dict[str, str]:
         def may_start(file: Path) -> bool:

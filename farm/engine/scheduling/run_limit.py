@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-_FEWEST_RUNS = 16
+FEWEST_RUNS = 16
 # Where runs wait for nothing but a CPU, more of them only cost their workers' start-up.
 _FEWEST_COMPUTING_RUNS = 4
 _RETRY_EVERY_S = 15.0
@@ -24,7 +24,7 @@ class RunLimit:
         one_per_worker: bool = False,
     ) -> None:
         self._fixed, self._clock, self._one_per_worker = fixed, clock, one_per_worker
-        self._fewest = _FEWEST_COMPUTING_RUNS if only_computing else _FEWEST_RUNS
+        self._fewest = _FEWEST_COMPUTING_RUNS if only_computing else FEWEST_RUNS
         self._ceiling: int | None = None
         self._changed_at = 0.0
 

@@ -4,13 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from farm.core.errors import InputError
+from farm.core.sandbox.limits import Limits
 from farm.core.sandbox.trial import why_no_sandbox
 from farm.core.sandbox.view import is_shared
+from farm.core.wording import count_of, size
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.section import normal_key
 from farm.engine.results.store import is_uri
+from farm.engine.scheduling.run_limit import FEWEST_RUNS
 from farm.engine.track import find_track, hosting_of
 from farm.operations.service.token import default_path
+
+MAX_LIMITS = Limits(4 * 2**30, cores=2)
 
 _WAY_OUT = "Its operator can allow them with `farm serve --no-sandbox`."
 
@@ -47,6 +52,18 @@ def require_fit_for_sandbox(campaign: BaseCampaign, files: Path, agents_too: boo
     for file in hosting_of(campaign).check_for_sandbox(campaign, files, agents_too):
         if not is_shared(file):
             _inside(str(file), files)
+
+
+def require_modest(campaign: BaseCampaign, most: Limits, setups_too: bool) -> None:
+    """Raise `InputError` if an author raises a run's limits past those that the operator allows."""
+    for place, asked in hosting_of(campaign).limits_asked(campaign, setups_too).items():
+        if asked.memory_bytes > most.memory_bytes or asked.cores > most.cores:
+            allowed = f"{size(most.memory_bytes)} of memory and {count_of(int(most.cores), 'core')}"
+            raise InputError(f"{place}: this farm gives an author's run at most {allowed}.")
+    if setups_too and (campaign.parallel_runs or 0) > FEWEST_RUNS:
+        raise InputError(
+            f"parallel_runs: an author may ask for at most {FEWEST_RUNS}. Without it, the job gets enough."
+        )
 
 
 def _inside(path: str, files: Path) -> str:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from farm.core.errors import InputError
+from farm.core.sandbox.limits import Limits
 from farm.core.wording import count_of
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.budget import TYPICAL_TEST_S, Budget
@@ -27,7 +28,7 @@ from farm.operations.service.uploads import Upload
 
 @dataclass(frozen=True)
 class FarmSettings:
-    """What the operator allows. `max_budget` caps the sum over a job's runs.
+    """What the operator allows. `max_budget` caps the sum over a job's runs, `max_limits` an author's run.
 
     Without `sandbox`, authors' code runs with all the rights of the farm's user.
     """
@@ -38,6 +39,7 @@ class FarmSettings:
     max_share: float = 1.0
     sandbox: bool = True
     max_upload_bytes: int = submission.MAX_BYTES
+    max_limits: Limits = confinement.MAX_LIMITS
 
     def sandboxes(self, role: str) -> bool:
         """Whether the code of a job goes into a sandbox. Nothing but its owner's role decides that."""
@@ -65,6 +67,7 @@ class Intake:
                 campaign = entered.entry(campaign, settings.simulators)
             if is_sandboxed:
                 confinement.require_fit_for_sandbox(campaign, job.path / "files", agents_too=not entered)
+                confinement.require_modest(campaign, settings.max_limits, setups_too=not entered)
             if cap := settings.max_budget:
                 _require_within(cap, budget_s(campaign), "The job's runs", "this farm allows")
             plan = self.plan(job, campaign.pinned(is_sandboxed), is_sandboxed and not entered)

@@ -16,6 +16,7 @@ from farm.operations.service.intake import FarmSettings, Intake
 from farm.operations.service.jobs import JobStore
 from farm.operations.service.people import Person
 from farm.operations.service.submission import pack
+from tests.regression.roads import random_cases, write_cases
 from tests.support.farms import SLOW_SIMULATOR
 
 ANN = Person("ann", "author")
@@ -49,6 +50,8 @@ def job_of(campaign, **files):
     [
         ({"python": "python3"}, None, "tools.t.*not `python`"),
         ({"gpus": 1}, None, "no GPU"),
+        ({"memory": "5GB"}, None, "tools.t: .* at most 4.0 GiB of memory and 2 cores"),
+        ({"cpus": 2.5}, None, "tools.t: .* at most"),
         ({"pip": ["-r SECRET"]}, None, "without options"),
         ({"pip": "0/needs"}, None, "not among the job's files"),
         ({}, {"python": "python3"}, "setups.s.*not `python`"),
@@ -90,6 +93,27 @@ def test_pip_takes_only_packages_of_the_index(line):
 def test_other_tracks_have_no_file_read_that_the_job_did_not_bring(intake, campaign, message):
     with pytest.raises(InputError, match=message):
         intake.accept(job_of(campaign | {"tools": {"t": "random"}}), ANN)
+
+
+def test_an_author_cannot_raise_the_limits_on_any_track_but_an_operator_can(intake, tmp_path):
+    write_cases(tmp_path / "tests.jsonl", random_cases(20))
+    files = {"tests.jsonl": (tmp_path / "tests.jsonl").read_text()}
+    java = {"track": "java", "subjects": {"s": {"classpath": "0", "classes": "A"}}, "tools": {"t": "random"}}
+    server = {"program": "0/m.py", "memory": "5GB"}
+    generator = {"generator": "0/m.py:search", "memory": "4GiB", "cpus": 2}
+    greedy = {
+        "setups.s": java | {"setups": {"s": {"cores": 3}}},
+        "tools.t": {"track": "regression", "source": "0/tests.jsonl", "tools": {"t": server}},
+        "parallel_runs": {"tools": {"t": generator}, "parallel_runs": 17},
+    }
+
+    for place, campaign in greedy.items():
+        with pytest.raises(InputError, match=f"^{place}: .* at most"):
+            intake.accept(job_of(campaign, **files), ANN)
+    modest = intake.accept(job_of({"tools": {"t": generator}, "parallel_runs": 16}), ANN)
+    operators = intake.accept(job_of(greedy["parallel_runs"]), Person("ops", "operator"))
+
+    assert [job.plan().campaign.parallel_runs for job in (modest, operators)] == [16, 17]
 
 
 def test_no_code_of_an_author_runs_at_intake(intake, tmp_path):
