@@ -100,7 +100,7 @@ def test_junit_3_4_and_5_are_run_and_counted_as_the_runner_finds_them(classes, w
 def test_helpers_and_data_files_are_found_wherever_the_suite_begins(classes, write, start):
     reads = "Checks.sum(new java.util.Scanner((java.io.File) value).nextInt());"
     resource = 'Assert.assertNotNull(getClass().getResource("/sums/3"));'
-    spoils = "((java.io.File) value).delete();"
+    spoils = 'new java.io.File(getClass().getResource("/sums/3").toURI()).delete();'
     project = write(
         {
             "src/test/java/org/example/FourTest.java": PARAMETERS

@@ -44,7 +44,10 @@ def suite_at(tests: Path) -> tuple[Files, Project]:
     helpers = {name: content for name, content in around.items() if name not in own}
     if not root:
         return suite, Project(helpers, data={n: folder / n for n in suite if not n.endswith(".java")})
-    return suite, Project(helpers, tuple(filter(Path.is_dir, [root / _RESOURCES])), _data_of(root))
+    data = _data_of(root)
+    # Tests write beside their resources, so they get the copy in their working folder.
+    is_copied = any(name.startswith(f"{_RESOURCES.as_posix()}/") for name in data)
+    return suite, Project(helpers, (_RESOURCES if is_copied else root / _RESOURCES,), data)
 
 
 def _leads_to_tests(root: Path, path: Path) -> bool:
