@@ -8,6 +8,7 @@ from farm.engine.planning.loading import load_any_campaign
 from farm.java import runs
 from farm.java.assessment.stages import files_in
 from farm.java.campaign import JavaSetup, JavaTool
+from farm.java.generation import built_in
 from farm.java.generation.stage import classpath_for_tests, generate
 from farm.java.generation.task import Task
 from farm.java.rehearsal import rehearse
@@ -80,6 +81,15 @@ def test_a_tool_that_names_the_competitions_jdk_gets_the_runs(generated, jdk, na
     _, rows = generated('printf %s "$JAVA_HOME" > temp/testcases/told', f"JAVA_HOME={named}")
     assert files_in(rows, "sources") == {"told": bytes(jdk.home)}
     assert f"JAVA_HOME to {named.rstrip('/')}, which is no JDK" in rows["generation"][0]["log"]
+
+
+def test_evosuite_is_started_again_when_its_client_is_locked_out(jdk, classes, tmp_path, monkeypatch):
+    locked_out = "echo ERROR ClientNodeImpl - Error when connecting to master via RMI"
+    script = f"if mkdir tried; then {locked_out}; else {WRITE}; fi"
+    monkeypatch.setattr(built_in, "_evosuite", lambda *_: ["sh", "-c", script])
+    task = Task(find_target(CLASS, [classes / "subject"], jdk), None, JavaSetup(), jdk, 1, tmp_path)
+
+    assert len(generate(JavaTool(builtin="evosuite"), task)["sources"]) == 1
 
 
 def campaign_of(classes, budget, **tools):

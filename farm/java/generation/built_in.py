@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from farm.core.errors import InputError
+from farm.core.errors import FarmError, InputError
 from farm.java.campaign import EVOSUITE_JDK, JavaTool
 from farm.java.generation.task import Outcome, Task
 from farm.java.jvm import toolkit
@@ -14,6 +14,9 @@ from farm.java.target import classes_in
 
 EVOSUITE = "org.evosuite:evosuite-master:1.0.6"
 _KEPT_LINES = 200
+# On a busy machine, EvoSuite's client can be locked out by its own sandbox as it starts. It exits with 0.
+_FALSE_START = "Error when connecting to master via RMI"
+_STARTS = 3
 
 
 def evosuite_jar(tool: JavaTool, jdk: Jdk) -> Path:
@@ -31,8 +34,16 @@ def run_built_in(tool: JavaTool, task: Task) -> Outcome:
     """Start the tool for one class, and wait for its end."""
     task.tests.mkdir(parents=True)
     command = _evosuite(tool, task) if tool.builtin == "evosuite" else _random(task)
+    for _ in range(_STARTS):
+        outcome = _run_once([*command, *tool.args], task)
+        if _FALSE_START not in outcome.log:
+            return outcome
+    raise FarmError(f"EvoSuite did not start in {_STARTS} tries. {outcome.log[:1000]}")
+
+
+def _run_once(command: list[str | Path], task: Task) -> Outcome:
     outcome, started, said = Outcome(), time.monotonic(), list[str]()
-    with Confined([*command, *tool.args], task.folder, task.jdk, task.limits, task.sandbox) as process:
+    with Confined(command, task.folder, task.jdk, task.limits, task.sandbox) as process:
         try:
             while True:
                 said = [*said[-_KEPT_LINES:], process.read(deadline=started + task.patience_s)[:500]]
