@@ -1,6 +1,7 @@
 """`farm competition`."""
 
 import json
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -128,8 +129,9 @@ def _client(address: str | None, token_file: Path | None) -> "Client":
 
 
 def _moment(text: str) -> str:
-    """A day without a time lasts to its end."""
+    """A day without a time lasts to its end, also in a zone that follows it."""
+    whole = re.sub(r"^[\d-]{8,10}(?=$|Z$|[-+]\d\d:)", r"\g<0>T23:59:59", text)
     try:
-        return datetime.fromisoformat(text + ("" if ":" in text else "T23:59:59")).astimezone().isoformat()
+        return datetime.fromisoformat(whole).astimezone().isoformat()
     except (ValueError, OverflowError):
         raise InputError(f"{text}: write a deadline like 2027-03-01 or 2027-03-01T12:00Z.") from None

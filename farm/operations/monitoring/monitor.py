@@ -185,7 +185,7 @@ class Monitor:
         with self._lock:
             if not (tally := self._jobs.get(job)):
                 return
-            tally.flush_error = error and error[:_MAX_MESSAGE]
+            tally.flush_error = error and (_PRIVATE if job in self._hidden else error[:_MAX_MESSAGE])
             tally.disk_free_bytes, tally.disk_total_bytes = disk_free_bytes, disk_total_bytes
             if error:
                 self._note_error(f"Results could not be written. {error}", job, None, None)
@@ -206,7 +206,9 @@ class Monitor:
                 "restart": self._how_to_restart(),
                 "stopping": any(job.status == "interrupted" for job in self._submitted),
                 "jobs": with_submitted(
-                    [describe_job(job, now, job.id in held) for job in self._jobs.values()], self._submitted
+                    [describe_job(job, now, job.id in held) for job in self._jobs.values()],
+                    self._submitted,
+                    self._hidden,
                 ),
                 "nodes": describe_nodes(self._pool, now),
                 "simulators": [

@@ -1,5 +1,6 @@
 """What a standing farm knows of its jobs beyond their events: those that wait, and those of earlier days."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from farm.operations.monitoring.jobs import OUTCOMES, RUN_STATUSES
@@ -24,13 +25,15 @@ class SubmittedJob(NamedTuple):
     hidden: bool = False
 
 
-def with_submitted(live: list[dict[str, Any]], submitted: list[SubmittedJob]) -> list[dict[str, Any]]:
-    """The status entries of all jobs, oldest first."""
+def with_submitted(
+    live: list[dict[str, Any]], submitted: list[SubmittedJob], hidden: Collection[str]
+) -> list[dict[str, Any]]:
+    """The status entries of all jobs, oldest first. A `hidden` job that is no longer listed has none."""
     by_id = {job["id"]: job for job in live}
     entries = [
         _entry(job, by_id.pop(job.id, None)) | (_concealed(job) if job.hidden else {}) for job in submitted
     ]
-    return [*by_id.values(), *entries]
+    return [*(job for job in by_id.values() if job["id"] not in hidden), *entries]
 
 
 def _entry(job: SubmittedJob, live: dict[str, Any] | None) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from farm.core.errors import InputError, suggest
 from farm.engine.campaign.base import BaseCampaign
 from farm.engine.campaign.checking import errors_at
 from farm.engine.hosting import OfferedSimulator
+from farm.engine.planning.loading import presets, read_campaign_file
 from farm.engine.track import find_track, hosting_of
 from farm.operations.service.database import Database, insert
 from farm.operations.service.people import check_name
@@ -136,7 +137,8 @@ def _phases(rules: BaseCampaign, final: BaseCampaign) -> tuple[BaseCampaign, Bas
         raise InputError(f"Track {rules.track} has no competitions.")
     if final.track != rules.track:
         raise InputError(f"The final is of track {final.track}, and the open phase of track {rules.track}.")
-    if final.seed in (rules.seed, type(final).model_fields["seed"].default):  # Authors know these.
+    public = [read_campaign_file(preset)[0].get("seed") for preset in presets().values()]
+    if final.seed in (rules.seed, type(final).model_fields["seed"].default, *public):  # Authors know these.
         final = final.replacing(seed=secrets.randbits(62))
     rules, final = hosting_of(rules).as_phases(rules, final)
     for phase, campaign in (("The open phase", rules), ("The final", final)):

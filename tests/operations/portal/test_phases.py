@@ -17,6 +17,7 @@ from farm.operations.service.finals import final_in
 from tests.operations.monitoring.pretend import KEY, PretendFarm
 from tests.operations.portal.conftest import job_of
 from tests.regression.roads import random_cases, write_cases
+from tests.support.farms import farm_here
 
 
 def enter(port, who, coverage=None, tool="random", **ending):
@@ -122,6 +123,7 @@ def test_the_pages_without_a_token_show_only_how_far_a_final_is():
     farm.monitor.error("secret", "j", key), farm.monitor.error("secret", "j")
     farm.monitor.run_ended("j", KEY, RunRecord("crashed", "secret"))
     farm.tick(states={"n1": ["failing"]}, queued=1, cause="secret")
+    farm.monitor.flushed("j", "tests/a-secret.parquet: no space left", None, None)
 
     status = farm.monitor.status()
     assert "secret" not in json.dumps(status) and "a/s/1" not in json.dumps(status)
@@ -132,3 +134,19 @@ def test_the_pages_without_a_token_show_only_how_far_a_final_is():
         [],
     )
     assert farm.samples("farm_obes_total") == farm.samples("farm_runs") == []
+    farm.monitor.jobs_listed([])  # Once it has ended, newer jobs can push it off the list.
+    assert farm.monitor.status()["jobs"] == []
+
+
+def test_a_final_on_a_preset_does_not_keep_its_public_seed(port):
+    port.call("ops", "/competitions?name=cup&setup=demo&final=sbst21", b"")
+
+    assert port.farm.competitions.find("cup").final.seed != load_campaign("sbst21").seed
+
+
+@pytest.mark.parametrize("when", ["2999-03-01-12:00", "2999-03-01T23:59:59-12:00", "2999-03-02 11:59:59Z"])
+def test_a_day_in_a_zone_lasts_to_its_end_there(port, monkeypatch, when):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", port.tokens["ops"])
+    farm_here("competition", "open", "cup", "demo", "--deadline", when, "--address", port.url)
+
+    assert cup(port)["deadline"] == datetime(2999, 3, 2, 11, 59, 59, tzinfo=UTC).timestamp()
