@@ -8,6 +8,8 @@ from farm.core.errors import InputError
 from farm.regression.case import Case
 from farm.regression.evaluation.metrics import diversity, order_metrics, selection_metrics
 from farm.regression.evaluation.splits import SplitPlan
+from farm.regression.evaluation.standings import Standings
+from farm.regression.evaluation.trial import Call
 from tests.regression.roads import random_cases, road
 
 STRAIGHT = road([0] * 10)
@@ -105,3 +107,10 @@ def test_runs_are_kept_apart_where_the_source_names_them():
     assert SplitPlan().settled_for(suite([0, 1])).by == "tests"
     with pytest.raises(InputError, match="group"):
         SplitPlan("runs").settled_for(suite([0, 1]))
+
+
+def test_a_failed_call_scores_0_also_where_no_rival_has_answered():
+    calls = [Call("a", 1, "prioritize", metrics={"auc": 0.9}), Call("a", 2, "prioritize", "crashed")]
+    without_failures = [Call("a", 3, "prioritize", "crashed"), Call("b", 3, "prioritize")]
+
+    assert Standings(calls + without_failures, "prioritize").scores("auc").mean("a") == 0.45

@@ -40,13 +40,14 @@ class Standings:
             if (value := getattr(call, measure) if measure in TIMES else call.metrics.get(measure))
             is not None
         }
-        # Where no tool has a value, as in a suite without failures, failing loses nothing.
-        scored = {repetition for _, repetition in answered} if measure in SCORES else set()
+        # Where even an answer has no value, as in a suite without failures, failing loses nothing.
+        succeeded = {call.repetition for own in self.calls.values() for call in own if call.status == "ok"}
+        undefined = succeeded - {repetition for _, repetition in answered}
 
         def value_of(call: Call) -> float:
             if call.status == "ok":
                 return answered.get((call.tool, call.repetition), math.nan)
-            return 0.0 if call.repetition in scored else math.nan
+            return 0.0 if measure in SCORES and call.repetition not in undefined else math.nan
 
         return Scores(
             {tool: {call.repetition: value_of(call) for call in own} for tool, own in self.calls.items()},
