@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -95,7 +95,9 @@ def record_of_detail(detail: dict[str, Any], setup: Setup) -> TestRecord:
 
 
 def _failure_of(reason: str, entry: RoadEntry, setup: Setup) -> FailureKind:
-    """By its words, or else by whether the car was recorded too far outside its lane."""
+    """As the file names it, or by its words, or by whether the car was recorded too far outside its lane."""
+    if (named := entry.extra.get("failure")) in get_args(FailureKind):
+        return cast(FailureKind, named)
     words = re.sub(r"[_\s-]+", " ", reason.lower())
     for kind, pattern in _WORDS_FOR.items():
         if re.search(pattern, words):

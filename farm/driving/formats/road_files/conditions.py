@@ -32,6 +32,7 @@ CONDITIONS = {
 }
 # Recorded only where they are set.
 _SENSING = ("light", "visibility_m", "worn_markings", "noise_m", "delay_s")
+RECORDED = (*CONDITIONS, *_SENSING)
 _USUAL = Setup()
 
 
@@ -86,7 +87,7 @@ def recorded_beside(folder: Path) -> dict[str, Any]:
     with suppress(InputError, ValueError, LookupError, TypeError):
         run = json.loads(read_text(folder / RUN_FILE))
         fields |= run["campaign"]["setups"][run["key"][1]]
-    return {name: fields[name] for name in CONDITIONS if name in fields}
+    return {name: fields[name] for name in RECORDED if name in fields}
 
 
 def speed_limit_of_2021(statistics: dict[str, Any]) -> dict[str, None]:
@@ -119,7 +120,7 @@ def _recorded(entries: Sequence[RoadEntry], flags: Setup) -> list[dict[str, Any]
                 )
             return []
 
-    names = [name for name in (*CONDITIONS, *_SENSING) if name not in flags.model_fields_set]
+    names = [name for name in RECORDED if name not in flags.model_fields_set]
     return [
         dict(pair for name in names if name in entry.extra for pair in checked(name, entry.extra[name]))
         for entry in entries

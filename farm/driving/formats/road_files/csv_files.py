@@ -21,6 +21,7 @@ _DELIMITERS = "\t;|, "
 _HEADER_WITHIN_LINES = 50
 _UNIT = re.compile(r"[\[(]?(?:-|m|s|km/h|met(?:re|er)s?|seconds)?[\])]?", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
+_DAMAGED_NUMBER = re.compile(r"[-+.]?\d\S*|null|none|undefined|\?+", re.IGNORECASE)
 _LIST_OF_POINTS = re.compile(r"[\[(] ?(?:array)?[\[({]")
 _ROAD_HEADER = re.compile(r"road.?points|outcome", re.IGNORECASE)
 _TEXT_COLUMNS = {
@@ -123,10 +124,14 @@ def _is_comment(cells: list[str]) -> bool:
 
 def _is_note(cells: list[str]) -> bool:
     first, *others = (cell for cell in cells if cell)
-    # A mistyped number such as 12O has no word in it, and a spreadsheet's error stands for a number.
+    # A mistyped number such as l20 has no word in it, and a spreadsheet's error stands for a number.
     has_word = re.search(r"[^\W\d_]{3}|[^\x00-\u2bff]", first) or not re.search(r"\w", first)
-    is_words = bool(has_word) and number(first) is None and not first.startswith(("[", "(", "#"))
+    is_words = bool(has_word) and not _stands_for_a_number(first) and not first.startswith(("[", "(", "#"))
     return is_words and (not others or first.lower().rstrip(":") == "total")
+
+
+def _stands_for_a_number(cell: str) -> bool:
+    return number(cell) is not None or bool(_DAMAGED_NUMBER.fullmatch(cell))
 
 
 def _rows(names: list[str], lines: list[Line], where: str) -> Iterator[Row]:
@@ -154,11 +159,12 @@ def _unnamed_rows(text: str, where: str) -> tuple[list[str], Iterator[Row]]:
         )
     first, delimiter, cells = start
     above = [(line, row) for line, used, row in top if used == delimiter and line < first]
-    if above and delimiter != " ":
+    if above:
         (line, row), width = above[-1], sum(map(bool, cells))
-        if len(row) == len(cells) and any(number(cell) is not None for cell in row):
+        enough = all if delimiter == " " else any  # Spaces also split a title with a number in it.
+        if len(row) == len(cells) and enough(map(_stands_for_a_number, row)):
             first = line  # A broken point is not a title.
-        elif sum(map(bool, row)) >= width > 2:
+        elif delimiter != " " and sum(map(bool, row)) >= width > 2:
             raise NoRoads(f"{where}, line {line}: No columns are named x and y, or road_points.")
     lines = _lines(text, delimiter, first, where)
     if _numbers_the_columns(lines, where):

@@ -31,3 +31,12 @@ def test_kind_is_read_from_the_words_that_tools_use(tmp_path):
     farm_here("import", tmp_path / "tests.jsonl", "--out", tmp_path / "out")
 
     assert farm.Results(tmp_path / "out").tests.failure.tolist() == list(kinds.values())
+
+
+def test_a_kind_that_the_file_names_needs_no_reason(tmp_path):
+    test = {"road_points": [[20, 20], [70, 25]], "outcome": "fail", "failure": "collision"}
+    (tmp_path / "tests.jsonl").write_text(json.dumps(test))
+
+    farm_here("import", tmp_path / "tests.jsonl", "--out", tmp_path / "out")
+
+    assert farm.Results(tmp_path / "out").tests.failure.tolist() == ["collision"]

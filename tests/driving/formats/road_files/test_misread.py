@@ -21,12 +21,24 @@ def test_a_first_point_is_not_taken_for_a_header(caplog):
     assert "the first point" in caplog.text
 
 
-@pytest.mark.parametrize("row", ["12O", "12O,", "12O,100", "l20", ",1OO", "#REF!", "1.2.3x"])
+@pytest.mark.parametrize(
+    "row", ["12O", "12O,", "12O,100", "l20", ",1OO", "#REF!", "1.2.3x", "1OOO", "null,", "?,"]
+)
 def test_a_damaged_last_row_makes_the_road_invalid(tmp_path, caplog, row):
     (tmp_path / "road.csv").write_text((CASES / "damaged-last-row.csv").read_text().replace("12O", row))
 
     assert read_roads(tmp_path / "road.csv")[0].points is None
     assert "line 6" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "is_whole"),
+    [("1O,1O\n20,20\n90,30", False), ("1O 10\n20 20\n90 30", False), ("Road 7\n20 20\n90 30", True)],
+)
+def test_a_damaged_first_row_is_not_taken_for_a_title(tmp_path, text, is_whole):
+    (tmp_path / "road.csv").write_text(text)
+
+    assert (read_roads(tmp_path / "road.csv")[0].points is not None) == is_whole
 
 
 def test_a_note_below_a_table_is_left_out_and_named(tmp_path, caplog):
@@ -38,6 +50,15 @@ def test_a_note_below_a_table_is_left_out_and_named(tmp_path, caplog):
 
 def test_slivers_between_an_opendrive_roads_pieces_are_passed_over():
     assert json_lines("validate", "--place", CASES / "sliver.xodr")[0]["valid"]
+
+
+def test_an_opendrive_roads_lane_is_its_innermost_driving_lane(tmp_path):
+    strips = [(-3, "driving", 3), (-2, "driving", 3.5), (-1, "border", 2)]
+    lanes = "".join(f'<lane id="{n}" type="{kind}"><width a="{width}"/></lane>' for n, kind, width in strips)
+    section = f"<lanes><laneSection><right>{lanes}</right></laneSection></lanes></road>"
+    (tmp_path / "road.xodr").write_text((CASES / "sliver.xodr").read_text().replace("</road>", section))
+
+    assert read_roads(tmp_path / "road.xodr")[0].extra["lane_width_m"] == 3.5
 
 
 def test_rows_are_counted_before_they_are_unpacked(tmp_path):

@@ -8,7 +8,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from farm.core.errors import InputError
-from farm.driving.formats.road_files.conditions import CONDITIONS
+from farm.driving.formats.road_files.conditions import RECORDED
 from farm.driving.formats.road_files.entry import NoRoads, Row
 from farm.driving.formats.road_files.opendrive.plan_view import road_points
 from farm.driving.formats.road_files.point_layouts import heights_vary
@@ -44,7 +44,7 @@ def _header(root: Element) -> dict[str, Any]:
         fields |= named(test.attrib)
     for setup in root.iterfind("{*}header//{*}run_config"):
         names = {"rf": "aggression", "oob": "oob_tolerance", "max_speed": "speed_limit_kmh"}
-        fields |= {name: finite(value) or value for name, value in setup.items() if name in CONDITIONS}
+        fields |= {name: finite(value) or value for name, value in setup.items() if name in RECORDED}
         fields |= {
             ours: finite(setup.get(theirs)) for theirs, ours in names.items() if theirs in setup.attrib
         }
@@ -58,7 +58,10 @@ def _climbs(road: Element) -> bool:
 
 
 def _lane_width(road: Element) -> dict[str, Any]:
-    width = road.find("{*}lanes/{*}laneSection/{*}right/{*}lane[@id='-1']/{*}width")
+    """That of the innermost driving lane: a border, a shoulder or a median may come first."""
+    lanes = road.findall("{*}lanes/{*}laneSection/{*}right/{*}lane[@type='driving']")
+    innermost = max(lanes, key=lambda lane: finite(lane.get("id")) or 0, default=None)
+    width = None if innermost is None else innermost.find("{*}width")
     return {} if width is None else {"lane_width_m": finite(width.get("a"))}
 
 
