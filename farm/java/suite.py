@@ -30,11 +30,11 @@ def read_files(folder: Path, pattern: str = "*") -> dict[str, bytes]:
 
 
 def read_suite(folder: Path) -> dict[str, bytes]:
-    """The sources of a folder of tests, and the resources beside them."""
+    """The sources of a folder of tests, and the resources beside them. Tests run outside any module."""
     return {
         name: content
         for name, content in read_files(folder).items()
-        if not (_JUGES_OWN.fullmatch(name) or name.endswith(".class"))
+        if not (_JUGES_OWN.fullmatch(name) or name.endswith((".class", "module-info.java")))
     }
 
 

@@ -84,6 +84,8 @@ def test_junit_3_4_and_5_are_run_and_counted_as_the_runner_finds_them(classes, w
         "FourTest": four,
         "AllTests": LIST,
         "IgnoredTest": ignored,
+        "Fixture": "package org.example; public class Fixture extends junit.framework.TestCase {}",
+        "module-info": "open module example.tests { requires org.junit.jupiter.api; }",
     }
     found = figures(write({f"{name}.java": text for name, text in sources.items()}), classes / "subject")
     assert sorted(failure["test"].removeprefix("org.example.") for failure in found["failures"]) == [

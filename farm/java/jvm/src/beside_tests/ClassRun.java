@@ -1,5 +1,7 @@
 package sdcfarm;
 
+import junit.framework.TestCase;
+
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.engine.JupiterTestEngine;
 import org.junit.platform.commons.support.AnnotationSupport;
@@ -17,6 +19,7 @@ import org.junit.platform.launcher.TestPlan;
 import org.junit.platform.launcher.core.LauncherConfig;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
+import org.junit.runner.RunWith;
 import org.junit.vintage.engine.VintageTestEngine;
 
 import java.lang.reflect.Modifier;
@@ -24,6 +27,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Runs one test class on the JUnit Platform, and tells the farm of every test's start and end. */
 final class ClassRun implements PostDiscoveryFilter, TestExecutionListener {
@@ -65,8 +69,17 @@ final class ClassRun implements PostDiscoveryFilter, TestExecutionListener {
                         .configurationParameter("junit.platform.stacktrace.pruning.enabled", "false");
         if (ENGINES.containsKey(testClass)) {
             request.filters(EngineFilter.includeEngines(ENGINES.get(testClass)));
+        } else if (isOnlyABase(type)) {
+            request.filters(EngineFilter.includeEngines(JUPITER));
         }
         LAUNCHER.execute(request.build(), this);
+    }
+
+    /** JUnit 3 makes up a failing test for a TestCase that has only helpers. */
+    private static boolean isOnlyABase(Class<?> type) {
+        return TestCase.class.isAssignableFrom(type)
+                && !type.isAnnotationPresent(RunWith.class)
+                && Stream.of(type.getMethods()).noneMatch(m -> m.getName().matches("test.*|suite"));
     }
 
     @Override
