@@ -34,12 +34,15 @@ def parquet_rows(data: bytes, where: str) -> Iterator[Row]:
         if not road_column(names) and ("t" in names or not has_point_columns(names)):
             raise NoRoads(f"{where}: No column is named road_points (it has {', '.join(names[:12])}).")
         groups = [file.metadata.row_group(i) for i in range(file.num_row_groups)]
-        values = sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
-        count = file.metadata.num_rows
+        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
+        values, count = sum(chunk.num_values for chunk in chunks), file.metadata.num_rows
         for amount, most, what in ((values, MAX_VALUES, "values"), (count, MAX_ROWS, "rows")):
             if amount > most:
                 raise InputError(f"{where}: The table is over the limit of {most:,} {what}.")
-        step = min(1 + _BATCH_VALUES * count // (values + 1), _BATCH_ROWS)
+        # A text is stored once, and each row may repeat it.
+        texts = [chunk.total_uncompressed_size for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]
+        fitting = MAX_UNPACKED_BYTES // 4 // max([1, *texts])
+        step = 1 + min(_BATCH_VALUES * count // (values + 1), fitting, _BATCH_ROWS)
         rows = _table_rows(names, _within_limit(file.iter_batches(step, use_threads=False), where), where)
         yield from gather_points(rows) if has_point_columns(names) else rows
     except MemoryError:

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from farm import InputError, read_roads
+from farm.driving.formats.road_files import parquet_files
 from tests.support.rehearsed import json_lines
 
 CASES = Path(__file__).with_name("cases")
@@ -80,3 +81,18 @@ def test_a_long_road_is_cut_before_it_becomes_python_objects(tmp_path):
     tracemalloc.stop()
 
     assert len(road.points) == 10_000 and peak < 30e6
+
+
+def test_a_long_text_in_every_row_is_unpacked_only_up_to_the_limit(tmp_path, monkeypatch):
+    pq.write_table(pa.table({"road_points": ["x" * 100_000] * 200}), tmp_path / "a.parquet")
+    sizes, real = [], parquet_files._within_limit
+    monkeypatch.setattr(parquet_files, "MAX_UNPACKED_BYTES", 10**6)
+    monkeypatch.setattr(
+        parquet_files,
+        "_within_limit",
+        lambda batches, where: real((sizes.append(one.nbytes) or one for one in batches), where),
+    )
+
+    with pytest.raises(InputError, match="over the limit"):
+        read_roads(tmp_path / "a.parquet")
+    assert sum(sizes) < 2 * 10**6
