@@ -114,3 +114,4 @@ def test_a_failed_call_scores_0_also_where_no_rival_has_answered():
     without_failures = [Call("a", 3, "prioritize", "crashed"), Call("b", 3, "prioritize")]
 
     assert Standings(calls + without_failures, "prioritize").scores("auc").mean("a") == 0.45
+    assert Standings(calls, "prioritize").summary()[0]["apfdc_textbook"] is None

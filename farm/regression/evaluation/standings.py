@@ -43,11 +43,12 @@ class Standings:
         # Where even an answer has no value, as in a suite without failures, failing loses nothing.
         succeeded = {call.repetition for own in self.calls.values() for call in own if call.status == "ok"}
         undefined = succeeded - {repetition for _, repetition in answered}
+        is_scored = measure in SCORES and bool(answered)
 
         def value_of(call: Call) -> float:
             if call.status == "ok":
                 return answered.get((call.tool, call.repetition), math.nan)
-            return 0.0 if measure in SCORES and call.repetition not in undefined else math.nan
+            return 0.0 if is_scored and call.repetition not in undefined else math.nan
 
         return Scores(
             {tool: {call.repetition: value_of(call) for call in own} for tool, own in self.calls.items()},
