@@ -126,8 +126,7 @@ class DrivingExecutor:
             excluded = {node for view in views.values() for node in view.excluded_nodes}
             self._avoid = nodes_to_avoid(excluded, nodes.alive(), {})
         overdue = [call for call, task in self._tasks.items() if task.attempt_id in views[task.pool].overdue]
-        stopped = tuple(self._kill(call, closed) for call, closed in self._close_runs(overdue))
-        stopped += self._leave_silent_nodes(views)
+        stopped = (*self._kill(self._close_runs(overdue)), *self._leave_silent_nodes(views))
         # A pool that no run waits for holds nothing up.
         in_use = {task.pool for task in self._tasks.values()} or views.keys()
         stall = next(filter(None, (self._stall(pool, views[pool]) for pool in in_use)), None)
@@ -136,28 +135,25 @@ class DrivingExecutor:
 
     def stop(self) -> list[Ended]:
         never_begun = [Ended(attempt.id, RunRecord("cancelled")) for attempt in self._installs.cancel()]
-        return never_begun + [self._kill(*task) for task in self._close_runs(list(self._tasks))]
+        return never_begun + self._kill(self._close_runs(list(self._tasks)))
 
     def abandon(self) -> None:
         self._installs.cancel()
-        for call in self._tasks:
-            ray.cancel(call, force=True)
+        tasks.cancel(self._tasks)
         self._tasks.clear()
 
     def close(self) -> None:
         for scheduler in self._schedulers.values():
             self._ask(scheduler.close_job.remote(self._job.id))
 
-    def _leave_silent_nodes(self, views: dict[int, JobView]) -> tuple[Ended, ...]:
+    def _leave_silent_nodes(self, views: dict[int, JobView]) -> list[Ended]:
         """Give up the attempts on nodes that are cut off, and any that may be bound for a silent one."""
         reach = self._job.reach
         unreachable = reach.unreachable & {node for view in views.values() for node in view.excluded_nodes}
         is_news, self._unreachable = bool(unreachable - self._unreachable), unreachable
         places = {call: views[task.pool].nodes.get(task.attempt_id) for call, task in self._tasks.items()}
         stuck = [call for call, node in places.items() if (node in reach.cut_off if node else is_news)]
-        return tuple(
-            self._kill(call, closed._replace(ending="abandoned")) for call, closed in self._close_runs(stuck)
-        )
+        return self._kill([(call, one._replace(ending="abandoned")) for call, one in self._close_runs(stuck)])
 
     def _stall(self, pool: int, view: JobView) -> Stall | None:
         spec = self._specs[pool]
@@ -183,12 +179,15 @@ class DrivingExecutor:
             ending = ending._replace(cause=f"{ending.cause} Its last output:\n{printed}")
         return _ended(task, closed, ending)
 
-    def _kill(self, call: ray.ObjectRef, closed: Closed) -> Ended:
-        task = self._tasks.pop(call)
-        # First, because only a living worker leads to all that it has started.
-        self._reap(task, closed)
-        ray.cancel(call, force=True)
-        return _ended(task, closed, closed.ending or RunRecord("cancelled"))
+    def _kill(self, runs: list[tuple[ray.ObjectRef, Closed]]) -> list[Ended]:
+        ended = []
+        for call, closed in runs:
+            task = self._tasks.pop(call)
+            # First, because only a living worker leads to all that it has started.
+            self._reap(task, closed)
+            ended.append(_ended(task, closed, closed.ending or RunRecord("cancelled")))
+        tasks.cancel([call for call, _ in runs])
+        return ended
 
     def _reap(self, task: _Task, closed: Closed) -> str:
         is_reachable = closed.worker and closed.worker.node not in self._job.reach.unreachable

@@ -17,7 +17,7 @@ from farm.core.interpreters.packages import python_with
 from farm.engine.recovery.attempts import Attempt, Ended, Lost
 from farm_actors.cluster import nodes
 from farm_actors.cluster.environment import restore_user_home
-from farm_actors.jobs.tasks import ending_of
+from farm_actors.jobs import tasks
 
 Options = dict[str, Any]
 
@@ -49,7 +49,7 @@ class Installs:
             try:
                 outcome = ray.get(call)
             except RayError as error:
-                outcome = ending_of(error, node_was_silent)
+                outcome = tasks.ending_of(error, node_was_silent)
             if type(outcome) is tuple:
                 ready.append((attempt, _running_in(options, *outcome)))
             else:
@@ -59,8 +59,7 @@ class Installs:
     def cancel(self) -> list[Attempt]:
         """Stop all installs, and return the attempts that waited."""
         under_way, self._under_way = self._under_way, {}
-        for call in under_way:
-            ray.cancel(call, force=True)
+        tasks.cancel(under_way)
         return [attempt for attempt, _ in under_way.values()]
 
 

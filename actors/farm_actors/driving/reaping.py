@@ -9,6 +9,7 @@ from farm.core.processes.killing import kill_tree
 from farm_actors.cluster import nodes
 from farm_actors.driving.messages import OUTPUT_FILE, Worker, scratch_folder
 from farm_actors.driving.output import tail
+from farm_actors.jobs import tasks
 
 _PATIENCE_S = 5.0
 
@@ -23,7 +24,7 @@ def reap(worker: Worker, scratch_name: str) -> str:
     try:
         return ray.get(call, timeout=_PATIENCE_S)
     except RayError:
-        ray.cancel(call)
+        tasks.cancel([call])
         return ""
 
 

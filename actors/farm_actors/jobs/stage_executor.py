@@ -80,8 +80,7 @@ class StageExecutor:
         return ended
 
     def abandon(self) -> None:
-        for call in self._tasks:
-            ray.cancel(call, force=True)
+        tasks.cancel(self._tasks)
         self._tasks.clear()
 
     def close(self) -> None:
