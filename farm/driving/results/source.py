@@ -1,5 +1,4 @@
-"""A results folder's `source/`: the campaign with relative paths, its files, and the packages that "
-"they import."""
+"""A results folder's `source/`: the campaign with relative paths, its files, and the packages they import."""
 
 import hashlib
 import json

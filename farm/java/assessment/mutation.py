@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from farm.core.errors import FarmError
 from farm.java.assessment.bench import Bench
 from farm.java.assessment.runner import SuiteRun, SuiteRunner
 from farm.java.suite import Files
@@ -15,6 +14,7 @@ from farm.java.target import Mutant
 _TURNS, _TURNS_FACTOR = 20_000_000, 100
 _TIME_FACTOR = 3
 _CONTROL_TRIES = 10
+_UNRELIABLE = "Ever more tests fail on the original class, so none is trusted."
 _SLOW_S = 0.25
 # Each batch of tests is so many times as large as the one before.
 _GROWTH = 20
@@ -52,7 +52,9 @@ def judge_mutants(
     if not (mutants := sample(bench.target.mutants())):
         return []
     with SuiteRunner(bench, compiled, reuse=shortcuts, verify=not shortcuts) as runner:
-        trial = _Trial(runner, bench, broken)
+        if not (control := _control(runner, bench, broken)):
+            return [Verdict(mutant, "survived", cause=_UNRELIABLE) for mutant in mutants]
+        trial = _Trial(runner, bench, *control)
         verdicts = [trial.judge(mutant, shortcuts) for mutant in mutants]
         left_traces = shortcuts and trial.run("control").failures
     return judge_mutants(bench, compiled, broken, shortcuts=False) if left_traces else verdicts
@@ -61,9 +63,9 @@ def judge_mutants(
 class _Trial:
     """Judges one mutant after another, and learns which tests kill."""
 
-    def __init__(self, runner: SuiteRunner, bench: Bench, broken: Collection[str]) -> None:
+    def __init__(self, runner: SuiteRunner, bench: Bench, control: SuiteRun, barred: set[str]) -> None:
         self._runner, self._patience_s = runner, bench.settings.mutation_timeout
-        self._control, self._barred = _control(runner, bench, broken)
+        self._control, self._barred = control, barred
         longest_s = max(self._control.seconds.values(), default=0)
         self._test_s = max(bench.settings.test_timeout, _TIME_FACTOR * longest_s)
         self._kills: Counter[tuple[str, int | str]] = Counter()
@@ -134,15 +136,18 @@ def _batches(tests: list[str]) -> Iterator[list[str]]:
         tests, size = tests[size:], size * _GROWTH
 
 
-def _control(runner: SuiteRunner, bench: Bench, broken: Collection[str]) -> tuple[SuiteRun, set[str]]:
-    """Bar, too, the tests that pass only after a broken one: they would kill every mutant."""
+def _control(runner: SuiteRunner, bench: Bench, broken: Collection[str]) -> tuple[SuiteRun, set[str]] | None:
+    """Bar, too, the tests that pass only after a broken one: they would kill every mutant.
+
+    None if ever more fail. That is the suite's fault, and no crash, which would cost every tool the class.
+    """
     barred = set(broken)
     for _ in range(_CONTROL_TRIES):
         control = runner.run("control", "all", 2 * bench.settings.test_timeout, barred)
         if not control.failures:
             return control, barred
         barred |= control.failures.keys()
-    raise FarmError(f"Tests keep failing on the original class, such as {next(iter(control.failures))}.")
+    return None
 
 
 def _verdict(mutant: Mutant, run: SuiteRun) -> Verdict:
