@@ -47,6 +47,8 @@ def estimate(
     with own_campaigns(Options(address)) as carry_out:
         folder = drive_estimates(wanted, tests, out, carry_out)
     lines = estimates_in(read_runs(folder))
+    if len(lines) < len(wanted.setups):  # Or the gate would pass for want of a figure.
+        raise InputError(f"{folder.store}: an estimate is missing from files/. Choose another --out.")
     for line in lines:
         print(json.dumps(line) if as_json else printable(f"{line['setup']}: {Estimate(**line).in_words()}"))
     write_report(folder.location)

@@ -35,6 +35,7 @@ def simulate(
     from farm.driving.formats.experiments.simulated import simulate_entry, simulator_to_drive, trace_file
     from farm.driving.formats.road_files import placing
     from farm.driving.formats.road_files.conditions import setups_of
+    from farm.driving.scenario.setup import IDM
     from farm.driving.simulators.builtin.named import described, profile_name
     from farm.driving.simulators.runner import SimulatorRunner
 
@@ -72,7 +73,12 @@ def simulate(
             print(json.dumps(line, allow_nan=False) if as_json else _table_row(line, width))
     named = f", profile {described(name)}," if (name := profile_name(getattr(spec, "profile", None))) else ""
     used = f"the built-in simulator (not BeamNG){named}" if spec.kind == "builtin" else spec.label
-    where = f"on {used} with {'; or '.join(setup.in_words() for setup in different)}"
+    if all(entry.scenario or entry.refusal for entry in entries):  # They have their own roads and speeds.
+        driver = IDM if any(entry.scenario and entry.scenario.is_staged for entry in entries) else None
+        different = [
+            one.replacing(scenario=scenario or "as written", agent=one.agent or driver) for one in different
+        ]
+    where = f"on {used} with {'; or '.join(dict.fromkeys(one.in_words() for one in different))}"
     (say if as_json else print)(tally(counts, where))
 
 

@@ -108,6 +108,10 @@ def test_an_estimate_holds_the_truth_resumes_and_gates(ray_cluster, tmp_path):
     assert json.loads(farm_here(*flags, tmp_path / "out", "--max-probability", "0.001", status=3)) == line
     assert farm.Results(tmp_path / "out").estimates.high[0] == line["high"]
 
+    shutil.rmtree(tmp_path / "out/files")
+    with pytest.raises(farm.InputError, match="an estimate is missing"):
+        farm_here(*flags, tmp_path / "out", "--max-probability", "0.001")
+
 
 def test_a_tool_gains_nothing_over_its_rivals_by_conditions_of_its_own(ray_cluster, write):
     road = "[(20, 20), (120, 20), (150, 50), (150, 150)]"

@@ -144,4 +144,4 @@ def test_table_of_parameters_is_simulated_row_by_row(farm_cli, tmp_path):
         (line["outcome"], line["failure"], line["avoidable"], line["gap_m"]) for line in lines(done.stdout)
     ]
     assert found == [("pass", None, None, 60), ("fail", "collision", False, 5), ("invalid", None, None, -3)]
-    assert done.stderr.count("note") == 1
+    assert done.stderr.count("note") == 1 and "scenario obstacle, idm:" in done.stderr

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import cmath
+import copy
 from collections.abc import Callable
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -32,7 +34,11 @@ class Policy:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Policy:
         """Each test starts afresh, with the same model."""
-        return Policy(self.decide, self.camera)
+        fresh = copy.copy(self)
+        Policy.__init__(fresh, self.decide, self.camera)
+        if isinstance(self.decide, MethodType) and self.decide.__self__ is self:
+            fresh.decide = MethodType(self.decide.__func__, fresh)
+        return fresh
 
     def act(self, state: CarState) -> Controls:
         steering, pedal = map(float, self.decide(self.observe(state)))

@@ -1,6 +1,7 @@
 """A setup's space with the files that it names: its family, and its tables of parameters."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ from farm.core.user_code.loading import load_object
 from farm.core.user_code.reference import split_reference
 from farm.driving.formats.road_files.csv_files import named_rows
 from farm.driving.formats.road_files.entry import RoadEntry, log
-from farm.driving.formats.road_files.values import field_name
-from farm.driving.scenario.distributions import Distribution, distribution_of, rows_file
+from farm.driving.formats.road_files.values import field_name, truth
+from farm.driving.scenario.distributions import Distribution, distribution_of, is_number, rows_file
 from farm.driving.scenario.families import FAMILIES, Family
 from farm.driving.scenario.script import Scenario, setup_for
 from farm.driving.scenario.setup import CONDITIONS, Setup
@@ -43,18 +44,20 @@ def space_of(setup: Setup) -> Space | None:
     if setup.scenario is None:
         return None
     family = family_of(setup.scenario)
-    given: dict[str, Any] = {}
-    for name, entry in family.parameters_under(setup).items():
-        if file := rows_file(name, entry):
-            rows = [values for _, _, values in _table(file, family)]
-            own = [column for column in rows[0] if field_name(column) == field_name(name)]
-            given |= {
-                column: Distribution.among("rows", [row[column] for row in rows]) for column in own or rows[0]
-            }
-        else:
-            given[name] = distribution_of(entry) or entry
-    if len({len(entry.values) for entry in given.values() if getattr(entry, "kind", "") == "rows"}) > 1:
+    parameters, given = family.parameters_under(setup), dict[str, Any]()
+    files = {name: file for name, entry in parameters.items() if (file := rows_file(name, entry))}
+    if len(set(files.values())) > 1:
         raise InputError("Rows are drawn whole, so they must all come from one file.")
+    for name, file in files.items():
+        rows = [values for _, values in _table(file, family)]
+        own = [known for known in (*CONDITIONS, *family.defaults) if field_name(known) == field_name(name)]
+        for column in own or rows[0]:
+            if column not in rows[0]:
+                raise InputError(f"{file}: There is no column for '{column}'.")
+            given[column] = Distribution.among("rows", [row[column] for row in rows])
+    given |= {
+        name: distribution_of(entry) or entry for name, entry in parameters.items() if name not in files
+    }
     return Space(family, setup, given)
 
 
@@ -81,17 +84,23 @@ def tests_in_tables(paths: list[str], setup: Setup) -> list[RoadEntry]:
     family = family_of(setup.scenario or "")
     space, entries = Space(family, setup, {}), []
     for path in paths:
-        for count, (_, given_id, values) in enumerate(_table(path, family, is_whole=True), 1):
-            name, packed = given_id or f"{Path(path).stem}:{count}", space.pack(values)
-            entries.append(RoadEntry.of_packed(name, packed))
+        rows = list(_table(path, family))
+        if absent := [
+            f"{name} is {value}" for name, value in space.defaults.items() if name not in rows[0][1]
+        ]:
+            _say_once(
+                f"{path}: Some parameters have no column, and keep their defaults: {', '.join(absent):.300}."
+            )
+        for count, (given_id, values) in enumerate(rows, 1):
+            entry = RoadEntry.of_packed(given_id or f"{Path(path).stem}:{count}", space.pack(values))
+            entries.append(replace(entry, extra={"parameters": values}) if entry.refusal else entry)
     return entries
 
 
-def _table(
-    path: str, family: Family, is_whole: bool = False
-) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
-    """Each row's place, id and parameters. Unless it `is_whole`, a setup gives the other parameters."""
-    known = {field_name(name): name for name in (*CONDITIONS, *family.defaults)}
+def _table(path: str, family: Family) -> Iterator[tuple[str | None, dict[str, Any]]]:
+    """Each row's id and parameters."""
+    defaults = {name: Setup.model_fields[name].default for name in CONDITIONS} | family.defaults
+    known = {field_name(name): name for name in defaults}
     table = named_rows(read_text(path, _MAX_TABLE_BYTES), path, lambda names: bool(known.keys() & set(names)))
     if table is None:
         raise InputError(f"{path}: No column is a parameter of {family.name}: {', '.join(family.defaults)}.")
@@ -102,27 +111,28 @@ def _table(
         _say_once(
             f"{path}: Ignoring these columns, no parameters of {family.name}: {', '.join(ignored):.200}."
         )
-    if absent := [name for name in family.defaults if field_name(name) not in names] * is_whole:
-        defaults = ", ".join(f"{name} is {family.defaults[name]}" for name in absent)
-        _say_once(f"{path}: Some parameters have no column, and keep their defaults: {defaults:.300}.")
     count = 0
     for count, (place, fields) in enumerate(rows, 1):
         if count > MAX_ROWS:
             raise InputError(f"{path}: The table is over the limit of {MAX_ROWS:,} rows.")
-        values = {known[name]: fields.get(name) for name in names if name in known}
-        for name, value in values.items():
-            default = family.defaults.get(
-                name, Setup.model_fields[name].default if name in CONDITIONS else None
-            )
-            if default is not None and (
-                value is None or (isinstance(value, str) and isinstance(default, int | float))
-            ):
-                raise InputError(
-                    f"{place}: {name} is {'empty' if value is None else f'{value!r:.40}, not a number'}."
-                )
-        yield place, fields.get("id"), values
+        cells = {known[name]: fields.get(name) for name in names if name in known}
+        yield (
+            fields.get("id"),
+            {name: _value(cell, defaults[name], f"{place}: {name}") for name, cell in cells.items()},
+        )
     if not count:
         raise InputError(f"{path}: The table has no rows.")
+
+
+def _value(cell: Any, default: Any, where: str) -> Any:
+    """A cell as the kind of value that its parameter's default is."""
+    if cell is None and default is not None:
+        raise InputError(f"{where} is empty.")
+    if isinstance(default, bool) and truth(cell) is not None:
+        return truth(cell)
+    if not is_number(cell) and (isinstance(default, int | float) or isinstance(cell, float)):
+        raise InputError(f"{where} is {cell!r:.40}, not a number.")
+    return cell
 
 
 _say_once: Callable[[str], None] = lru_cache(log.warning)

@@ -63,6 +63,11 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 
+def plain(value: Any) -> Any:
+    """Python's own value for one of NumPy's."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def rows_file(name: str, given: Any) -> str | None:
     """The file that an entry of `parameters` draws rows from, if it does."""
     if isinstance(given, dict) and len(given) == 1:

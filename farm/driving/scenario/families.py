@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from farm.core.errors import InputError
+from farm.driving.scenario.distributions import plain
 from farm.driving.scenario.script import (
     SIZES,
     LaneChange,
@@ -19,12 +20,13 @@ from farm.driving.scenario.script import (
     Trajectory,
     When,
 )
-from farm.driving.scenario.setup import CONDITIONS, Setup
+from farm.driving.scenario.setup import Setup
 
 _LENGTH_M, _WIDTH_M, _ = SIZES["car"]
 _LANE_M = 3.5
 _STRAIGHT = ((0.0, 0.0), (4000.0, 0.0))
-_LONGEST_S = 35.0
+# A cut-in ends as in the JRC's model, since cars of like speed may take for ever to meet.
+_LONGEST_S, _LONGEST_CUT_IN_S = 300.0, 35.0
 # After the last thing that a family scripts, time for a late brake to show whether it was enough.
 _AFTERMATH_S = 8.0
 _BRAKES_AT_S = 1.0
@@ -44,18 +46,21 @@ class Family(NamedTuple):
 
     @classmethod
     def of(cls, name: str, function: Callable[..., Scenario], **ranges: list[float]) -> "Family":
-        """The family whose parameters are a function's keyword arguments."""
-        defaults = {
-            key: None if parameter.default is parameter.empty else parameter.default
-            for key, parameter in inspect.signature(function).parameters.items()
-            if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
-        }
+        """The family whose parameters are a function's keyword arguments, but for lists and the like."""
+        defaults = {}
+        for key, one in inspect.signature(function).parameters.items():
+            default = None if one.default is one.empty else plain(one.default)
+            if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) and isinstance(
+                default, int | float | str | None
+            ):
+                defaults[key] = default
         return cls(name, function, defaults, ranges)
 
     def parameters_under(self, setup: Setup) -> dict[str, Any]:
         """The setup's, or else the `ranges`, but for a condition that the setup has changed."""
-        changed = [name for name in CONDITIONS if getattr(setup, name) != Setup.model_fields[name].default]
-        return setup.parameters or {name: span for name, span in self.ranges.items() if name not in changed}
+        return setup.parameters or {
+            name: span for name, span in self.ranges.items() if name not in setup.unusual
+        }
 
 
 def cut_in(
@@ -65,7 +70,8 @@ def cut_in(
     move = LaneChange(lane=2, shape="linear", speed_mps=lateral_speed_mps)
     other = _ahead("other", gap_m, lane=1, speed_kmh=other_kmh, manoeuvres=(move,))
     reached_s = _time_s(gap_m, (ego_kmh - other_kmh) / 3.6) if ego_kmh > other_kmh else 0.0
-    return _motorway(ego_kmh, max(reached_s, _time_s(_LANE_M, lateral_speed_mps)), other)
+    scripted_s = max(reached_s, _time_s(_LANE_M, lateral_speed_mps))
+    return _motorway(ego_kmh, min(scripted_s, _LONGEST_CUT_IN_S - _AFTERMATH_S), other)
 
 
 def cut_out(

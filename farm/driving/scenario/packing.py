@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from pydantic import ValidationError
+
 from farm.core.errors import InputError
 from farm.core.wording import printable
 from farm.driving.scenario.distributions import is_number
@@ -24,12 +26,21 @@ def pack_refusal(reason: str, parameters: Any) -> bytes:
 
 
 def unpack_test(packed: bytes) -> Test:
-    """The inverse of a test's `tobytes`. For a refusal, raises `InputError` with its reason."""
+    """The inverse of a test's `tobytes`. Raises `InputError` with the reason if they hold none."""
     if not is_scenario(packed):
         return unpack_points(packed)
     if packed.startswith(_REFUSED):
         raise InputError(json.loads(packed)["invalid"])
-    return Scenario.model_validate_json(packed)
+    try:
+        return Scenario.model_validate_json(packed)
+    except ValidationError as error:
+        raise impossible(error) from None
+
+
+def impossible(error: ValidationError) -> InputError:
+    """Why some values make no scenario."""
+    problem = error.errors()[0]
+    return InputError(f"Impossible value: {'.'.join(map(str, problem['loc']))}: {problem['msg']}")
 
 
 def as_fields(test: Test) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A setup: the conditions that a run is held under."""
 
+import os
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Annotated, Any, Literal, Self
@@ -125,6 +126,11 @@ class Setup(Section):
             raise InputError("Name the agent once, as in agent: {kind: dave2, params: {...}}.")
         return given | {key: names[0], "agent_options": options}
 
+    @field_validator("agent", "scenario", mode="before")
+    @classmethod
+    def _path_as_text(cls, given: Any) -> Any:
+        return os.fspath(given) if isinstance(given, os.PathLike) else given
+
     @field_validator("agent", "scenario")
     @classmethod
     def _builtin_in_any_spelling(cls, agent: str | None) -> str | None:
@@ -168,6 +174,12 @@ class Setup(Section):
         """The agent without its folder, for tables."""
         return self.agent and file_name(self.agent)
 
+    @property
+    def unusual(self) -> dict[str, Any]:
+        """The conditions that differ from their defaults."""
+        fields = Setup.model_fields
+        return {key: value for key in CONDITIONS if (value := getattr(self, key)) != fields[key].default}
+
     def pinned(self, sandboxed: bool = False) -> Self:
         """A copy in which the agent's packages have their versions."""
         return self.replacing(agent_options=self.agent_options.pinned(sandboxed))
@@ -178,8 +190,8 @@ class Setup(Section):
         driver = self.agent_label or f"aggression {self.aggression:g}"
         others = [
             str(value) if key == "look" else f"{key} {value:g}"
-            for key in CONDITIONS[1:]
-            if (value := getattr(self, key)) != Setup.model_fields[key].default
+            for key, value in self.unusual.items()
+            if key != "speed_limit_kmh"
         ]
         road = [f"{self.map_size} m map", f"{self.lane_width_m:g} m lane"]
         if self.scenario:  # A family has its own road, speed and default driver.

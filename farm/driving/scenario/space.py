@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from farm.core.errors import FarmError, InputError, suggest
-from farm.driving.scenario.distributions import Distribution, is_number
+from farm.driving.scenario.distributions import Distribution, is_number, plain
 from farm.driving.scenario.families import Family
-from farm.driving.scenario.packing import pack_refusal
+from farm.driving.scenario.packing import impossible, pack_refusal
 from farm.driving.scenario.script import Scenario
 from farm.driving.scenario.setup import CONDITIONS, Setup
 from farm.engine.campaign.section import normal_key
@@ -27,10 +27,10 @@ class Space(dict[str, Distribution]):
         """`given` has a `Distribution` or a fixed value for each parameter that the setup names."""
         self._family, self._lane_width_m = family, setup.lane_width_m
         self._names = {normal_key(name): name for name in (*CONDITIONS, *family.defaults)}
-        self.defaults = {
-            name: getattr(setup, name) if name in CONDITIONS else value
-            for name, value in family.defaults.items()
-        }
+        # A family's own default for a condition holds unless the setup has changed that condition.
+        unset = {name: getattr(setup, name) for name in CONDITIONS if family.defaults.get(name) is None}
+        own = unset | setup.unusual
+        self.defaults = {name: own.get(name, value) for name, value in family.defaults.items()}
         named = {self.name_of(name): entry for name, entry in given.items()}
         super().__init__({name: entry for name, entry in named.items() if isinstance(entry, Distribution)})
         self.fixed = {name: entry for name, entry in named.items() if name not in self}
@@ -67,14 +67,11 @@ class Space(dict[str, Distribution]):
 
     def pack(self, given: Mapping[str, Any]) -> bytes:
         """The scenario of these parameters as it travels, or else why there is none."""
-        plain = {
-            str(name): value.item() if isinstance(value, np.generic) else value
-            for name, value in given.items()
-        }
+        values = {str(name): plain(value) for name, value in given.items()}
         try:
-            return self.scenario(plain).tobytes()
+            return self.scenario(values).tobytes()
         except InputError as error:
-            return pack_refusal(str(error), plain)
+            return pack_refusal(str(error), values)
 
     def scenario(self, given: Mapping[str, Any]) -> Scenario:
         """The scenario of some parameters; the others keep their defaults.
@@ -85,10 +82,7 @@ class Space(dict[str, Distribution]):
         try:
             made = self._family.build(**{name: values[name] for name in self.defaults})
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise InputError(
-                f"Impossible value: {'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-            ) from None
+            raise impossible(error) from None
         except InputError:
             raise
         except Exception as error:

@@ -49,6 +49,8 @@ class SimulatorRunner:
         road, own = prepared(test, setup)
         if isinstance(test, Scenario):
             self._spec.check_scenario(test, own)
+        if own.noise_m or own.delay_s:
+            self._spec.check_conditions(own)
         return road, own
 
     def test(self, road: Road, setup: Setup) -> Finding:

@@ -162,11 +162,10 @@ class SimulatorSpec(Section):
 
     def check_conditions(self, setup: Setup) -> None:
         """Raise `InputError` for a condition that would have no effect here."""
-        unusual = [key for key in _NEEDS if getattr(setup, key) != Setup.model_fields[key].default]
-        for key in unusual:
-            if _NEEDS[key] not in self.abilities():
+        for key, value in setup.unusual.items():
+            if key in _NEEDS and _NEEDS[key] not in self.abilities():
                 raise InputError(
-                    f"The simulator {self.label} can't honour {key}: {getattr(setup, key)}. "
+                    f"The simulator {self.label} can't honour {key}: {value}. "
                     "Leave the key out, or use the simulator builtin or metadrive."
                 )
         if (setup.noise_m or setup.delay_s) and not setup.agent:

@@ -6,6 +6,7 @@ import textwrap
 import numpy as np
 import pytest
 
+from farm import Policy, simulate
 from farm.core.errors import InputError, SimulatorFault
 from farm.driving.agents.agent import Agent, camera_of, close_processes
 from farm.driving.agents.interface import Camera
@@ -115,3 +116,20 @@ def test_agent_in_its_own_python_sees_the_same_and_outlives_a_crash(agent_from):
         assert agent.act(0, 0, 0, 0, 0, frame) == pytest.approx((0.22, 0.5, 0.1))
     finally:
         close_processes()
+
+
+def test_object_of_a_policys_subclass_keeps_its_methods():
+    class Logging(Policy):
+        def __init__(self):
+            super().__init__(self.roll)
+
+        def roll(self, seen):
+            return 0, 0.5 if self.passed_m < 5 else -1
+
+        def act(self, state):
+            state.log(passed=self.passed_m)
+            return super().act(state)
+
+    first, second = simulate([ROAD, ROAD], Logging())
+
+    assert first == second and first.failure == "stuck" and 5 < np.nanmax(first.trace.signals["passed"]) < 20

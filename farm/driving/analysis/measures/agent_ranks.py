@@ -13,18 +13,24 @@ from farm.engine.campaign.identity import key_of
 def agent_ranks(standings: Sequence[Standings]) -> list[list[dict[str, Any]]]:
     """For each such group a row per agent, the lowest share of failed tests first. All tools' runs count.
 
-    `passed_in_s` shows an agent that passes by crawling.
+    An error counts in that share, or an agent would win by raising where it is hard. `passed_in_s` shows one
+    that passes by crawling.
     """
     groups: dict[str, list[dict[str, Any]]] = {}
     for contest, scored in ((one.contest, one.scored) for one in standings):
         runs = [run for own in scored.values() for run in own]
-        failed, passed = (sum(run.count(outcome) for run in runs) for outcome in ("fail", "pass"))
-        if failed + passed:
+        failed, errors, passed = (sum(run.count(one) for run in runs) for one in ("fail", "error", "pass"))
+        if driven := failed + errors + passed:
             seconds = np.concatenate(
                 [run.column("duration_s")[run.column("outcome") == "pass"] for run in runs]
             )
             row = {"setup": contest.name, "agent": contest.setup.agent_label, **contest.grid_values}
-            row |= {"driven": failed + passed, "failed": failed, "failed_share": failed / (failed + passed)}
+            row |= {
+                "driven": driven,
+                "failed": failed,
+                "errors": errors,
+                "failed_share": (failed + errors) / driven,
+            }
             row["passed_in_s"] = float(seconds.mean()) if passed else math.nan
             groups.setdefault(
                 key_of(contest.without_agent | {"budget": str(contest.setup.budget)}), []

@@ -1,5 +1,6 @@
 """Tells an avoidable collision that is new from one that repeats an earlier one with a nudge."""
 
+import math
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -34,12 +35,15 @@ def distinct_avoidable(tests: pa.Table, setup: Setup) -> NDArray[np.intp]:
 
 
 def _cell(values: Mapping[str, Any], varied: Mapping[str, Distribution]) -> Hashable:
-    """A choice, or a value from recorded rows, is a bin of its own."""
+    """A choice is a bin of its own. A number without a range has bins of a tenth of itself, or else of 1."""
     cell = []
     for name, value in values.items():
         entry = varied.get(normal_key(name))
-        if entry and entry.kind != "choice" and is_number(value) and entry.high > entry.low:
-            value = min(max(int(BINS * (value - entry.low) / (entry.high - entry.low)), 0), BINS - 1)
+        if is_number(value) and not (entry and entry.kind == "choice"):
+            if entry and entry.high > entry.low:
+                value = min(max(int(BINS * (value - entry.low) / (entry.high - entry.low)), 0), BINS - 1)
+            else:
+                value = round(BINS * math.asinh(value))
         cell.append(value)
     return tuple(cell)
 

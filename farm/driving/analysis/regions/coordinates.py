@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from farm.driving.analysis.measures.runs import StoredRun
-from farm.driving.results.parameters import numeric, parameters_in, varied_in
+from farm.driving.results.parameters import parameters_in, varied_in
+from farm.driving.scenario.distributions import is_number, plain
 from farm.engine.campaign.section import normal_key
 
 MAX_WORDS = 20
@@ -24,8 +25,9 @@ class Axis(NamedTuple):
 
     def place(self, value: Any) -> float:
         """A value's coordinate; NaN for one that the axis doesn't have."""
+        value = plain(value)
         if self.words:
-            return self.words.index(str(value)) if str(value) in self.words else math.nan
+            return self.words.index(_word(value)) if _word(value) in self.words else math.nan
         return (value - self.low) / (self.high - self.low) if isinstance(value, int | float) else math.nan
 
     def value(self, place: Any) -> Any:
@@ -52,18 +54,28 @@ class Sample(NamedTuple):
 
 
 def axes_of(runs: Sequence[StoredRun]) -> list[Axis]:
-    """A range is the setup's where that names one, so that what no tool tried shows as such."""
+    """A range is the setup's where that names one, so that what no tool tried shows as such.
+
+    Every test has a place on them: a parameter that some lack has words, and one of too many words no axis.
+    """
     rows = [values for values, _ in _judged(runs) if values]
     varied, axes = varied_in(runs[0].setup) if runs else {}, []
-    for name, is_numeric in numeric(rows).items():
-        seen, entry = {row[name] for row in rows if row.get(name) is not None}, varied.get(normal_key(name))
-        if is_numeric and entry and entry.high > entry.low:
+    for name in dict.fromkeys(name for row in rows for name in row):
+        seen: set[Any] = {row.get(name) for row in rows}
+        entry = varied.get(normal_key(name))
+        seen |= {*entry.values} if entry and entry.kind == "choice" else set()
+        if not all(map(is_number, seen)):
+            if 1 < len(words := tuple(sorted({*map(_word, seen)}))) <= MAX_WORDS:
+                axes.append(Axis(name, 0, len(words) - 1, words))
+        elif entry and entry.high > entry.low:
             axes.append(Axis(name, entry.low, entry.high))
-        elif is_numeric and len(seen) > 1:
+        elif len(seen) > 1:
             axes.append(Axis(name, min(seen), max(seen)))
-        elif len(words := sorted(map(str, seen | {*(entry.values if entry else ())}))) > 1 and not is_numeric:
-            axes.append(Axis(name, 0, len(words[:MAX_WORDS]) - 1, tuple(words[:MAX_WORDS])))
     return axes
+
+
+def _word(value: Any) -> str:
+    return f"{value:g}" if is_number(value) else str(value)
 
 
 def sample_of(runs: Sequence[StoredRun], axes: Sequence[Axis]) -> Sample:

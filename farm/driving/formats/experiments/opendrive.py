@@ -42,7 +42,7 @@ def write_run(
         )
         file.write_bytes(opendrive(road, info["test_id"], setup.speed_limit_kmh, notes, *layout))
         if with_scenarios:
-            own = {"setup": conditions_in(setup), "test": "scenario"}
+            own = {"setup": conditions_in(setup) | {"agent": setup.agent_label}, "test": "scenario"}
             if not scenario.is_staged:
                 own["test"] = "road with conditions" if scenario.road else "road"
                 scenario = scenario.replacing(car=Start(along_m=START_AHEAD_M), duration_s=_BARE_ROAD_S)

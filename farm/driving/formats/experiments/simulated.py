@@ -52,7 +52,8 @@ def simulator_to_drive(simulator: Any, profile: Path | None, setups: Iterable[Se
     check_simulator(spec)
     for setup in setups:
         check_agent(setup)
-        spec.check_setup(setup)
+        # These two need an agent, and whether a test brings its own shows when it is prepared.
+        spec.check_setup(setup.replacing(noise_m=0.0, delay_s=0.0))
     return spec
 
 
@@ -86,7 +87,7 @@ def simulate_entry(
         **conditions_in(setup),
         "simulator": label,
     }
-    parameters = entry.scenario.parameters if entry.scenario else {}
+    parameters = entry.scenario.parameters if entry.scenario else entry.extra.get("parameters", {})
     return line | {name: value for name, value in parameters.items() if name not in line}, trace
 
 

@@ -12,6 +12,13 @@ from farm.engine.report.page import Part
 from farm.engine.report.table import Column, Table, Value
 
 _MAX_PAIRS = 50
+_AGENT_COLUMNS = {
+    "driven": Column("Tests driven"),
+    "failed": Column("Failed"),
+    "errors": Column("Errors"),
+    "failed_share": Column("Share not passed", "share"),
+    "passed_in_s": Column("A pass takes (s)"),
+}
 
 
 def grid(views: Sequence[View], simulator: str) -> list[Part]:
@@ -44,16 +51,12 @@ def agents(views: Sequence[View], simulator: str) -> list[Part]:
     """A ranking of the agents, wherever setups differ in nothing else."""
     tables = []
     for count, rows in enumerate(agent_ranks([view.standings for view in views]), 1):
-        varied = [key for key in list(rows[0])[2:-4] if len({row.get(key) for row in rows}) > 1] or ["setup"]
-        columns = [
-            Column("Rank"),
-            *(Column(key, "text") for key in varied),
-            Column("Tests driven"),
-            Column("Failed"),
-        ]
-        columns += [Column("Share failed", "share"), Column("A pass takes (s)")]
+        varied = [key for key in list(rows[0])[2:] if key not in _AGENT_COLUMNS]
+        varied = [key for key in varied if len({row.get(key) for row in rows}) > 1] or ["setup"]
+        columns = [Column("Rank"), *(Column(key, "text") for key in varied), *_AGENT_COLUMNS.values()]
         cells: list[list[Value]] = [
-            [row["rank"], *(_shown(row.get(key)) for key in varied), *list(row.values())[-4:]] for row in rows
+            [row["rank"], *(_shown(row.get(key)) for key in varied), *map(row.get, _AGENT_COLUMNS)]
+            for row in rows
         ]
         caption = f"All tools' tests together, under the conditions of setup {rows[0]['setup']}."
         tables.append(Table(f"agents-{count}", "The agents", columns, cells, caption))

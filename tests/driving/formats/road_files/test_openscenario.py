@@ -1,4 +1,5 @@
 import re
+import shutil
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -144,6 +145,7 @@ def test_bare_road_reads_back_as_one(tmp_path):
         (' s="0.0"', ' s="${1 / 0}"', "can't be worked out"),
         (' s="0.0"', ' s="${__import__(1)}"', "is no arithmetic"),
         (' s="0.0"', ' s="${pow(9, pow(9, 9))}"', "can't be worked out"),
+        ('<ScenarioObject name="other">', '<ScenarioObject name="ego">', "cars under test but one"),
         ("</Entities>", "", "not valid XML"),
     ],
 )
@@ -184,3 +186,24 @@ def test_car_that_starts_in_a_left_lane_drives_along_the_road(alks):
 
     assert (left[0].outcome, right[0].outcome) == ("pass", "pass")
     assert (left[1].y[0], right[1].y[0]) == (8, -8) and left[1].x[-1] == pytest.approx(right[1].x[-1], abs=5)
+
+
+def test_exported_scenario_is_a_family_and_a_bare_road_is_none(tmp_path):
+    scenario, road = space_of(Setup(scenario="cut-in")).scenario({}), np.array([(20.0, 20), (20, 150)])
+
+    again = space_of(Setup(scenario=exported(tmp_path, scenario, drive(scenario)[0]))).scenario({})
+
+    assert again.parameters == {} and drive(again)[0].min_gap_m == pytest.approx(drive(scenario)[0].min_gap_m)
+    with pytest.raises(InputError, match="bare road"):
+        space_of(Setup(scenario=exported(tmp_path, road, drive(road)[0])))
+
+
+def test_unknown_element_in_a_catalog_is_refused(alks, tmp_path):
+    library = shutil.copytree(
+        alks / "concrete_scenarios", tmp_path / "concrete_scenarios", copy_function=shutil.copyfile
+    )
+    catalog = library / "catalogs/vehicles/vehicle_catalog.xosc"
+    catalog.write_bytes(catalog.read_bytes().replace(b"<BoundingBox>", b"<Trailer/><BoundingBox>"))
+
+    with pytest.raises(InputError, match=r"vehicle_catalog.xosc, line \d+: <Trailer>"):
+        read_roads(template(tmp_path, "4_1_1"))

@@ -24,6 +24,7 @@ _DESCRIPTIVE = [
     "mass",
     "model",
     "model3d",
+    "role",
     "pedestrianCategory",
     "miscObjectCategory",
 ]

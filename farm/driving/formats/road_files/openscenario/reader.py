@@ -55,7 +55,9 @@ def family_in(path: str) -> Family:
         raise InputError(
             f"{path}: A family is a scenario file. The generator replay drives a variation file."
         )
-    defaults = dict(file.fields({})["scenario"].parameters)
+    if file.fields({})["scenario"] is None:
+        raise InputError(f"{path}: This is a bare road, and no family. The generator replay drives it.")
+    defaults = dict(Scope.of(root, {}))
     for node in root.all("ParameterDeclarations/ParameterDeclaration"):
         if "$" in node.text("value"):  # It follows the others.
             defaults[node.text("name")] = None
@@ -141,19 +143,21 @@ class ScenarioFile:
     def _cast(self, scope: Scope) -> Cast:
         cast, entities = Cast(*self._road(scope), scope), self._root.one("Entities")
         objects = entities.all("ScenarioObject")
-        controlled = [node for node in objects if node.find("ObjectController")]
-        if len(controlled) > 1 or not objects:
-            raise (controlled or [entities])[-1].refusal("Any number of cars under test but one")
-        car = (controlled or [node for node in objects if node.text("name").lower() == "ego"] or objects)[0]
+        cars = [
+            node for node in objects if node.find("ObjectController") or node.text("name").lower() == "ego"
+        ]
+        if len(cars) > 1 or not objects:
+            raise (cars or [entities])[-1].refusal("Any number of cars under test but one")
+        car = (cars or objects)[0]
         for node in objects:
             node.ignore("ObjectController")
             if (name := node.text("name")) in cast:
                 raise node.error(f"The name '{name:.60}' is taken.")
             body = next((child for child in node.all() if child.tag != "ObjectController"), node)
             ours = THE_CAR if node is car else f"other {name}" if name == THE_CAR else name
-            cast[name] = Entity.of(
-                ours, *(self._entry(body, scope) if body.tag == "CatalogReference" else (body, scope))
-            )
+            body, own = self._entry(body, scope) if body.tag == "CatalogReference" else (body, scope)
+            cast[name] = Entity.of(ours, body, own)
+            body.require_all_read()  # Also in a catalog.
         return cast
 
     def _entry(self, reference: Node, scope: Scope) -> tuple[Node, Scope]:

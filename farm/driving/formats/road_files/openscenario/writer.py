@@ -44,7 +44,7 @@ class _Writer:
         # A name in the file may not begin with $, nor hold just any character.
         self._names = {THE_CAR: "Ego"} | {
             other.name: other.name
-            if re.fullmatch(r"(?!Ego)\w+", other.name)
+            if re.fullmatch(r"(?i:(?!Ego))\w+", other.name)
             else f"{_plain(other.name)} {count}"
             for count, other in enumerate(scenario.others, 1)
         }
