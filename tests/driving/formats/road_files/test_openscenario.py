@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from lxml import etree
 
-from farm import InputError, Setup, read_roads
+from farm import InputError, LaneChange, Participant, Setup, When, read_roads
 from farm.driving.formats.experiments.opendrive import write_run
 from farm.driving.formats.spaces import space_of
 from farm.driving.oracle.records import TestRecord as Record
 from farm.driving.scenario.families import FAMILIES
 from farm.engine.campaign.runs import RunKey
-from tests.support.scenarios import BLIND, CURVED, drive, scenarios
+from tests.support.scenarios import BLIND, CURVED, drive, motorway, scenarios
 
 ESMINI = {
     "4_2_3": [(28.0, 500, -10.083), (31.0, 500, -5.917)],
@@ -207,3 +207,10 @@ def test_unknown_element_in_a_catalog_is_refused(alks, tmp_path):
 
     with pytest.raises(InputError, match=r"vehicle_catalog.xosc, line \d+: <Trailer>"):
         read_roads(template(tmp_path, "4_1_1"))
+
+
+def test_move_within_a_lane_reads_back_also_if_it_is_listed_before_an_earlier_lane_change(tmp_path):
+    moves = [LaneChange(when=When(at_s=8), offset_m=0.5, duration_s=1), LaneChange(lane=2, duration_s=3)]
+    other = Participant(name="other", along_m=60, speed_kmh=60, manoeuvres=moves)
+
+    assert_reads_back(tmp_path, motorway(other), BLIND)

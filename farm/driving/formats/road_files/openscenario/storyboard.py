@@ -91,21 +91,20 @@ class Storyboard:
             )
         if node.tag == "LaneChangeAction":
             target = node.one("LaneChangeTarget/*")
-            lane, leftwards = scope.whole(target, "value"), 0
+            lane, leftwards, stays = scope.whole(target, "value"), 0, False
             if target.tag == "RelativeTargetLane":
-                if any(getattr(move, "lane", None) for move in cast.named(target).manoeuvres):
+                stays = cast.named(target) is actor and not lane
+                if not stays and any(getattr(move, "lane", None) for move in cast.named(target).manoeuvres):
                     raise target.refusal("A lane relative to one who changes lanes before")
                 origin = cast.place_of(target).lane
                 lane, leftwards = origin, -lane if cast.is_oncoming(origin) else lane
             left_m = cast.road.lefts_m[cast.lane_beside(target, lane, leftwards)]
-            fields["lane"] = cast.road.lane_at(left_m)
-            offset_m = (
-                left_m - cast.road.empty.left_m(fields["lane"]) + scope.number(node, "targetLaneOffset", "0")
-            )
+            lane = cast.road.lane_at(left_m)
+            offset_m = left_m - cast.road.empty.left_m(lane) + scope.number(node, "targetLaneOffset", "0")
             pace = self._pace(
                 node.one("LaneChangeActionDynamics"), "speed_mps", "linear", "sinusoidal", "cubic"
             )
-            return LaneChange(offset_m=offset_m, **pace, **fields)
+            return LaneChange(lane=None if stays else lane, offset_m=offset_m, **pace, **fields)
         if node.tag == "LaneOffsetAction":
             scope.among(node, "continuous", "false")
             dynamics, target = node.one("LaneOffsetActionDynamics"), node.one("LaneOffsetTarget/*")

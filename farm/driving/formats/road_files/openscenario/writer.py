@@ -65,10 +65,10 @@ class _Writer:
         for other in scenario.others:
             _entity(entities, name := self._names[other.name], other, {"turns": other.turns})
             self._start(init, name, other)
-            maneuver, lane = _group(act, name) if other.manoeuvres else None, other.lane
+            maneuver = _group(act, name) if other.manoeuvres else None
             for move in other.manoeuvres:
-                count, lane = count + 1, getattr(move, "lane", None) or lane
-                self._manoeuvre(self._event(maneuver, f"Action{count}", move.when, other.name), move, lane)
+                count += 1
+                self._manoeuvre(self._event(maneuver, f"Action{count}", move.when, other.name), move, name)
         self._conditions(_add(act, "StartTrigger"), When(), THE_CAR)
         stop = _add(board, "StopTrigger")
         for end in filter(None, [scenario.end, When(at_s=scenario.duration_s)]):
@@ -88,7 +88,7 @@ class _Writer:
         position = _add(private, "PrivateAction/TeleportAction/Position/LanePosition", **place)
         if heading_deg := getattr(one, "heading_deg", 0.0):
             _add(position, "Orientation", type="relative", h=math.radians(heading_deg))
-        self._manoeuvre(_add(private, "PrivateAction"), SpeedChange(to_kmh=one.speed_kmh), one.lane)
+        self._manoeuvre(_add(private, "PrivateAction"), SpeedChange(to_kmh=one.speed_kmh), name)
 
     def _event(self, maneuver: Any, name: str, when: When, user: str) -> Any:
         event = _add(maneuver, "Event", name=f"{name}Event", priority="parallel")
@@ -96,7 +96,7 @@ class _Writer:
         self._conditions(_add(event, "StartTrigger"), when, user)
         return action
 
-    def _manoeuvre(self, parent: Any, move: Manoeuvre, lane: int) -> None:
+    def _manoeuvre(self, parent: Any, move: Manoeuvre, name: str) -> None:
         if isinstance(move, SpeedChange):
             action = _add(parent, "LongitudinalAction/SpeedAction")
             _add(action, "SpeedActionDynamics", **_pace("linear", move.rate_mps2, move.duration_s))
@@ -123,7 +123,10 @@ class _Writer:
         elif isinstance(move, LaneChange):
             action = _add(parent, "LateralAction/LaneChangeAction", targetLaneOffset=move.offset_m)
             _add(action, "LaneChangeActionDynamics", **_pace(move.shape, move.speed_mps, move.duration_s))
-            _add(action, "LaneChangeTarget/AbsoluteTargetLane", value=self._lane_id(lane))
+            if move.lane:
+                _add(action, "LaneChangeTarget/AbsoluteTargetLane", value=self._lane_id(move.lane))
+            else:
+                _add(action, "LaneChangeTarget/RelativeTargetLane", entityRef=name, value=0)
         else:
             action = _add(parent, "RoutingAction/FollowTrajectoryAction")
             line = _add(
