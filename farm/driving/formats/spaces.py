@@ -66,9 +66,11 @@ def driven_under(setup: Setup) -> list[tuple[Scenario, Setup]]:
     space = space_of(setup)
     assert space is not None
     setups, causes = [], []
-    for values in space.at([[share] * space.dimensions for share in (0.5, 0, 1)], evenly=True):
-        conditions = {name: value for name, value in space.completed(values).items() if name in CONDITIONS}
-        setup.under(conditions)
+    places = space.at([[share] * space.dimensions for share in (0.5, 0, 1)], evenly=True)
+    choices = [{name: one} for name, entry in space.items() if entry.kind == "choice" for one in entry.values]
+    for values in (*places, *(places[0] | choice for choice in choices)):
+        setup.under({name: value for name, value in space.completed(values).items() if name in CONDITIONS})
+    for values in places:
         try:
             scenario = space.scenario(values)
             setups.append((scenario, setup_for(scenario, setup)))

@@ -145,3 +145,10 @@ def test_default_driver_of_a_scenario_senses_late_and_a_bare_road_has_nobody_to(
     assert late.min_gap_m < prompt.min_gap_m
     with pytest.raises(InputError, match="what an agent senses"):
         simulate([(10, 10), (10, 90)], delay_s=1)
+
+
+def test_every_value_of_a_choice_is_checked_before_the_start():
+    looks = {"look": {"choice": ["day", "night", "fog", "dusk"]}}
+
+    with pytest.raises(InputError, match="night"):
+        spaces.driven_under(Setup(scenario="cut-in", parameters=looks))
