@@ -123,7 +123,7 @@ class DrivingTrack(Track[Campaign]):
         tables = [
             TextTable(title, ["Tool", "Setup", "Runs done", *map(_COUNTS.__getitem__, counts)], rows, 2),
             TextTable(
-                "Means per finished run, as the report ranks them:",
+                "Means per run, as the report ranks them:",
                 ["Tool", "Setup", *(_MEANS[key][0] for key in shown)],
                 means,
                 2,

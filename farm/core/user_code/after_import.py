@@ -7,8 +7,7 @@ from typing import Any, Callable, Container, Optional
 
 
 class AfterImport:
-    """An entry of `sys.meta_path` that calls `then` with the name of each of some modules, once it "
-    "has loaded."""
+    """An entry of `sys.meta_path` that calls `then` with each of some modules' names once it has loaded."""
 
     def __init__(self, names: Container[str], then: Callable[[str], None]) -> None:
         self._names, self._then = names, then

@@ -59,7 +59,7 @@ def campaign_to_repeat(folder: ResultsFolder, scratch: Path) -> tuple[Campaign, 
         elif here != version:
             notes.append(f"It ran with {name} {version}, and here is {here}.")
     if missing:
-        notes.append(f"Its code gets {', '.join(missing)}, which isn't installed here.")
+        notes.append(f"This Python lacks {', '.join(missing)}. Tools and agents get that through `pip`.")
     return _with_packages(campaign, missing) if missing else campaign, notes
 
 

@@ -113,3 +113,11 @@ def test_an_agent_that_crawls_or_weaves_is_clearly_worse_in_that():
     assert worse(PurePursuit(speed_kmh=5)) == {"progress"} and worse(PurePursuit) == set()
     assert "jerk" in worse(Weaver) and "progress" not in worse(Weaver)
     assert limits_from_flags(["Lane-Offset=12.5 %"]) == {"lane_offset": 0.125}
+
+
+def test_an_invalid_test_keeps_its_parameters():
+    tests = [{"gap_m": -3}, {"gap_m": 12, "no_such_parameter": 1}]
+
+    results = farm.simulate(tests, agent="idm", scenario="obstacle", parameters={"gap_m": [-5, 50]})
+
+    assert [(result.outcome, result.gap_m) for result in results] == [("invalid", -3), ("invalid", 12)]

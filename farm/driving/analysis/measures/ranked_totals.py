@@ -11,7 +11,7 @@ _MEANS = ["distinct_obes", "coverage", "sparseness"]
 
 
 def ranked_totals(folder: ResultsFolder, known: list[Standings] | None = None) -> pd.DataFrame:
-    """A row per tool and setup, in the leaderboard's order. The measures are means per finished run.
+    """A row per tool and setup, in the leaderboard's order. The measures are means per run.
 
     The folder is scored for it, unless its standings are `known`.
     """

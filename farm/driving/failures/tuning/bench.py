@@ -20,6 +20,7 @@ from farm.driving.formats.spaces import space_of, tests_in_tables
 from farm.driving.generators.run import Result
 from farm.driving.generators.submitting import pack_test
 from farm.driving.oracle.records import Finding
+from farm.driving.scenario.packing import pack_refusal
 from farm.driving.scenario.roads.road import Road
 from farm.driving.scenario.rules import broken_rule
 from farm.driving.scenario.script import Scenario
@@ -31,8 +32,7 @@ from farm.engine.campaign.paths import relative_to
 
 @contextmanager
 def lent(agent: Any) -> Iterator[Any]:
-    """What a setup's `agent` is for this one: a name as it is, and for an object a name that lasts "
-    "this long."""
+    """A setup's `agent` for this one: a name as it is, and for an object a name that lasts this long."""
     if isinstance(agent, Mapping):
         with lent(agent.get("kind")) as name:
             yield {**agent, "kind": name} if name else dict(agent)
@@ -92,7 +92,12 @@ class Bench:
 def drive(runner: SimulatorRunner, entry: RoadEntry, setup: Setup, index: int) -> Result:
     """One test's result. An agent's own exception comes out as it was raised, for a debugger."""
     if (reason := entry.refusal or broken_rule(entry.test, setup)) or entry.test is None:
-        return Result(Finding("invalid", reason), None, index)
+        packed = (
+            entry.scenario.tobytes()
+            if entry.scenario
+            else pack_refusal(reason, entry.extra.get("parameters"))
+        )
+        return Result(Finding("invalid", reason), packed, index)
     try:
         return Result(runner.test(*runner.prepare(entry.test, setup)), entry.test.tobytes(), index)
     except InputError as error:

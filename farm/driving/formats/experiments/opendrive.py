@@ -23,7 +23,8 @@ def write_run(
     """Write the files of each valid test, and count the tests."""
     setup, count = run.campaign.setups[run.key.setup], 0
     config = {"rf": setup.aggression, "oob": setup.oob_tolerance, "max_speed": setup.speed_limit_kmh}
-    config |= {name: getattr(setup, name) for name in ("map_size", "friction", "look")}
+    config |= conditions_in(setup)
+    del config["lane_width_m"]  # The lanes have it, and a scenario may have its own.
     for number, packed, finding, *_ in records:
         if finding.outcome == "invalid":
             continue

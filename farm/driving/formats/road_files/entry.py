@@ -1,5 +1,6 @@
 """One road of a file, with whatever the file says about its test."""
 
+import json
 import logging
 import math
 from dataclasses import dataclass, field
@@ -56,7 +57,8 @@ class RoadEntry:
         try:
             test = unpack_test(packed)
         except InputError as error:
-            return cls(name, None, refusal=str(error))
+            parameters = json.loads(packed).get("parameters", {})
+            return cls(name, None, extra={"parameters": parameters}, refusal=str(error))
         return cls(name, unpack_points(packed), scenario=test if isinstance(test, Scenario) else None)
 
     @property

@@ -70,11 +70,12 @@ def test_a_folder_and_its_exports_are_driven_under_the_conditions_that_they_reco
     assert "25 km/h" in farm_here("simulate", roads)
 
 
-def test_an_export_keeps_what_the_agent_could_sense(rehearsals):
+@pytest.mark.parametrize("layout", ["competition", "opendrive"])
+def test_an_export_keeps_what_the_agent_could_sense(rehearsals, layout):
     roads = rehearsals.campaign("suite", budget="1 tests", delay_s=0.3)
-    farm_here("export", roads, "--format", "competition", "--out", "exported")
+    farm_here("export", roads, "--format", layout, "--out", "exported")
 
-    assert farm.read_roads("exported")[0].extra["delay_s"] == 0.3
+    assert float(farm.read_roads("exported")[0].extra["delay_s"]) == 0.3
 
 
 def test_an_agent_that_steers_the_wrong_way_fails_at_the_folders_speed(rehearsals, gate):
