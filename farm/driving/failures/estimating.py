@@ -9,6 +9,7 @@ from farm.driving.failures.workspace import CarryOut, Workspace
 from farm.driving.formats.spaces import space_of
 from farm.driving.results.folder import ResultsFolder
 from farm.engine.campaign.checking import changed
+from farm.engine.results.layout import REPORT
 from farm.engine.track import find_track
 
 DEFAULT_TESTS, LEAST_TESTS = 10_000, 20
@@ -36,4 +37,4 @@ def drive_estimates(
     campaign = changed(campaign, {"setups": setups, "keep_traces": kept})
     find_track().check(campaign)
     asked = {"campaign": campaign.comparable(), "setups": campaign.identities()}
-    return Workspace(out, GENERATOR, {}, asked, carry_out).run("", campaign)
+    return Workspace(out, GENERATOR, {}, asked, carry_out, REPORT).run("", campaign)

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from farm.driving.simulators.spec import SimulatorSpec
 from farm.engine.campaign.runs import RunKey
 from farm.engine.planning.plan import Plan
 from farm.engine.planning.resuming import mend, plan_resume
-from farm.engine.results.layout import MANIFEST, QUESTION
+from farm.engine.results.layout import MANIFEST, QUESTION, SUPERSEDED
 from farm.engine.results.manifest import Manifest, new_manifest, write_manifest
 from farm.engine.results.runs import RunRecord
 from farm.engine.results.store import Store, absolute
@@ -32,6 +33,8 @@ from farm.engine.track import find_track
 _log = logging.getLogger(__name__)
 
 REPLAY = "replay"
+# An identity has these where a user's code runs, which may also read what no identity holds.
+_USERS_CODE = ("agent's data", "simulator's data", "scenario's files")
 
 CarryOut = Callable[[Plan], None]
 """Runs a plan to its end, or raises."""
@@ -54,6 +57,7 @@ class Workspace:
 
     The question is the command, what decides the drives under `conditions`, and whatever else was `asked`.
     Without `out` the folder is named after it. Bad input raises before anything is written.
+    `answer` is the file that a finished command leaves. After that, a user's code drives afresh.
     """
 
     def __init__(
@@ -63,6 +67,7 @@ class Workspace:
         conditions: Mapping[str, Conditions],
         asked: Mapping[str, Any],
         carry_out: CarryOut,
+        answer: str | None = None,
     ) -> None:
         self.command, self._carry_out = command, carry_out
         self.conditions = {
@@ -76,15 +81,19 @@ class Workspace:
         question = json.loads(json.dumps(question))
         self.path = out or Path("results", f"{command}-{digest([json.dumps(question).encode()])[:10]}")
         self._store = Store(self.path)
-        if self._store.exists(QUESTION):
-            self._require_same(question)
-            _log.warning(
-                "%s: carrying on from the drives stored here. Another --out starts afresh.", self.path
-            )
-        else:
+        if not self._store.exists(QUESTION):
             require_empty(self._store)
             require_writable(self._store)
             self._store.write(QUESTION, json.dumps(question, indent=1).encode())
+            return
+        self._require_same(question)
+        runs_users_code = any(part in one for one in question["setups"].values() for part in _USERS_CODE)
+        if answer and runs_users_code and self._store.exists(answer):
+            self._set_aside(answer)
+        else:
+            _log.warning(
+                "%s: carrying on from the drives stored here. Another --out starts afresh.", self.path
+            )
 
     def write(self, name: str, content: bytes) -> Path:
         """Create or replace one of the folder's files."""
@@ -159,6 +168,14 @@ class Workspace:
                 if ending:
                     writer.end_run(key, ending)
         return ResultsFolder.open(self.path)
+
+    def _set_aside(self, answer: str) -> None:
+        """The answer goes last, so that no later command carries on from half of its drives."""
+        require_writable(self._store)
+        place = next(name for n in count(1) if not self._store.exists(name := f"{SUPERSEDED}/answer-{n}"))
+        for name in (*set(self._store.names_beginning("")) - {QUESTION, SUPERSEDED, answer}, answer):
+            self._store.move(name, f"{place}/{name}")
+        _log.warning("%s: driving afresh. The last results are now in %s.", self.path, place)
 
     def _require_same(self, question: dict[str, Any]) -> None:
         try:

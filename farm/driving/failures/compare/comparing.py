@@ -21,6 +21,7 @@ from farm.driving.results.folder import ResultsFolder
 from farm.driving.scenario.packing import Test
 from farm.driving.scenario.rules import broken_rule
 from farm.driving.scenario.setup import Setup
+from farm.engine.results.layout import REPORT
 
 FOUND_FILE = "found.jsonl"
 OWN_DRIVER = "none"
@@ -109,7 +110,7 @@ def compare(
         "number of redrives": redrives,
         "search": search,
     }
-    workspace = Workspace(out, "compare", agents, asked, carry_out)
+    workspace = Workspace(out, "compare", agents, asked, carry_out, REPORT)
     given, searched = _drive(workspace, "", roads, redrives), list[DrivenRoad]()
     for number, share in enumerate(np.array_split(range(search), ROUNDS), 1):
         new = next_roads([*given, *searched], baseline, setup, len(share), np.random.default_rng(number))

@@ -67,7 +67,7 @@ def minimize(
 ) -> tuple[list[dict[str, Any]], Path]:
     """A line for each failure, and the folder that has the drives. Each failure gets `most` drives."""
     asked = {"failures": digest_of(failures), "number of drives": most}
-    workspace = Workspace(out, "minimize", conditions, asked, carry_out)
+    workspace = Workspace(out, "minimize", conditions, asked, carry_out, ROADS_FILE)
     found = {
         setup: _shrink(workspace, f"{count}-{safe_name(setup)}", setup, own, most)
         for count, (setup, own) in enumerate(by_setup(failures).items(), 1)

@@ -58,7 +58,7 @@ def drive_again(
 ) -> tuple[list[Row], Path]:
     """Replay the failures, and `perturb` copies of each. Returns a verdict on each, and the file of those."""
     asked = {"failures": digest_of(failures), "number of drives": [times, perturb]}
-    workspace = Workspace(out, "verify", conditions_of(failures, spec), asked, carry_out)
+    workspace = Workspace(out, "verify", conditions_of(failures, spec), asked, carry_out, VERDICTS_FILE)
     found_in, warned = eras_in(failures[0].run.folder), set[str]()
     for name in workspace.conditions if spec else ():
         _warn(found_in[name], era_of(spec) if spec else None, warned)

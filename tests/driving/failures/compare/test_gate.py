@@ -31,6 +31,9 @@ def wrong(state):
 def tuned(state):
     return steer(state, json.loads(Path(__file__).with_name("gains.json").read_text())["gain"])
 
+def configured(state):
+    return steer(state, float((Path(__file__).parents[1] / "gain").read_text()))
+
 def noisy(state):
     steering, *pedals = good(state)
     return steering + np.random.normal(0, 0.5) + random.gauss(0, 0.5), *pedals
@@ -107,6 +110,28 @@ def test_drives_are_not_reused_once_a_file_that_the_agent_reads_has_changed(rehe
 
     with pytest.raises(farm.InputError, match="differ from these in the agents"):
         gate(suite, "good", "tuned")
+
+
+def test_a_users_agent_carries_on_after_a_stop_and_drives_afresh_after_an_answer(rehearsals, gate):
+    suite = rehearsals.campaign("suite", speed_limit_kmh=30, budget="2 tests")
+    (outside := gate.folder.parent / "gain").write_text("8")
+    rehearsals.runs_left = 1
+    with pytest.raises(InterruptedError):
+        gate(suite, "good", "configured")
+    rehearsals.runs_left = 1
+    assert gate(suite, "good", "configured")["regressed"] == []
+
+    rehearsals.runs_left = 100
+    outside.write_text("-8")
+    assert len(gate(suite, "good", "configured", status=3)["regressed"]) == 2
+    assert set(farm.Results("out/superseded/answer-1").tests.outcome) == {"pass"}
+    assert json_lines("verify", "out")[0]["verdict"] == "reproduced"
+    assert json_lines("minimize", "out", "--max-drives=5")[0]["confirmed"]
+
+    outside.write_text("8")
+    assert json_lines("verify", "out")[0]["verdict"] == "not reproduced"
+    assert not json_lines("minimize", "out", "--max-drives=5")[0]["confirmed"]
+    assert gate(suite, "good", "configured")["regressed"] == []
 
 
 def test_an_agent_that_draws_random_numbers_does_not_regress_against_itself(rehearsals, gate):
