@@ -2,9 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from farm.engine.report.page import to_html
+from farm.engine.results.manifest import new_manifest
+from farm.engine.results.runs import RunRecord
+from farm.engine.results.stages import StageRecord
+from farm.engine.track import find_track
 from farm.java.assessment.causes import MOCK_MAKER, missing_from_classpath
 from farm.java.assessment.mutation import sample
+from farm.java.campaign import JavaCampaign
+from farm.java.jvm.toolkit import RULES
 from farm.java.results.caveats import recurring_gaps
+from farm.java.results.folder import STAGE_NAMES, JavaFolder, labelled
+from farm.java.results.report import build_page
 from farm.java.results.standings import Standings
 from farm.java.score import score
 from tests.java.samples import figures
@@ -84,3 +93,27 @@ def test_only_a_gap_that_recurs_is_a_warning():
     [note] = recurring_gaps([{"tool": "t", "class": name, "missing": own} for name, own in missing.items()])
     assert "2 of 3 classes" in note
     assert "mockito-inline" in note
+
+
+def test_a_tool_that_crashes_the_harness_loses_that_run_and_nobody_else_does(tmp_path):
+    campaign = JavaCampaign.model_validate(
+        {
+            "tools": {"fair": "stored", "sly": "stored"},
+            "subjects": {"s": {"classes": ["a.Easy", "a.Hard", "a.Broken"]}},
+            "setups": {"short": {"budget": 30, "repetitions": 2}},
+        }
+    )
+    with find_track("java").writer(str(tmp_path), new_manifest(campaign, simulator=RULES)) as writer:
+        for key in campaign.runs():
+            is_sly = key.tool == "sly" and ("Hard" in key.setup or key.repetition == 2)
+            crashes = is_sly or "Broken" in key.setup
+            for stage in STAGE_NAMES[: 1 if crashes else None]:
+                rows = labelled({stage: [figures(status="ok")]}, campaign, key)
+                writer.run(key).add(StageRecord(stage, rows, 0.0, ""))
+            writer.end_run(key, RunRecord("crashed", "Its JVM stopped.") if crashes else RunRecord("done"))
+    folder = JavaFolder.open(tmp_path)
+
+    scores = {line["tool"]: line["score"] for line in Standings.of(folder).leaderboard()}
+
+    assert scores == pytest.approx({"fair": 2 * 2.65, "sly": 2.65 / 2})
+    assert "5 runs of sly (crashed): zero" in to_html(build_page(folder)).decode()

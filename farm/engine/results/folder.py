@@ -170,8 +170,8 @@ class BaseFolder(Generic[TrackCampaign]):
                     found.append(Damage(file, cause, key, number))
         return found
 
-    def unscored(self) -> list[str]:
-        """Warnings about the runs that are not `done`. On any track they are in no mean, and no zero."""
+    def unscored(self, crashed: str | None = None) -> list[str]:
+        """Warnings about the runs that are not `done`. A track that ranks the `crashed` ones says how."""
         endings = self.endings()
         causes = Counter(
             (key.tool, ending.status, (ending.error or "").strip().rpartition("\n")[2])
@@ -180,7 +180,8 @@ class BaseFolder(Generic[TrackCampaign]):
             for key in self.runs()
         )
         return describe(self.store, self.damage()) + [
-            f"{count_of(runs, 'run')} of {tool} ({status}): {_LEFT_OUT} {cause}".strip()
+            f"{count_of(runs, 'run')} of {tool} ({status}): "
+            + f"{crashed if crashed and status != 'unfinished' else _LEFT_OUT} {cause}".strip()
             for (tool, status, cause), runs in causes.items()
             if status != "done"
         ]

@@ -139,7 +139,7 @@ def _batches(tests: list[str]) -> Iterator[list[str]]:
 def _control(runner: SuiteRunner, bench: Bench, broken: Collection[str]) -> tuple[SuiteRun, set[str]] | None:
     """Bar, too, the tests that pass only after a broken one: they would kill every mutant.
 
-    None if ever more fail. That is the suite's fault, and no crash, which would cost every tool the class.
+    None if ever more fail. That is the suite's fault, and no crash, which would cost it its coverage too.
     """
     barred = set(broken)
     for _ in range(_CONTROL_TRIES):

@@ -100,6 +100,20 @@ class JavaFolder(BaseFolder[JavaCampaign]):
         done = (key for key in self.runs() if key in endings and endings[key].status == "done")
         return [run | {"score": score(run)} for run in (assessment.figures_of(rows[key]) for key in done)]
 
+    def crashed(self) -> list[Run]:
+        """The runs that ended without a score, with 0 for all figures, if their tool and cell have any."""
+        nothing = {name: 0 for name, _ in (*_COVERED, *_KILLED)} | {"score": 0.0}
+        cells = {
+            run["setup"]: {name: run[name] for name in ("subject", "class", "budget_s")}
+            for run in self.scored
+        }
+        tools = {run["tool"] for run in self.scored}
+        return [
+            key._asdict() | cells[key.setup] | nothing
+            for key, ending in self.endings().items()
+            if ending.status != "done" and key.setup in cells and key.tool in tools
+        ]
+
     def suite(self, key: RunKey) -> dict[str, bytes]:
         """The files that the tool wrote in a run."""
         rows = self.read_file(layout.stage_file("sources", key, 1)).to_pylist()

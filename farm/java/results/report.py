@@ -18,6 +18,10 @@ from farm.java.results.standings import Standings, mean_of
 
 # Of sources in the page.
 _SOURCE_BYTES = 4 * 2**20
+_CRASHED = (
+    "zero, wherever the tool and the class are ranked. If the farm was at fault, "
+    "`farm rescore DIR --out NEW` assesses the tests again."
+)
 
 
 def build_page(folder: JavaFolder, test: str | None = None) -> Page:
@@ -58,7 +62,8 @@ def build_page(folder: JavaFolder, test: str | None = None) -> Page:
         "Runs": f"{len(runs):,} of {len(folder.runs()):,} scored",
         **({} if "imported" in folder.manifest else {"Seed": str(campaign.seed)}),
     }
-    warnings = [*filter(None, [folder.outdated()]), *caveats(runs, standings), *folder.unscored()]
+    unscored = folder.unscored(None if "imported" in folder.manifest else _CRASHED)
+    warnings = [*filter(None, [folder.outdated()]), *caveats(runs, standings), *unscored]
     verdicts = [standings.verdict(test).sentence] if len(standings.runs) > 1 else []
     return Page(campaign.name, label, colours, sections, facts, warnings, verdicts, "Measured with")
 

@@ -21,7 +21,7 @@ MEASURES: dict[str, Callable[[Run], float]] = {
 class Standings:
     """Tools by name, over the cells that all can be compared on.
 
-    A cell in which the farm has no run of some tool is `left_out` for every tool, since that is no fault of
+    A cell in which some tool has no finished run is `left_out` for every tool, since that is no fault of
     the tool. With `absent_is_zero`, as in the competition, a tool that has no record at all there scores 0.
     Its coverage and kills are still those of the cells in which it ran.
     """
@@ -41,9 +41,9 @@ class Standings:
 
     @classmethod
     def of(cls, folder: JavaFolder) -> "Standings":
-        """A folder's standings."""
+        """A folder's standings. A run that crashed scores 0, or a tool could rid itself of its worst."""
         if "imported" not in folder.manifest:
-            return cls(folder.scored)
+            return cls([*folder.scored, *folder.crashed()])
         recorded = {(key.tool, key.setup) for key in folder.runs()}
         every = {(tool, cell) for tool in folder.campaign.tools for _, cell in recorded}
         return cls(folder.scored, every - recorded)

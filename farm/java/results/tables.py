@@ -67,7 +67,7 @@ def by_class(standings: Standings, setup: str, name: str, gaps: Mapping[tuple[st
         *(Column("Class", "text"), _TOOL, _MEAN_SCORE, *RATIOS.values()),
         *(Column("Runs"), Column("Subject", "text"), Column("Package", "text")),
     ]
-    cases = [gaps[key].case for key in cells] if gaps else []
+    cases = [gaps[key].case if key in gaps else None for key in cells] if gaps else []
     return Table(name, "Means by class", columns, rows, folded=len(rows) > 30, cases=cases)
 
 
