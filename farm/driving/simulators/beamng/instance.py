@@ -34,7 +34,7 @@ class Instance:
         self._home = "" if spec.attach else str(find_home(spec, slot.node))
         self._closed = False
         self._has_loaded = False
-        self._files = digest_of(spec, slot.node) if spec.user_template and not spec.attach else None
+        self._files = None if spec.attach else digest_of(spec, slot.node)
         self.version = ""
         self.client = Client(spec, self.pair)
         try:

@@ -58,12 +58,11 @@ class Seed:
 
 def digest_of(spec: BeamngSpec, node: str) -> str | None:
     """A digest of what the template and the level bring. None if they are not on this machine."""
-    digest = hashlib.sha256()
-    for folder in filter(
-        None, (installation.path_on(one, node) for one in (spec.user_template, spec.level_dir))
-    ):
-        if not folder.is_dir():
-            return None
+    digest, given = hashlib.sha256(), (spec.user_template, spec.level_dir)
+    folders = [folder for one in given if (folder := installation.path_on(one, node))]
+    if not folders or not all(map(Path.is_dir, folders)):
+        return None
+    for folder in folders:
         for file in sorted(path for path, _ in walk(folder) if path.is_file()):
             if not _DECIDES_NOTHING.search(name := file.relative_to(folder).as_posix()):
                 with (

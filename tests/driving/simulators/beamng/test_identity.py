@@ -23,9 +23,9 @@ def campaign(repetitions=2, **simulator):
     )
 
 
-def driven(out, shard, release, /, **simulator):
+def driven(out, shard, release, more="", /, **simulator):
     finding = records.Finding(
-        "pass", simulator_version=f"BeamNG.tech {release}.4.0 (beamngpy 1.29, 60 steps/s)"
+        "pass", simulator_version=f"BeamNG.tech {release}.4.0 (beamngpy 1.29, 60 steps/s){more}"
     )
     with ResultsWriter(out, plan_campaign(campaign(**simulator), out, shard).manifest) as writer:
         for key in writer.folder.runs():
@@ -64,6 +64,15 @@ def test_what_a_user_template_holds_counts_but_not_its_place_or_logs(tmp_path, w
 
     with pytest.raises(InputError, match="simulator's user folder"):
         plan_resume(folder, campaign(3, user_template=there), [])
+
+
+def test_a_head_without_the_workers_template_can_resume(tmp_path):
+    template = {"some-worker": "/srv/template"}
+    out = driven(tmp_path / "out", None, "0.39", ", user folder 0123456789ab", user_template=template)
+
+    _, lines = plan_resume(ResultsFolder.open(out), campaign(3, user_template=template), [])
+
+    assert "1 of 3 runs are left to do." in lines
 
 
 def test_setups_that_attach_to_one_instance_share_its_pool_or_are_refused():
