@@ -112,6 +112,8 @@ def compare(
         found = f" The search found {count_of(len(pair.found), 'new regression')}." * bool(search)
         line = pair.as_json() | {"invalid": list(comparison.invalid), "simulator": label} | conditions
         print(json.dumps(line) if as_json else printable(pair.sentence() + found))
+    if comparison.is_of_scenarios:
+        shared = shared.replacing(scenario=scenario or "as written")
     say(
         printable(
             "\n".join([*comparison.warnings(), f"Driven on {label} with {shared.in_words()}; see {report}."])

@@ -20,6 +20,7 @@ from farm.driving.oracle.records import Finding
 from farm.driving.results.folder import ResultsFolder
 from farm.driving.scenario.packing import Test
 from farm.driving.scenario.rules import broken_rule
+from farm.driving.scenario.script import Scenario
 from farm.driving.scenario.setup import Setup
 from farm.engine.results.layout import REPORT
 
@@ -39,6 +40,11 @@ class Comparison:
     def conditions(self) -> Conditions:
         """The baseline's. The others differ only in their agent."""
         return self.workspace.conditions[self.pairs[0].baseline]
+
+    @property
+    def is_of_scenarios(self) -> bool:
+        """Whether every test has its own road and speed, in place of the setup's."""
+        return all(isinstance(road.test, Scenario) for road in self.pairs[0].roads)
 
     def warnings(self) -> list[str]:
         """What is missing from the figures."""

@@ -74,6 +74,8 @@ def comparison_page(comparison: Comparison) -> Page:
         "OOB tolerance": f"{setup.oob_tolerance:g}",
         "Map and lane": f"{setup.map_size} m, {setup.lane_width_m:g} m",
     }
+    if comparison.is_of_scenarios:
+        del facts["Speed limit"], facts["Map and lane"]
     title = f"{', '.join(pair.agent for pair in pairs)} against {pairs[0].baseline}"
     return Page(title, spec.label, colours, sections, facts, verdicts=[pair.sentence() for pair in pairs])
 

@@ -160,3 +160,13 @@ def test_a_road_that_changed_plays_with_both_agents_in_the_pages_colours(rehears
     with opened(Path("drive.html").resolve()) as page:
         expect(page.locator(".car")).to_have_css("fill", failer)
         assert "old (pass)" in page.locator(".player").inner_text()
+
+
+def test_scenarios_are_not_labelled_with_the_road_and_speed_of_the_setup(rehearsals):
+    Path("tests.csv").write_text("ego_kmh,gap_m\n30,60")
+    agents = ["--agent=old=careful-driver", "--agent=new=idm"]
+
+    farm_here("compare", "tests.csv", "--scenario=obstacle", *agents, "--out=out")
+
+    page = Path("out/report.html").read_text()
+    assert "OOB tolerance" in page and "Map and lane" not in page
