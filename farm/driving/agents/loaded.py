@@ -8,7 +8,6 @@ keyword arguments of a class, or else of each call.
 from __future__ import annotations
 
 import copy
-import io
 import math
 import sys
 import traceback
@@ -25,8 +24,8 @@ from farm.core.user_code.seeding import seed_globals
 from farm.core.user_code.separate import SeparateLoader
 from farm.driving.agents.interface import Camera, CarState, Controls
 from farm.driving.agents.naming import DRIVER_NAMES, LENT, PURE_PURSUIT, check_name, model_of
+from farm.driving.agents.printed import Output, take_printed
 
-_MAX_PRINTED = 4000
 _load = SeparateLoader()
 
 
@@ -37,9 +36,9 @@ class LoadedAgent:
     """
 
     def __init__(self, name: str, keeps_output: bool = False) -> None:
-        self._name, self._output = name, io.StringIO()
+        self._name, self._keeps_output = name, keeps_output
         if keeps_output:
-            sys.stdout = sys.stderr = self._output
+            sys.stdout = sys.stderr = Output()
         self.has_numpy = find_spec("numpy") is not None
 
     def begin(
@@ -82,11 +81,7 @@ class LoadedAgent:
 
     def printed(self) -> str:
         """The end of the output since the last call."""
-        text = self._output.getvalue()
-        if text:
-            self._output.seek(0)
-            self._output.truncate()
-        return text[-_MAX_PRINTED:]
+        return take_printed() if self._keeps_output else ""
 
     def _fresh(self, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         """A new instance, and the keyword arguments of its calls."""

@@ -6,10 +6,10 @@ from contextlib import ExitStack, redirect_stderr, redirect_stdout
 
 from farm.core.errors import FarmError, InputError
 from farm.driving.agents.naming import BUILT_IN
+from farm.driving.agents.printed import Output, take_printed
 from farm.driving.oracle.records import Finding
 from farm.driving.scenario.packing import unpack_test
 from farm.driving.scenario.setup import Setup
-from farm.driving.simulators.printed import Output
 from farm.driving.simulators.runner import SimulatorRunner
 from farm.engine.recovery.faults import Fault
 
@@ -20,17 +20,16 @@ def drive_all(
     """Test packed roads in order, up to the first fault."""
     findings = []
     for packed, setup in roads:
-        output = Output()
         try:
             with ExitStack() as catching:
                 if setup.agent not in (None, *BUILT_IN):
-                    catching.enter_context(redirect_stdout(output))
-                    catching.enter_context(redirect_stderr(output))
+                    catching.enter_context(redirect_stdout(Output()))
+                    catching.enter_context(redirect_stderr(Output()))
                 finding = runner.test(*runner.prepare(unpack_test(packed), setup))
-            findings.append(finding._replace(printed=output.lines()) if output.tell() else finding)
+            findings.append(finding._replace(printed=printed) if (printed := _printed()) else finding)
         except (Exception, SystemExit) as error:
-            is_agents = setup.agent and isinstance(error, InputError)
-            return findings, _agent_fault(error, output.lines()) if is_agents else fault_of(error)
+            is_agents, printed = setup.agent and isinstance(error, InputError), _printed()
+            return findings, _agent_fault(error, printed) if is_agents else fault_of(error)
     return findings, None
 
 
@@ -41,6 +40,10 @@ def fault_of(error: BaseException) -> Fault:
     return Fault(
         f"The simulator raised {type(error).__name__}: {error}\n{''.join(traceback.format_exception(error))}"
     )
+
+
+def _printed() -> tuple[str, ...]:
+    return tuple(filter(str.strip, take_printed().splitlines()))
 
 
 def _agent_fault(error: BaseException, printed: tuple[str, ...]) -> Fault:

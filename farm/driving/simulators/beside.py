@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from farm.core.errors import InputError
 from farm.core.interpreters import serving
 from farm.driving.agents.naming import BUILT_IN, LENT
-from farm.driving.simulators.printed import Output
+from farm.driving.agents.printed import Output, take_printed
 from farm.driving.simulators.stepping import SteppedCar, drive_in_steps
 
 if TYPE_CHECKING:
@@ -64,8 +64,8 @@ def _drive(simulator: Any, make_car: MakeCar, road: Road, setup: Setup, sign_eve
         raise InputError(f"{error}\n{cause}".strip()) from None
     finally:
         watched.close()
-        if output.tell():
-            serving.ask("print", output.getvalue())
+        if printed := take_printed():
+            serving.ask("print", printed)
 
 
 class _Watched:
