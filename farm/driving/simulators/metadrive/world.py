@@ -38,6 +38,10 @@ class World:
     def __init__(self) -> None:
         self._environment = _environment()
         self._environment.reset(seed=0)
+        # MetaDrive has taken the root logger. This handler follows sys.stderr to an agent's log.
+        handler: Any = logging.lastResort
+        handler.setLevel(logging.NOTSET)
+        logging.root.handlers = [handler]
         self.car_size_m = self._environment.agent.LENGTH, self._environment.agent.WIDTH
 
     def reset(self, pose: tuple[float, float, float], friction: float, speed_mps: float = 0.0) -> Sample:

@@ -25,12 +25,13 @@ from farm.driving.simulators.metadrive.spec import MetadriveSpec
 from tests.driving.simulators.beamng.roads import SHORT
 
 CHATTY = """
-import os, random
+import logging, os, random
 
 def act(state):
     state.log(draw=random.random(), pid=os.getpid())
     if not state.t:
         print("off we go")
+        logging.info("at last")
     if state.setup.aggression == 1 and state.t > 0.5:
         raise KeyError("no weights")
     return 0, 0.5 * random.random(), 0
@@ -74,7 +75,7 @@ def test_whole_drive_is_one_call_and_equals_the_one_in_steps(metadrive, runner, 
     assert (len(findings), len(calls)) == (4, 5)
     for finding, stepped in zip(findings, in_steps, strict=False):
         whole = unpack(finding.trace)
-        assert finding.printed == ("off we go",)
+        assert finding.printed == ("off we go", "at last")
         assert whole.signals.pop("pid")[0] != stepped.signals.pop("pid")[0]
         np.testing.assert_equal((whole.columns(), whole.signals), (stepped.columns(), stepped.signals))
     assert (fault.of_agent, "raised KeyError at" in fault.message.splitlines()[0]) == (True, True)
