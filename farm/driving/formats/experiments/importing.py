@@ -43,7 +43,7 @@ def import_runs(
     if not runs:
         raise InputError(f"{', '.join(paths)}: There are no readable tests to import.")
     labels = _labels(runs, simulator)
-    plan = _Plan(runs, tool, name_simulators=len(set(labels)) > 1)
+    plan = _Plan(runs, tool, len(set(labels)) > 1)
     keys = [plan.add(run, label) for run, label in zip(runs, labels, strict=True)]
     manifest = new_manifest(plan.campaign(labels), keys, simulator=" + ".join(sorted(set(labels))))
     manifest["imported"] = [
@@ -76,6 +76,18 @@ def _labels(runs: list[FoundRun], stated: str | None) -> list[str]:
     return [label or others for label in labels]
 
 
+def _fit_one_campaign(runs: list[FoundRun]) -> bool:
+    """Whether all were exported from campaigns with one default simulator, which say what drove each."""
+    first = runs[0].own
+    return all(
+        first
+        and (own := run.own)
+        and own.campaign.simulator == first.campaign.simulator
+        and own.campaign.simulator_of(own.key.setup).label == own.simulator
+        for run in runs
+    )
+
+
 def _recorded(run: FoundRun) -> list[str]:
     return list(Setup.model_fields if run.own else json.loads(run.settings))
 
@@ -93,8 +105,9 @@ def _write_run(writer: ResultsWriter, key: RunKey, run: FoundRun) -> None:
 class _Plan:
     """The campaign that the runs make up. Runs of one tool under equal settings are repetitions."""
 
-    def __init__(self, runs: list[FoundRun], tool: str | None, name_simulators: bool) -> None:
-        self._runs, self._tool, self._name_simulators = runs, tool, name_simulators
+    def __init__(self, runs: list[FoundRun], tool: str | None, simulators_differ: bool) -> None:
+        self._runs, self._tool, self._is_whole = runs, tool, _fit_one_campaign(runs)
+        self._name_simulators = simulators_differ and not self._is_whole
         self._tools: dict[str, Tool] = {}
         self._setups: dict[str, Setup] = {}
         self._repetitions: dict[tuple[str, str], set[int]] = defaultdict(set)
@@ -106,7 +119,8 @@ class _Plan:
     def add(self, run: FoundRun, label: str) -> RunKey:
         if own := run.own:
             (tool_name, setup_name, repetition), campaign = own.key, own.campaign
-            tool, setup = campaign.tools[tool_name], campaign.setups[setup_name].conditions
+            tool, entry = campaign.tools[tool_name], campaign.setups[setup_name]
+            setup = entry if self._is_whole else entry.conditions
         else:
             tool_name, repetition = run.tool[self._namesakes[run.tool[0]] > 1], 1
             tool, (setup_name, setup) = Tool.model_validate("imported"), self._foreign_setup(run)

@@ -75,6 +75,25 @@ def test_an_export_imports_again_without_loss(results, tmp_path):
         json.loads(file.read_text(), parse_constant=refuse)
 
 
+def test_an_export_imports_again_with_its_grids_and_each_setups_simulator(tmp_path):
+    setups = {"own": {"grid": {"friction": [0.5, 1]}}, "other": {"simulator": "metadrive"}}
+    campaign = Campaign(tools={"a": "random"}, setups=setups)
+    with ResultsWriter(tmp_path / "first", new_manifest(campaign)) as writer:
+        for key in campaign.runs():
+            writer.end_run(key, RunRecord("done"))
+    export_runs(str(tmp_path / "first"), tmp_path / "out", competition.write_run)
+
+    again = imported(tmp_path, tmp_path / "out")
+
+    assert again.campaign == campaign
+    rows = again.table("runs").to_pydict()
+    assert dict(zip(rows["setup"], rows["simulator"], strict=True)) == {
+        "own[friction=0.5]": "builtin",
+        "own[friction=1]": "builtin",
+        "other": "metadrive",
+    }
+
+
 def test_the_competitions_own_fields_tell_the_same_story(results, tmp_path):
     export_runs(results.location, tmp_path / "out", competition.write_run)
     (run,) = (tmp_path / "out").glob("a-strict-*1")
