@@ -202,7 +202,7 @@ class Monitor:
                 "time": now,
                 "simulator": self._simulator,
                 "finished": self._finished(),
-                "health": describe_health(problems, self._jobs),
+                "health": describe_health(problems, self._jobs, self._expire_after_s is None),
                 "restart": self._how_to_restart(),
                 "stopping": any(job.status == "interrupted" for job in self._submitted),
                 "jobs": with_submitted(

@@ -26,10 +26,14 @@ def runbook_html() -> str:
     return f"{_HEAD}<style>{_STYLE}</style>\n{body}</html>\n"
 
 
-def first_step(name: str, words: Sequence[tuple[str, str]]) -> str:
-    """An entry's first step, with values for its capitals. A flag is given again for each further value."""
+def first_step(name: str, words: Sequence[tuple[str, str]], is_one_off: bool = True) -> str:
+    """An entry's first step, with values for its capitals. A flag is given again for each further value.
+
+    On a standing farm it is never a resume, which would run an author's code outside its sandbox.
+    """
     entry = _source().partition(f"## {name}\n")[2]
-    step = " ".join(re.split(r"(?m)^(?:\d\.|##) ", entry)[1].split())
+    steps = (" ".join(step.split()) for step in re.split(r"(?m)^(?:\d\.|##) ", entry)[1:])
+    step = next(step for step in steps if is_one_off or "farm resume" not in step)
 
     def filled(found: re.Match[str]) -> str:
         values = [shlex.quote(value) for word, value in words if word == found[2]]

@@ -9,16 +9,21 @@ from farm.operations.monitoring.problems import Problem
 from farm.operations.monitoring.runbook import first_step
 
 
-def describe_health(problems: list[Problem], jobs: Mapping[str, JobTally]) -> dict[str, Any]:
+def describe_health(
+    problems: list[Problem], jobs: Mapping[str, JobTally], is_one_off: bool
+) -> dict[str, Any]:
     return {
         "level": problems[0].severity if problems else "ok",
-        "problems": [_describe_problem(problem, jobs.get(problem.job or "")) for problem in problems],
+        "problems": [
+            _describe_problem(problem, jobs.get(problem.job or ""), is_one_off) for problem in problems
+        ],
     }
 
 
-def _describe_problem(problem: Problem, job: JobTally | None) -> dict[str, Any]:
+def _describe_problem(problem: Problem, job: JobTally | None, is_one_off: bool) -> dict[str, Any]:
     words = [*problem.words, *([("JOB", job.id), ("DIR", job.location)] if job else [])]
-    advice = first_step(problem.name, [*words, ("NODE", problem.node)] if problem.node else words)
+    words += [("NODE", problem.node)] if problem.node else []
+    advice = first_step(problem.name, words, is_one_off)
     return {key: getattr(problem, key) for key in ("severity", "name", "message", "node", "job")} | {
         "advice": advice
     }

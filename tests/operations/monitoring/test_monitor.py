@@ -262,3 +262,14 @@ def test_a_stage_within_its_own_deadline_is_no_stall(pretend, campaign, allowed_
 
     assert problems_after(allowed_s) == []
     assert problems_after(901) == ["FarmCampaignStalled"]
+
+
+@pytest.mark.parametrize("end", ["done", "failed"])
+def test_a_standing_farm_never_advises_to_run_a_job_outside_its_sandbox(end):
+    pretend = PretendFarm(expire_after_s=900).open()
+    pretend.monitor.run_ended("j", KEY, RunRecord("crashed", "KeyError: 'x'"))
+    pretend.monitor.job_closed("j", end)
+
+    (problem,) = pretend.monitor.status()["health"]["problems"]
+
+    assert "farm resume" not in problem["advice"] and "submit" in problem["advice"]
