@@ -1,24 +1,16 @@
 """What can be found wrong with a campaign before anything starts."""
 
 import logging
-from contextlib import suppress
-from typing import NoReturn
 
-from farm.core.errors import BudgetExhausted, InputError
-from farm.core.user_code.installed import installed_generator
 from farm.driving.agents.agent import check_agent
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.pools import require_own_instances
 from farm.driving.campaign.tool import Tool
 from farm.driving.formats.spaces import driven_under
+from farm.driving.generators.built_in import check_built_in
 from farm.driving.generators.inspection import check_tool
-from farm.driving.scenario.setup import Setup
 from farm.driving.simulators.registry import check_simulator
 from farm.engine.campaign.checking import errors_at
-
-# The built-in generators that make only one kind of test.
-_OF_ROADS = ("apex", "deeper", "frenetic", "gabexploit", "gabexplore", "swat")
-_OF_PARAMETERS = ("boundary", "estimate", "sobol")
 
 
 def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
@@ -45,9 +37,8 @@ def check_campaign(campaign: Campaign, runs_here: bool = True) -> None:
 
 def _check_tool(tool: Tool, campaign: Campaign) -> None:
     check_tool(tool)
+    check_built_in(tool, campaign.setups)
     tool.requirements()
-    if tool.generator in _OF_ROADS + _OF_PARAMETERS:
-        _check_built_in(tool, campaign)
     if tool.generator == "replay":
         from farm.driving.formats.road_files.conditions import setups_of
         from farm.driving.formats.road_files.roads import read_roads
@@ -61,33 +52,3 @@ def _check_tool(tool: Tool, campaign: Campaign) -> None:
                     setup.in_words(),
                     recorded.in_words(),
                 )
-
-
-def _check_built_in(tool: Tool, campaign: Campaign) -> None:
-    for name, setup in campaign.setups.items():
-        if tool.generator in _OF_PARAMETERS and not setup.scenario:
-            raise InputError(
-                f"{tool.generator} varies a family's parameters; give the setup '{name}' one, "
-                "such as scenario: cut-in."
-            )
-        if tool.generator in _OF_ROADS and setup.scenario:
-            raise InputError(
-                f"{tool.generator} makes roads, and the setup '{name}' takes a family's parameters. "
-                "Use random, sobol or boundary there."
-            )
-    if tool.params:
-        with suppress(BudgetExhausted):
-            installed_generator(tool.generator).load()(_SpentRun(setup), **tool.params)
-
-
-class _SpentRun:
-    """Ends a built-in generator as it begins to search, by when it has checked its parameters."""
-
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
-
-    def execute_many(self, roads: object) -> NoReturn:
-        raise BudgetExhausted
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise BudgetExhausted

@@ -19,6 +19,7 @@ from farm.core.interpreters.finding import find_python
 from farm.core.processes.killing import adopt_orphans, kill_descendants
 from farm.driving.campaign.loading import load_campaign
 from farm.driving.campaign.tool import Tool
+from farm.driving.generators.built_in import check_built_in
 from farm.driving.generators.dry_run.checks import Check, Checker
 from farm.driving.generators.dry_run.private_copy import PrivateCopies
 from farm.driving.generators.inspection import check_tool
@@ -56,6 +57,7 @@ def check_generator(
 ) -> Check:
     """Rehearse a tool. If it hangs, `report` gets what is known and the process ends."""
     check_tool(tool)
+    check_built_in(tool, {"default": setup})
     if tool.python:
         find_python(tool.python)
     with tempfile.TemporaryDirectory(prefix="farm-check-", ignore_cleanup_errors=True) as folder:

@@ -8,11 +8,12 @@ from typing import Any
 from farm.core.errors import InputError
 from farm.driving.campaign.campaign import Campaign
 from farm.driving.campaign.tool import Tool
+from farm.driving.generators.built_in import check_built_in
 from farm.driving.generators.dry_run.checks import Check
 from farm.driving.generators.dry_run.private_copy import PrivateCopies
 from farm.driving.generators.inspection import check_tool
 from farm.driving.results.folder import ResultsFolder
-from farm.driving.scenario.setup import Setup
+from farm.driving.scenario.setup import AgentOptions, Setup
 from farm.driving.simulators.registry import parse_simulator
 
 
@@ -23,6 +24,7 @@ def check_tools(campaign: Campaign, limits: Setup, run_campaign: Callable[..., o
     for name, tool in campaign.tools.items():
         try:
             check_tool(tool)
+            check_built_in(tool, campaign.setups)
             startable[name] = tool
         except InputError as error:
             checks[name].status, checks[name].error = "crashed", str(error)
@@ -50,7 +52,11 @@ def _shrunken(campaign: Campaign, tools: dict[str, Tool], limits: Setup) -> Camp
         "budget": limits.budget,
         "generation_budget": min(limits.generation_budget, setup.generation_budget),
         "repetitions": 1,
+        "simulator": None,
         "agent": None,
+        "agent_options": AgentOptions(),
+        "noise_m": 0,  # These two need an agent.
+        "delay_s": 0,
     }
     unreserved = {"cpus": 0, "gpus": 0, "memory": None}
     return campaign.model_copy(

@@ -111,8 +111,9 @@ def test_campaign_reports_every_tool_from_its_own_environment(ray_cluster, write
           own-python: {{generator: old.py:Gen, python: {json.dumps(oldest_python)}}}
           lacking: lacking.py:search
           misspelt: m.py:god
+          misplaced: sobol
         setups:
-          long: {{budget: 5h, repetitions: 30}}
+          long: {{budget: 5h, repetitions: 30, simulator: beamng, agent: idm, noise_m: 0.1}}
     """
     old = """
         from code_pipeline.tests_generation import RoadTestFactory
@@ -129,5 +130,5 @@ def test_campaign_reports_every_tool_from_its_own_environment(ray_cluster, write
     tools = {line["tool"]: line for line in map(json.loads, capfd.readouterr().out.splitlines())}
     assert [(line["status"], line["tests"]) for line in tools.values()] == [("done", 3)] * 2 + [
         ("crashed", 0)
-    ] * 2
+    ] * 3
     assert "absent_lib" in tools["lacking"]["error"] and "'good'" in tools["misspelt"]["error"]
