@@ -89,10 +89,15 @@ def _flags(name: str, command: Any) -> Iterator[list[str]]:
     if hasattr(command, "commands"):
         return
     shown = [param for param in command.params if not getattr(param, "hidden", False)]
-    given = [(one.metavar or one.name).upper() for one in shown if one.param_type_name == "argument"]
+    given = [
+        (one.metavar or (one.name if one.required else f"[{one.name}]")).upper()
+        for one in shown
+        if one.param_type_name == "argument"
+    ]
     yield [f"**`farm {' '.join([name, *given])}`**", "", command.help]
     for flag in (one for one in shown if one.param_type_name == "option"):
-        value = "" if flag.is_flag else f" {flag.metavar or flag.name.upper()}"
+        choices = "|".join(getattr(flag.type_descriptor.annotation, "__members__", ())).lower()
+        value = "" if flag.is_flag else f" {flag.metavar or choices or flag.name.upper()}"
         default = (
             ""
             if flag.default is None or flag.is_flag

@@ -43,7 +43,7 @@ Simulator = Annotated[
     Option(
         "--simulator",
         "--executor",
-        help="builtin, beamng, FILE.py:CLASS, a YAML mapping or a YAML file.",
+        help="builtin, metadrive, beamng, FILE.py:CLASS, a YAML mapping or a YAML file.",
         rich_help_panel=_CAMPAIGN,
     ),
 ]
