@@ -38,10 +38,9 @@ _UV_VARIABLES = {
 
 def resolve(lines: list[str], sandboxed: bool) -> list[str]:
     """The exact packages that the lines need beyond those of the farm's own Python, which stays as it is."""
-    plan = _uv(
-        lines, ["--dry-run", "--refresh", "--break-system-packages", "--python", sys.executable], sandboxed
-    )
-    return re.findall(r"^ \+ (.+)", plan, re.MULTILINE)
+    options = ["--dry-run", "--break-system-packages", "--python", sys.executable]
+    options += ["--refresh"] * ("UV_OFFLINE" not in os.environ)  # uv refuses the two together.
+    return re.findall(r"^ \+ (.+)", _uv(lines, options, sandboxed), re.MULTILINE)
 
 
 def install(environment: Path, lines: list[str], resolved: list[str], sandboxed: bool) -> None:
