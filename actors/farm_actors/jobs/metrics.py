@@ -49,8 +49,13 @@ class MetricsActor(JobWriter):
 
     @ray.method(concurrency_group="health")
     def show_ending(self, job: str, end: JobEnd, cause: str) -> None:
-        """Show how a one-off farm's job has ended, and give any open page the time to see it."""
+        """Show how a one-off farm's job has ended."""
         self._monitor.job_closed(job, end, cause)
+        self.let_pages_look()
+
+    @ray.method(concurrency_group="health")
+    def let_pages_look(self) -> None:
+        """Return once any open page has seen the present state."""
         shown_at = time.monotonic()
         if shown_at - (self._server.last_look_at or -math.inf) < _OPEN_PAGE_S:
             time.sleep(_EVERY_PAGE_LOOKS_S)

@@ -60,4 +60,5 @@ def serve_until_stopped(
                     launcher.tend()
                     farm.tend()
                 launcher.stop_all()
+                supervisor.let_pages_look()
     lock.release()

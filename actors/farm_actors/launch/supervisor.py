@@ -109,6 +109,11 @@ class Supervisor:
         with suppress(FarmError):
             answer_to(self._metrics.actor.show_ending.remote(job, end, cause))
 
+    def let_pages_look(self) -> None:
+        """Give the open live pages the time to see that a standing farm is stopping."""
+        with suppress(FarmError):
+            answer_to(self._metrics.actor.let_pages_look.remote())
+
     def drain(self, node: str, undo: bool) -> None:
         """Take a node out of the pool after its current tests, or take it back."""
         if not self._pools:

@@ -124,7 +124,12 @@ def test_three_authors_reach_two_finals_reports_through_a_restart(page, program,
         expect(page.locator("#nodes")).to_contain_text("drained")
         press(page, "Close entries", "Yes")
         expect(card(page, "order")).to_contain_text("under way")
+        live = page.context.browser.new_page()
+        live.goto(served.page_url)
+        expect(live.locator("#machines")).to_contain_text("drained")
 
+    expect(live.locator("body")).to_contain_text("The farm was stopped")
+    live.close()
     expect(page.locator("#banner")).to_contain_text("Still trying")
     hold.unlink()
     with serving(state, hold, port) as served:
