@@ -17,7 +17,7 @@ _VERDICTS = ("reproduced", "flaky", "not reproduced", "not driven")
 def verify(
     folder: Annotated[str, Argument(metavar="DIR", help="A results folder.")],
     simulator: Annotated[
-        str | None, Option(help="builtin, beamng, FILE.py:CLASS or YAML; by default the campaign's own.")
+        str | None, Option(help="A kind, FILE.py:CLASS or YAML; by default the campaign's own.")
     ] = None,
     times: Annotated[int, Option(min=1, max=1000, help="How often each failure is driven.")] = 1,
     perturb: Annotated[

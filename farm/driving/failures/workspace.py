@@ -20,6 +20,7 @@ from farm.driving.results.writer import ResultsWriter
 from farm.driving.scenario.packing import Test, as_fields
 from farm.driving.scenario.setup import IDM, Setup
 from farm.driving.simulators.spec import SimulatorSpec
+from farm.engine.campaign.identity import differences
 from farm.engine.campaign.runs import RunKey
 from farm.engine.planning.plan import Plan
 from farm.engine.planning.resuming import mend, plan_resume
@@ -183,12 +184,19 @@ class Workspace:
         except (ValueError, TypeError):
             raise InputError(f"{self.path / QUESTION}: the file is damaged. Choose another --out.") from None
         for part, value in question.items():
-            if stored.get(part) != value:
+            if not _agree(part, stored.get(part), value):
                 what = "the agents, simulator or setups" if part == "setups" else f"the {part}"
                 raise InputError(
                     f"{self.path}: this already exists, and holds drives that differ from these in {what}. "
                     "Choose another --out, or remove the folder."
                 )
+
+
+def _agree(part: str, stored: Any, asked: Any) -> bool:
+    """Setups go by their identities, to which a later release may have added parts."""
+    if part == "setups" and isinstance(stored, dict) and stored.keys() == asked.keys():
+        return not any(differences(stored[name], asked[name]) for name in asked)
+    return bool(stored == asked)
 
 
 def replay_of(file: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import pytest
 
 import farm
 from farm.driving.simulators.builtin.simulator import BuiltinSimulator
+from farm.engine.results.layout import QUESTION
 from tests.support.farms import farm_here
 from tests.support.rehearsed import json_lines
 
@@ -132,6 +133,20 @@ def test_a_users_agent_carries_on_after_a_stop_and_drives_afresh_after_an_answer
     assert json_lines("verify", "out")[0]["verdict"] == "not reproduced"
     assert not json_lines("minimize", "out", "--max-drives=5")[0]["confirmed"]
     assert gate(suite, "good", "configured")["regressed"] == []
+
+
+def test_a_folder_whose_identities_have_fewer_parts_carries_on(rehearsals, gate):
+    suite = rehearsals.campaign("suite", speed_limit_kmh=30, budget="2 tests")
+    rehearsals.runs_left = 1
+    with pytest.raises(InterruptedError):
+        gate(suite, "good", "tuned")
+    question = json.loads((file := Path("out", QUESTION)).read_text())
+    for identity in question["setups"].values():
+        del identity["agent's data"]
+    file.write_text(json.dumps(question))
+
+    rehearsals.runs_left = 1
+    assert gate(suite, "good", "tuned")["regressed"] == []
 
 
 def test_an_agent_that_draws_random_numbers_does_not_regress_against_itself(rehearsals, gate):
