@@ -232,10 +232,14 @@ def test_memory_is_flat_in_the_number_of_tests(pretend):
         for i in range(3000):
             pretend.test(OUTCOMES[i % 4])
             pretend.now += 10
-        return tracemalloc.get_traced_memory()[0]
+        # Earlier tests' threads, such as Ray's, allocate too.
+        own = tracemalloc.take_snapshot().filter_traces(
+            [tracemalloc.Filter(True, "*/pretend.py", all_frames=True)]
+        )
+        return sum(trace.size for trace in own.traces)
 
     pretend.open()
-    tracemalloc.start()
+    tracemalloc.start(12)
     try:
         before, after = memory_after_more_tests(), memory_after_more_tests()
     finally:
