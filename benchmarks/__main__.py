@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 PARTS = ("geometry", "sparseness", "monitoring", "renderer", "scenarios", "safety")
-_WITH_DAVE2 = ("--agent", "dave2", "--tests", "100", "--memory-tests", "0")
+_WITH_DAVE2 = ("--agent", "dave2", "--tests", "480", "--memory-tests", "0")
 
 for name in (*PARTS, "own_cost", "endurance", "metadrive", "virtual_pool", "small_jobs"):
     print(f"\n== {name}", flush=True)

@@ -111,7 +111,7 @@ def _drive_here(world: type[World], setup: Setup, road: Road) -> float:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tests", type=int, default=800)
+    parser.add_argument("--tests", type=int, default=1920)
     parser.add_argument("--agent")
     parser.add_argument("--memory-tests", type=int, default=1000)
     asked = parser.parse_args()
