@@ -23,7 +23,8 @@ def write_run(
     """Write the files of each valid test, and count the tests."""
     setup, count = run.campaign.setups[run.key.setup], 0
     config = {"rf": setup.aggression, "oob": setup.oob_tolerance, "max_speed": setup.speed_limit_kmh}
-    config |= conditions_in(setup)
+    conditions = conditions_in(setup)
+    config |= conditions
     del config["lane_width_m"]  # The lanes have it, and a scenario may have its own.
     for number, packed, finding, *_ in records:
         if finding.outcome == "invalid":
@@ -43,7 +44,7 @@ def write_run(
         )
         file.write_bytes(opendrive(road, info["test_id"], setup.speed_limit_kmh, notes, *layout))
         if with_scenarios:
-            own = {"setup": conditions_in(setup) | {"agent": setup.agent_label}, "test": "scenario"}
+            own = {"setup": conditions | {"agent": setup.agent_label}, "test": "scenario"}
             if not scenario.is_staged:
                 own["test"] = "road with conditions" if scenario.road else "road"
                 scenario = scenario.replacing(car=Start(along_m=START_AHEAD_M), duration_s=_BARE_ROAD_S)

@@ -33,7 +33,6 @@ CONDITIONS = {
 # Recorded only where they are set.
 _SENSING = ("light", "visibility_m", "worn_markings", "noise_m", "delay_s")
 RECORDED = (*CONDITIONS, *_SENSING)
-_USUAL = Setup()
 
 
 def setups_of(entries: Sequence[RoadEntry], flags: Setup) -> list[Setup]:
@@ -63,7 +62,7 @@ def shared_setup(entries: Sequence[RoadEntry], flags: Setup) -> Setup:
 
 def conditions_in(setup: Setup) -> dict[str, Any]:
     """What a file of roads records of a setup."""
-    unusual = [name for name in _SENSING if getattr(setup, name) != getattr(_USUAL, name)]
+    unusual = [name for name in setup.unusual if name in _SENSING]
     return {name: getattr(setup, name) for name in (*CONDITIONS, *unusual)}
 
 
