@@ -57,6 +57,7 @@ class Monitor:
         expected_drive_s: float = TYPICAL_TEST_S,
     ) -> None:
         self._simulator, self._clock, self._expire_after_s = simulator, clock, expire_after_s
+        self._is_one_off = expire_after_s is None
         self._lock = threading.Lock()
         self.paused_jobs: set[str] = set()
         self._jobs: dict[str, JobTally] = {}
@@ -202,7 +203,7 @@ class Monitor:
                 "time": now,
                 "simulator": self._simulator,
                 "finished": self._finished(),
-                "health": describe_health(problems, self._jobs, self._expire_after_s is None),
+                "health": describe_health(problems, self._jobs, self._is_one_off),
                 "restart": self._how_to_restart(),
                 "stopping": any(job.status == "interrupted" for job in self._submitted),
                 "jobs": with_submitted(
@@ -234,12 +235,12 @@ class Monitor:
             ]
 
     def _how_to_restart(self) -> str:
-        if self._expire_after_s is not None:
+        if not self._is_one_off:
             return "start `farm serve` again"
         return f"run `{shlex.join(['farm', 'resume', *(job.location for job in self._jobs.values())])}`"
 
     def _problems(self, now: float) -> list[Problem]:
-        return find_problems(self._jobs.values(), self._pool, now, is_one_off=self._expire_after_s is None)
+        return find_problems(self._jobs.values(), self._pool, now, self._is_one_off)
 
     def _told(self, job: str | None, message: str) -> str:
         """What the page, which needs no token, may say of a job's error."""
@@ -248,7 +249,7 @@ class Monitor:
     def _finished(self) -> bool:
         """Whether this is a one-off farm that has nothing left to do, and so will soon stop answering."""
         jobs = self._jobs.values()
-        return self._expire_after_s is None and bool(jobs) and all(job.end for job in jobs)
+        return self._is_one_off and bool(jobs) and all(job.end for job in jobs)
 
     def _note_error(
         self, message: str, job: str | None, key: RunKey | None, node: str | None, at: float | None = None
