@@ -147,7 +147,7 @@ def test_a_test_that_needs_an_earlier_one_kills_nothing_by_running_alone(classes
 
 
 def test_a_suite_in_which_ever_more_tests_fail_is_scored_and_kills_nothing(classes, write):
-    """As a crash, it would take its class out of the ranking for every tool."""
+    """As a crash, it would lose its coverage too."""
     fails_if_first = f"{SUM} assertTrue(calls++ > 0);"
     test = junit("T", **{f"t{n}": fails_if_first for n in range(15)})[:-1] + "static int calls; }"
     found = figures(write({"T.java": test}), classes / "subject")
