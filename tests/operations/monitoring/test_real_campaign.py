@@ -147,7 +147,7 @@ def watch_page_and_kill_a_simulator(page, url, folder):
     # Until its replacement has a node, that stands in a group of its own.
     own = page.locator(".node", has=page.get_by_role("heading", name=node, exact=True))
     expect(own.locator(".note")).to_have_text("1 restart")
-    expect(page.locator("#errors")).to_contain_text(node)
+    expect(page.locator("#errors li")).to_contain_text(node)
     expect(page.locator("#health")).to_contain_text("Healthy")
 
 
